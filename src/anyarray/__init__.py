@@ -1,0 +1,143 @@
+"""One array contract for Python: annotate a function once, and it takes any library's arrays."""
+
+import importlib as _importlib
+from typing import TYPE_CHECKING
+
+from anyarray._checks.errors import AnnotationError, CheckError, DTypeError, ShapeError
+from anyarray._contract.aliases import ArrayLike, DTypeLike
+from anyarray._contract.array import AnyShape, Array, ArrayT, Typed
+from anyarray._contract.backend import Backend
+from anyarray._contract.describe import describe
+from anyarray._contract.device import Device
+from anyarray._contract.dtypes import DType, dtype
+from anyarray._contract.info import ArrayInfo
+from anyarray._contract.markers import (
+    BFloat16,
+    Bool,
+    Complex,
+    Complex64,
+    Complex128,
+    ComplexFloating,
+    ComplexInt4,
+    ComplexInt8,
+    ComplexInt16,
+    ComplexInteger,
+    Float16,
+    Float32,
+    Float64,
+    Floating,
+    Int2,
+    Int4,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    Integer,
+    Number,
+    Real,
+    SignedInteger,
+    UInt1,
+    UInt2,
+    UInt4,
+    UInt8,
+    UInt16,
+    UInt32,
+    UInt64,
+    UnsignedInteger,
+)
+from anyarray._contract.protocols import (
+    DimSize,
+    DuckTypedArray,
+    ExtendedDType,
+    Shape,
+    SupportsDType,
+    SymbolicDim,
+)
+from anyarray._contract.recognition import ArrayMeta
+from anyarray._contract.registry import backends, register_backend
+from anyarray._contract.size import Size
+from anyarray._ops.convert import asarray
+from anyarray._ops.namespace import backend_dtype, namespace
+
+# These load on first use, so that a library which only annotates does not pay for them.
+_LAZY = {"check": "_checks.decorator", "checked": "_checks.decorator"}
+
+if TYPE_CHECKING:
+    from anyarray._checks.decorator import check, checked
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'anyarray' has no attribute {name!r}")
+        module = _importlib.import_module(f"anyarray.{_LAZY[name]}")
+        return globals().setdefault(name, getattr(module, name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
+
+__all__ = [
+    "AnnotationError",
+    "AnyShape",
+    "Array",
+    "ArrayInfo",
+    "ArrayLike",
+    "ArrayMeta",
+    "ArrayT",
+    "BFloat16",
+    "Backend",
+    "Bool",
+    "CheckError",
+    "Complex",
+    "Complex64",
+    "Complex128",
+    "ComplexFloating",
+    "ComplexInt4",
+    "ComplexInt8",
+    "ComplexInt16",
+    "ComplexInteger",
+    "DType",
+    "DTypeError",
+    "DTypeLike",
+    "Device",
+    "DimSize",
+    "DuckTypedArray",
+    "ExtendedDType",
+    "Float16",
+    "Float32",
+    "Float64",
+    "Floating",
+    "Int2",
+    "Int4",
+    "Int8",
+    "Int16",
+    "Int32",
+    "Int64",
+    "Integer",
+    "Number",
+    "Real",
+    "Shape",
+    "ShapeError",
+    "SignedInteger",
+    "Size",
+    "SupportsDType",
+    "SymbolicDim",
+    "Typed",
+    "UInt1",
+    "UInt2",
+    "UInt4",
+    "UInt8",
+    "UInt16",
+    "UInt32",
+    "UInt64",
+    "UnsignedInteger",
+    "asarray",
+    "backend_dtype",
+    "backends",
+    "check",
+    "checked",
+    "describe",
+    "dtype",
+    "namespace",
+    "register_backend",
+]

@@ -1,0 +1,39 @@
+"""`python -m anyarray`: report what works on this machine."""
+
+import platform
+import warnings
+from importlib.metadata import version
+
+from anyarray._contract.registry import backend_named, backends
+
+
+def _backend_state(name: str) -> str:
+    try:
+        backend_named(name)
+    except ImportError as error:
+        return str(error).removeprefix(f"the {name!r} backend ")
+    return "ready"
+
+
+def _cuda_state() -> str:
+    try:
+        import cupy
+    except ImportError:
+        return "unavailable: CuPy is not installed"
+    if not cupy.is_available():
+        return "unavailable: CuPy finds no driver or no device"
+    return f"{cupy.cuda.runtime.getDeviceCount()} device(s), through CuPy {cupy.__version__}"
+
+
+def main() -> None:
+    """Print each backend's state, and CUDA's."""
+    print(f"anyarray {version('anyarray')} on Python {platform.python_version()}")
+    print("Backends:")
+    with warnings.catch_warnings(action="ignore"):  # The report says it better.
+        for name in backends():
+            print(f"  {name:<10} {_backend_state(name)}")
+        print(f"CUDA: {_cuda_state()}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""One adapter for each library. The registry imports each on first need."""

@@ -1,0 +1,56 @@
+"""The adapter for CuPy."""
+
+from typing import Any
+
+import cupy
+import numpy as np
+from numpy.typing import NDArray
+
+from anyarray._backends.numpy import host_dtype
+from anyarray._contract.backend import Backend
+from anyarray._contract.device import Device
+from anyarray._contract.dtypes import DType
+from anyarray._contract.info import ArrayInfo
+
+
+class CuPyBackend(Backend):
+    """Arrays in the memory of a CUDA device."""
+
+    name = "cupy"
+    array_types = (cupy.ndarray,)
+
+    def describe(self, x: cupy.ndarray) -> ArrayInfo:
+        return ArrayInfo(x.shape, x.dtype, device=self.read_device(x.device), backend=self.name)
+
+    def to_host(self, x: cupy.ndarray) -> NDArray[Any]:
+        return cupy.asnumpy(x)
+
+    def from_host(self, values: NDArray[Any], *, device: Device | None, like: Any) -> cupy.ndarray:
+        with _own_device(device):
+            # By default CuPy returns before it has read pinned memory.
+            return cupy.asarray(values, blocking=True)
+
+    def from_dlpack(self, x: Any) -> cupy.ndarray:
+        return cupy.from_dlpack(x)
+
+    def copy(self, x: cupy.ndarray, *, dtype: DType, device: Device | None) -> cupy.ndarray:
+        with _own_device(device):
+            # Only `copy` reaches across devices without peer access.
+            return x.copy().astype(self.own_dtype(dtype), copy=False)
+
+    def own_dtype(self, dtype: DType) -> np.dtype[Any]:
+        own = host_dtype(self.name, dtype)
+        if not own.isnative or (own.char not in "?bhilqBHILQefdFD" and own.name != "bfloat16"):
+            raise TypeError(f"CuPy has no dtype {dtype}")
+        return own
+
+    def read_device(self, device: object) -> Device | None:
+        return Device(f"cuda:{device.id}") if isinstance(device, cupy.cuda.Device) else None
+
+
+def _own_device(device: Device | None) -> cupy.cuda.Device:
+    if device is not None and device.space != "cuda":
+        raise ValueError(f"the 'cupy' backend holds arrays on 'cuda' only; got '{device}'")
+    if not cupy.is_available():
+        raise RuntimeError("CuPy finds no CUDA device; check that the NVIDIA driver is installed")
+    return cupy.cuda.Device(None if device is None else device.index)

@@ -1,0 +1,73 @@
+"""The adapter for Dask."""
+
+import math
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from numpy.typing import NDArray
+
+from anyarray._backends.numpy import host_dtype, require_host
+from anyarray._contract.backend import Backend
+from anyarray._contract.describe import describe
+from anyarray._contract.device import Device
+from anyarray._contract.dtypes import DType
+from anyarray._contract.info import ArrayInfo
+from anyarray._contract.recognition import backend_of
+
+
+class DaskBackend(Backend):
+    """Lazy arrays. They lie on no one device, and some of their sizes may be unknown."""
+
+    name = "dask"
+    array_types = (da.Array,)
+
+    def describe(self, x: Any) -> ArrayInfo:
+        shape = [None if math.isnan(size) else size for size in x.shape]
+        return ArrayInfo(shape, x.dtype, backend=self.name)
+
+    def to_host(self, x: Any) -> NDArray[Any]:
+        return _to_host(x.compute())
+
+    def from_host(self, values: NDArray[Any], *, device: Device | None, like: Any) -> Any:
+        require_host(self.name, device)
+        return self.defer(values)
+
+    def defer(self, x: Any) -> Any:
+        blocks = _HostBlocks(x)
+        # A name of Dask's choosing would hash every value, and go stale when one changed.
+        return da.from_array(  # type: ignore[no-untyped-call]
+            blocks,
+            chunks=-1 if blocks.dtype.hasobject or 0 in blocks.shape else "auto",
+            name=False,
+            asarray=False,
+            fancy=False,
+            meta=blocks.meta,
+        )
+
+    def copy(self, x: Any, *, dtype: DType, device: Device | None) -> Any:
+        require_host(self.name, device)
+        return x.astype(self.own_dtype(dtype)).copy()
+
+    def own_dtype(self, dtype: DType) -> np.dtype[Any]:
+        return host_dtype(self.name, dtype)
+
+
+class _HostBlocks:
+    """Serves any library's array to Dask as NumPy blocks. Given it bare, Dask would copy it."""
+
+    def __init__(self, source: Any) -> None:
+        self.source = source
+        self.shape = describe(source).shape.concrete()
+        self.ndim = len(self.shape)
+        self.meta = self[(slice(0, 0),) * self.ndim]
+        self.dtype = self.meta.dtype
+
+    def __getitem__(self, key: tuple[Any, ...]) -> NDArray[Any]:
+        # The ellipsis keeps a 0-d result an array.
+        return _to_host(self.source[(*key, ...)])
+
+
+def _to_host(x: Any) -> NDArray[Any]:
+    backend = backend_of(x)
+    return np.asanyarray(x) if backend is None else backend.to_host(x)

@@ -1,0 +1,48 @@
+"""The adapter for NumPy."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anyarray._contract.backend import Backend
+from anyarray._contract.device import CPU, Device
+from anyarray._contract.dtypes import DType
+from anyarray._contract.info import ArrayInfo
+
+
+class NumPyBackend(Backend):
+    """Arrays, and the scalars that NumPy returns where others return 0-d arrays."""
+
+    name = "numpy"
+    array_types = (np.ndarray, np.generic)
+
+    def describe(self, x: Any) -> ArrayInfo:
+        return ArrayInfo(x.shape, x.dtype, device=CPU, backend=self.name)
+
+    def to_host(self, x: NDArray[Any]) -> NDArray[Any]:
+        return np.asanyarray(x)  # A mask stays, for the caller to keep or refuse.
+
+    def from_host(self, values: NDArray[Any], *, device: Device | None, like: Any) -> Any:
+        require_host(self.name, device)
+        return values
+
+    def copy(self, x: Any, *, dtype: DType, device: Device | None) -> Any:
+        require_host(self.name, device)
+        return np.asanyarray(x).astype(self.own_dtype(dtype))
+
+    def own_dtype(self, dtype: DType) -> np.dtype[Any]:
+        return host_dtype(self.name, dtype)
+
+
+def require_host(backend: str, device: Device | None) -> None:
+    """Refuse any device but the CPU."""
+    if device is not None and device != CPU:
+        raise ValueError(f"the {backend!r} backend holds arrays on 'cpu' only; got '{device}'")
+
+
+def host_dtype(backend: str, dtype: DType) -> np.dtype[Any]:
+    """The NumPy dtype for `dtype`'s values, even one of ml_dtypes that pads them to a byte."""
+    if dtype._twin is None:
+        raise TypeError(f"the {backend!r} backend has no dtype {dtype}")
+    return dtype._twin

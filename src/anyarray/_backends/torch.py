@@ -1,0 +1,114 @@
+"""The adapter for PyTorch."""
+
+from typing import Any
+
+import torch
+import torch.utils.dlpack
+from numpy.typing import NDArray
+
+from anyarray._contract.backend import Backend
+from anyarray._contract.device import Device
+from anyarray._contract.dtypes import DType, opaque
+from anyarray._contract.encoding import parse_name
+from anyarray._contract.info import ArrayInfo
+from anyarray._contract.protocols import DimSize
+
+
+def _read(dtype: torch.dtype) -> DType:
+    name = str(dtype).removeprefix("torch.")
+    return DType(name) if parse_name(name) else opaque(name, dtype.itemsize * 8, dtype)
+
+
+_DTYPES = {dtype: _read(dtype) for dtype in vars(torch).values() if type(dtype) is torch.dtype}
+# torch.int4 and its kin are names only: no operation takes them.
+_OWN_DTYPES = {ours.name: own for own, ours in _DTYPES.items() if ours.bits >= 8}
+# Dtypes of ml_dtypes cross to and from NumPy disguised as integers of their size.
+_DISGUISES = {1: "uint8", 2: "int16", 4: "int32"}
+
+
+class TorchBackend(Backend):
+    """Tensors, with symbolic, nested and uninitialised ones."""
+
+    name = "torch"
+    array_types = (torch.Tensor,)
+
+    def describe(self, x: torch.Tensor) -> ArrayInfo:
+        return ArrayInfo(_shape(x), _DTYPES[x.dtype], device=str(x.device), backend=self.name)
+
+    def to_host(self, x: torch.Tensor) -> NDArray[Any]:
+        dtype = _DTYPES[x.dtype]._twin
+        if dtype is None or x.is_nested or x.is_meta:
+            raise TypeError(f"NumPy cannot hold the values of this tensor: {self.describe(x)}")
+        plain = x.detach().to_dense().cpu().resolve_conj().resolve_neg()
+        if dtype.isbuiltin == 1:
+            return plain.numpy()
+        return plain.view(_OWN_DTYPES[_DISGUISES[dtype.itemsize]]).numpy().view(dtype)
+
+    def from_host(self, values: NDArray[Any], *, device: Device | None, like: Any) -> torch.Tensor:
+        dtype = self.own_dtype(DType(values.dtype))
+        if not _can_share(values):
+            values = values.copy()
+        if values.dtype.isbuiltin == 2:
+            values = values.view(_DISGUISES[values.itemsize])
+        # By name, as PyTorch refuses np.ulonglong although it is uint64.
+        tensor = torch.from_numpy(values.view(values.dtype.name)).view(dtype)
+        return tensor if device is None else tensor.to(_own_device(device))
+
+    def from_dlpack(self, x: Any) -> torch.Tensor:
+        # PyTorch has no negative strides, and has aborted the process on being given them.
+        if any(stride < 0 for stride in getattr(x, "strides", None) or ()):
+            raise BufferError("PyTorch cannot view memory with negative strides")
+        return torch.utils.dlpack.from_dlpack(x)
+
+    def copy(self, x: torch.Tensor, *, dtype: DType, device: Device | None) -> torch.Tensor:
+        place = x.device if device is None else _own_device(device)
+        return x.to(place, self.own_dtype(dtype), copy=True)
+
+    def own_dtype(self, dtype: DType) -> torch.dtype:
+        if dtype.name not in _OWN_DTYPES:
+            raise TypeError(f"PyTorch has no dtype {dtype}")
+        return _OWN_DTYPES[dtype.name]
+
+    def read_dtype(self, dtype: object) -> DType | None:
+        return _DTYPES[dtype] if isinstance(dtype, torch.dtype) else None
+
+    def read_device(self, device: object) -> Device | None:
+        return Device(str(device)) if isinstance(device, torch.device) else None
+
+    def same_size(self, a: Any, b: Any) -> bool | None:
+        from torch.fx.experimental.symbolic_shapes import guard_or_false, guard_or_true
+
+        # A plain `==` raises on a size that depends on data.
+        if guard_or_false(a == b):
+            return True
+        return None if guard_or_true(a == b) else False
+
+
+def _shape(x: torch.Tensor) -> tuple[DimSize, ...]:
+    if torch.nn.parameter.is_lazy(x):
+        raise ValueError(
+            f"this {type(x).__name__} has no shape yet; run its module once to initialise it"
+        )
+    if x.is_nested:
+        return tuple(_regular_size(x, axis) for axis in range(x.dim()))
+    return x.shape
+
+
+def _regular_size(nested: torch.Tensor, axis: int) -> int | None:
+    try:
+        size = nested.size(axis)
+    except RuntimeError:  # The axis is ragged.
+        return None
+    return size if isinstance(size, int) else None
+
+
+def _can_share(values: NDArray[Any]) -> bool:
+    strides_fit = all(stride >= 0 and stride % values.itemsize == 0 for stride in values.strides)
+    return strides_fit and values.flags.writeable and values.flags.aligned
+
+
+def _own_device(device: Device) -> torch.device:
+    try:
+        return torch.device(str(device))
+    except RuntimeError:
+        raise ValueError(f"PyTorch has no device '{device}'") from None

@@ -1,0 +1,1 @@
+"""Run-time checks: annotation, spec, solver, wrapper, message."""

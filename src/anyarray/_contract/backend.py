@@ -1,0 +1,106 @@
+"""`Backend`, the adapter that joins an array library to the contract."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from numpy.typing import NDArray
+
+    from anyarray._contract.device import Device
+    from anyarray._contract.dtypes import DType
+    from anyarray._contract.info import ArrayInfo
+    from anyarray._contract.protocols import DimSize
+
+
+class Backend(ABC):
+    """Teaches anyarray one library. Only `name`, `array_types` and `describe` are required."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What `backend=` and messages call this library. A class attribute will do."""
+
+    @property
+    @abstractmethod
+    def array_types(self) -> Sequence[type]:
+        """The library's array classes. It is read once, and may import the library."""
+
+    @abstractmethod
+    def describe(self, x: Any) -> ArrayInfo:
+        """The shape, dtype and device of `x`, without computing, copying or synchronising."""
+
+    def accepts(self, x: Any) -> bool:
+        """Whether this instance of `array_types` is an array. Some tracers are not."""
+        return True
+
+    def accepts_all(self, cls: type) -> bool:
+        """Whether `accepts` holds for every instance of `cls`, so that it need not be asked."""
+        return type(self).accepts is Backend.accepts
+
+    def for_array(self, x: Any) -> Backend:
+        """The backend to use for `x`. One that serves several libraries narrows itself here."""
+        return self
+
+    def to_host(self, x: Any) -> NDArray[Any]:
+        """The values of `x` as an ndarray, which shares its memory if it can."""
+        raise TypeError(
+            f"the {self.name!r} backend cannot hand over its values: it does not define to_host()"
+        )
+
+    def from_host(self, values: NDArray[Any], *, device: Device | None, like: Any) -> Any:
+        """An array with these values, which shares their memory if it can.
+
+        `like` is one of this library's arrays, whose queue or context to use, or `None`.
+        """
+        raise TypeError(
+            f"the {self.name!r} backend cannot take in values: it does not define from_host()"
+        )
+
+    def from_dlpack(self, x: Any) -> Any:
+        """Another library's array, on its device and uncopied. Raises `BufferError` otherwise."""
+        try:
+            values = np.from_dlpack(x)
+        except RuntimeError as error:  # NumPy's word for memory that the host cannot read
+            raise BufferError(*error.args) from error
+        return self.from_host(values, device=None, like=None)
+
+    def defer(self, x: Any) -> Any:
+        """For a lazy library: an array that reads another library's `x` only when computed."""
+        return NotImplemented
+
+    def copy(self, x: Any, *, dtype: DType, device: Device | None) -> Any:
+        """A copy of one of this library's arrays, with the given dtype, on the given device."""
+        values = self.to_host(x).astype(np.dtype(dtype))
+        return self.from_host(values, device=device, like=x)
+
+    def namespace(self, x: Any) -> Any:
+        """The Array API namespace for `x`."""
+        import array_api_compat
+
+        return array_api_compat.array_namespace(x)
+
+    def own_dtype(self, dtype: DType) -> Any:
+        """`dtype` in the library's terms. Raises `TypeError` if it has no such dtype."""
+        return np.dtype(dtype)
+
+    def read_dtype(self, dtype: object) -> DType | None:
+        """Read one of the library's own dtype objects. Gives `None` for anything else."""
+        return None
+
+    def read_device(self, device: object) -> Device | None:
+        """Read one of the library's own device objects. Gives `None` for anything else."""
+        return None
+
+    def same_size(self, a: DimSize, b: DimSize) -> bool | None:
+        """Compare two sizes, of which one at least is symbolic. `None` means undecidable."""
+        return bool(a == b)
+
+    def scan(self, x: Any, op: str, **options: Any) -> Any:
+        """A prefix scan by the library's own kernel, if it has one."""
+        return NotImplemented

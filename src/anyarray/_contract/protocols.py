@@ -1,0 +1,141 @@
+"""Structural types for the parts of an array: its dtype, its sizes and its shape."""
+
+import builtins
+import numbers
+from collections.abc import Iterator, Sequence
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Protocol,
+    SupportsIndex,
+    TypeAlias,
+    overload,
+    runtime_checkable,
+)
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from abc import ABCMeta as _ProtocolMeta
+else:
+    _ProtocolMeta = type(Protocol)
+
+
+def peek(obj: object, name: str) -> Any:
+    """Read an attribute of a stranger's object, giving `None` whatever goes wrong."""
+    try:
+        return getattr(obj, name, None)
+    except Exception:  # Dead weak proxies and lazy objects raise what they like.
+        return None
+
+
+class _Discerning(_ProtocolMeta):
+    """Decides `isinstance` by values. Attribute names alone let in mocks, proxies and classes."""
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        test = _TESTS.get(cls)
+        return super().__instancecheck__(instance) if test is None else test(instance)
+
+
+@runtime_checkable
+class SupportsDType(Protocol, metaclass=_Discerning):
+    """Anything with a `dtype`: an array, or a scalar type such as `jax.numpy.float32`."""
+
+    @property
+    def dtype(self) -> Any: ...
+
+
+@runtime_checkable
+class ExtendedDType(Protocol, metaclass=_Discerning):
+    """A dtype that NumPy lacks, such as that of JAX's PRNG keys."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def type(self) -> builtins.type[Any]: ...
+
+
+@runtime_checkable
+class SymbolicDim(Protocol, metaclass=_Discerning):
+    """A size that a compiler tracks by name, such as `torch.SymInt`."""
+
+    def __add__(self, other: Any, /) -> Any: ...
+    def __floordiv__(self, other: Any, /) -> Any: ...
+
+
+DimSize: TypeAlias = int | SymbolicDim | None
+"""The length of an axis. `None` means unknown."""
+
+
+@runtime_checkable
+class Shape(Protocol, metaclass=_Discerning):
+    """A read-only sequence of sizes."""
+
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[SupportsIndex | SymbolicDim | None]: ...
+    @overload
+    def __getitem__(self, index: int, /) -> Any: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> Any: ...
+    # These two keep out impostors: str and bytes narrow `value`; dict and ndarray lack `count`.
+    def __contains__(self, value: object, /) -> bool: ...
+    def count(self, value: Any, /) -> int: ...
+
+
+@runtime_checkable
+class DuckTypedArray(Protocol, metaclass=_Discerning):
+    """Anything with a `dtype` and a `shape`, whether or not it has values."""
+
+    @property
+    def dtype(self) -> Any: ...
+    @property
+    def shape(self) -> Shape: ...
+
+
+def is_symbolic(item: object) -> bool:
+    """Whether `item` does arithmetic without being a number or an array."""
+    cls = type(item)
+    return (
+        hasattr(cls, "__add__")
+        and hasattr(cls, "__floordiv__")
+        and not hasattr(cls, "shape")
+        and not issubclass(cls, numbers.Number)
+    )
+
+
+def is_sequence(obj: object) -> bool:
+    """Whether `obj` is a sequence of something other than characters or bytes."""
+    return isinstance(obj, Sequence) and not isinstance(obj, str | bytes | bytearray)
+
+
+def _has_dtype(obj: object) -> bool:
+    found = peek(obj, "dtype")
+    # On the class `np.ndarray`, `dtype` is the descriptor.
+    return found is not None and not hasattr(type(found), "__get__")
+
+
+def _is_extended_dtype(obj: object) -> bool:
+    return (
+        isinstance(peek(obj, "name"), str)
+        and isinstance(peek(obj, "type"), type)
+        and not isinstance(obj, np.dtype)
+    )
+
+
+def _is_shape(obj: Any) -> bool:
+    return is_sequence(obj) and all(
+        item is None or isinstance(item, SupportsIndex) or is_symbolic(item) for item in obj
+    )
+
+
+def _is_duck_typed_array(obj: object) -> bool:
+    return is_sequence(peek(obj, "shape")) and _has_dtype(obj)
+
+
+_TESTS: dict[type, Any] = {
+    SupportsDType: _has_dtype,
+    ExtendedDType: _is_extended_dtype,
+    SymbolicDim: is_symbolic,
+    Shape: _is_shape,
+    DuckTypedArray: _is_duck_typed_array,
+}

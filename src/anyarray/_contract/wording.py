@@ -1,0 +1,22 @@
+"""Phrases that error messages share."""
+
+import reprlib
+from collections.abc import Iterable
+
+_short = reprlib.Repr()
+_short.maxstring = _short.maxother = 60
+
+
+def show(value: object) -> str:
+    """A value and its type, cut short: `[1, 2] (list)`."""
+    if value is None or issubclass(type(value), type):
+        return repr(value)
+    return f"{_short.repr(value)} ({type(value).__name__})"
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence that names the choice nearest to `word`, or nothing if none is near."""
+    import difflib  # Only errors need it, and import time is precious.
+
+    nearest = difflib.get_close_matches(word[:60].lower(), list(choices), n=1)
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""

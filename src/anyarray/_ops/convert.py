@@ -1,0 +1,241 @@
+"""`asarray`, which moves values between any two backends."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from anyarray._contract import dtypes
+from anyarray._contract.array import Array
+from anyarray._contract.backend import Backend
+from anyarray._contract.device import CPU, Device
+from anyarray._contract.dtypes import DType
+from anyarray._contract.recognition import backend_of
+from anyarray._contract.registry import backend_named
+from anyarray._contract.wording import show
+from anyarray._ops.namespace import require_backend
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from anyarray._contract.aliases import DTypeLike
+
+_HOST_SPACES = ("cpu", "cuda_host")
+_NARROWER = {"float64": "float32", "complex128": "complex64", "int64": "int32", "uint64": "uint32"}
+
+
+def asarray(
+    obj: object,
+    /,
+    *,
+    backend: str | None = None,
+    like: Array | None = None,
+    dtype: DTypeLike | None = None,
+    device: object = None,
+    copy: bool | None = None,
+) -> Any:
+    """Convert an array, or Python numbers, to any backend, sharing memory where possible.
+
+    Parameters
+    ----------
+    backend
+        The result's backend. By default `obj` keeps its own, and Python data go to NumPy.
+    like
+        An array that stands for its backend and its device.
+    dtype
+        The result's dtype. Without it, a conversion that would lose precision is refused.
+    device
+        The result's device: a `Device`, a string, or a library's own object.
+    copy
+        `True` always copies. `False` never does, and raises `ValueError` if it would have to.
+
+    Examples
+    --------
+    >>> asarray([1, 2], dtype="float32")
+    array([1., 2.], dtype=float32)
+    """
+    if copy not in (None, True, False):
+        raise TypeError(f"copy must be True, False or None; got {show(copy)}")
+    source = backend_of(obj)
+    target = _choose_backend(source, backend, like)
+    if device is None and like is not None:
+        device = target.describe(like).device
+    request = _Request(
+        target,
+        like,
+        None if dtype is None else dtypes.dtype(dtype),
+        None if device is None else Device(device),
+        copy,
+    )
+    if request.dtype is not None and (refusal := request.refusal(request.dtype)):
+        raise ValueError(f"{refusal}; pass another dtype=")
+    if source is None:
+        obj, request = _from_python(obj, request)
+        source = backend_named("numpy")
+    return _within(obj, request) if source is target else _across(obj, source, request)
+
+
+class _Request(NamedTuple):
+    """What the caller asked for. `None` leaves a choice open."""
+
+    backend: Backend
+    like: Any
+    dtype: DType | None
+    device: Device | None
+    copy: bool | None
+
+    def refusal(self, dtype: DType) -> str | None:
+        """Why the backend cannot hold `dtype`, if it cannot."""
+        try:
+            self.backend.own_dtype(dtype)
+        except TypeError as error:
+            return str(error)
+        return None
+
+    def allows(self, device: Device | None) -> bool:
+        """Whether an array on `device` is where it should be. A bare `cuda` allows any GPU."""
+        if self.device is None or device is None:
+            return self.device is None
+        return self.device == device or (self.device != CPU and self.device == device.space)
+
+    def permit_copy(self, reason: str) -> None:
+        """Raise if the caller forbade copies."""
+        if self.copy is False:
+            raise ValueError(f"copy=False, but {reason}; pass copy=None to allow a copy")
+
+
+def _choose_backend(source: Backend | None, name: str | None, like: object) -> Backend:
+    if like is not None:
+        target = require_backend(like, "like=")
+        if name is not None and backend_named(name).name != target.name:
+            raise ValueError(f"backend={name!r} contradicts like=, which is of {target.name!r}")
+        return target
+    if source is not None and name in (None, source.name):
+        return source
+    return backend_named("numpy" if name is None else name)
+
+
+def _from_python(obj: object, request: _Request) -> tuple[NDArray[Any], _Request]:
+    """Read what has no backend: numbers, sequences, buffers and objects with `__array__`."""
+    try:
+        values = np.asanyarray(obj) if request.copy is not False else np.asarray(obj, copy=False)
+    except ValueError as error:
+        request.permit_copy(f"{show(obj)} has no memory to share")
+        raise ValueError(f"cannot make an array of {show(obj)}: {error}") from None
+    found = DType(values.dtype)
+    if found.kind == "V":
+        raise TypeError(f"expected an array or numbers; got {show(obj)}, which reads as {found}")
+    if isinstance(obj, list | tuple | int | float | complex):
+        # Python's numbers have no dtype to lose, so they take the widest that the backend has.
+        if request.dtype is None and found.name in _NARROWER and request.refusal(found):
+            request = request._replace(dtype=DType(_NARROWER[found.name]))
+        if request.dtype is not None:
+            require_in_range(values, request.dtype)
+    return values, request
+
+
+def require_in_range(numbers: NDArray[Any], dtype: DType) -> None:
+    """Refuse Python integers that `dtype` would wrap, as NumPy does."""
+    scheme, width = dtype._encoding[:2]
+    if scheme in ("int", "uint") and numbers.dtype.kind in "iuO" and numbers.size:
+        low = -(2 ** (width - 1)) if scheme == "int" else 0
+        high = low + 2**width - 1
+        for number in (int(numbers.min()), int(numbers.max())):
+            if not low <= number <= high:
+                raise OverflowError(f"{number} is out of range for {dtype} ({low} to {high})")
+
+
+def _within(x: Any, request: _Request) -> Any:
+    """Convert inside one library, which keeps gradients, tracers and laziness."""
+    info = request.backend.describe(x)
+    dtype = info.dtype if request.dtype is None else request.dtype
+    in_place = request.allows(info.device)
+    if dtype != info.dtype:
+        request.permit_copy(f"{info.dtype} must be converted to {dtype}")
+    elif not in_place:
+        request.permit_copy(f"the array must move to '{request.device}'")
+    elif not request.copy:
+        return x
+    return request.backend.copy(x, dtype=dtype, device=info.device if in_place else request.device)
+
+
+def _across(x: Any, source: Backend, request: _Request) -> Any:
+    target, info = request.backend, source.describe(x)
+    lazy = target.defer(x)
+    if lazy is not NotImplemented:
+        if request.copy:
+            lazy = target.defer(source.copy(x, dtype=info.dtype, device=info.device))
+        return _within(lazy, request)
+
+    on_host = info.device is not None and info.device.space in _HOST_SPACES
+    if not on_host:
+        if info.device is not None and request.allows(info.device) and hasattr(x, "__dlpack__"):
+            shared = _share_device_memory(x, info.dtype, request)
+            if shared is not None:
+                return _within(shared, request)
+        request.permit_copy(f"{target.name} cannot view this {source.name} array's memory")
+    return _through_host(x, source, request)
+
+
+def _share_device_memory(x: Any, dtype: DType, request: _Request) -> Any:
+    if request.refusal(dtype):
+        return None
+    try:
+        return request.backend.from_dlpack(x)
+    except BufferError:
+        return None
+
+
+def _through_host(x: Any, source: Backend, request: _Request) -> Any:
+    target = request.backend
+    original = values = source.to_host(x)
+    if target.name != "numpy":
+        values = _without_mask(values, target)
+
+    found = DType(values.dtype)
+    dtype = _lossless_dtype(found, request) if request.dtype is None else request.dtype
+    if dtype != found:
+        request.permit_copy(f"{found} must be converted to {dtype}")
+    # A dtype that NumPy cannot lay out is left for the target to convert to.
+    if dtype != found and dtype._twin is not None and request.refusal(found):
+        values = values.astype(dtype._twin)
+    elif request.copy and dtype == found:
+        values = values.copy()
+    result = target.from_host(values, device=request.device, like=request.like)
+    result = _within(result, request._replace(dtype=dtype, device=None, copy=None))
+
+    if request.copy is False and not (
+        _same_memory(original, source.to_host(x)) and _same_memory(original, target.to_host(result))
+    ):
+        request.permit_copy(
+            f"{target.name} cannot view this {source.name} array as it is "
+            "(read-only, conjugated, misaligned, or with strides that it lacks)"
+        )
+    return result
+
+
+def _without_mask(values: NDArray[Any], target: Backend) -> NDArray[Any]:
+    if type(values) is not np.ndarray and np.ma.is_masked(values):
+        raise ValueError(
+            f"{target.name} cannot hold this array's mask; "
+            "say what masked elements become with x.filled(value)"
+        )
+    return np.asarray(values)
+
+
+def _lossless_dtype(found: DType, request: _Request) -> DType:
+    candidates = [found]
+    if found.kind != "V":
+        candidates += [dtypes.with_endian(found, big=False), DType(found.unpacked)]
+    for candidate in candidates:
+        if not request.refusal(candidate):
+            return candidate
+    remedy = _NARROWER.get(candidates[-1].name, "float32")
+    raise ValueError(
+        f"{request.refusal(candidates[-1])}; to convert the values, pass dtype=, such as {remedy!r}"
+    )
+
+
+def _same_memory(a: NDArray[Any], b: NDArray[Any]) -> bool:
+    return a.size == 0 or a.ctypes.data == b.ctypes.data

@@ -1,0 +1,57 @@
+"""Reaching an array's own library: its Array API namespace and its dtypes."""
+
+from typing import Any
+
+from anyarray._contract import dtypes
+from anyarray._contract.aliases import ArrayLike, DTypeLike
+from anyarray._contract.array import Array
+from anyarray._contract.backend import Backend
+from anyarray._contract.recognition import backend_of, library_name
+from anyarray._contract.wording import show
+
+
+def namespace(*arrays: ArrayLike | None) -> Any:
+    """The Array API namespace that the arrays share. Python scalars and `None` are passed over.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> x = np.arange(3)
+    >>> namespace(x, 2.5).flip(x)
+    array([2, 1, 0])
+    """
+    found: dict[Backend, object] = {
+        require_backend(x, f"argument {position} of namespace()"): x
+        for position, x in enumerate(arrays)
+        if not (x is None or isinstance(x, int | float | complex))
+    }
+    # np.float64 is a Python float too. Alone, it counts as NumPy's.
+    found = found or {backend: x for x in arrays if (backend := backend_of(x)) is not None}
+    if not found:
+        raise TypeError(f"namespace() needs at least one array; got {show(arrays)}")
+    if len(found) > 1:
+        libraries = " and ".join(library_name(x) for x in found.values())
+        raise TypeError(
+            f"namespace() needs arrays of one library; got {libraries}. "
+            "Convert them with anyarray.asarray(x, like=...)."
+        )
+    ((backend, x),) = found.items()
+    return backend.namespace(x)
+
+
+def backend_dtype(dtype: DTypeLike, /, *, like: Array) -> Any:
+    """`dtype` as the library of `like` spells it. Raises `TypeError` if it has no such dtype."""
+    return require_backend(like, "like=").own_dtype(dtypes.dtype(dtype))
+
+
+def require_backend(x: object, where: str) -> Backend:
+    """The backend of `x`, or an error that says why it has none."""
+    backend = backend_of(x)
+    if backend is not None:
+        return backend
+    if isinstance(x, Array):
+        raise TypeError(
+            f"{where} is a {type(x).__name__}, which has no backend; "
+            "add one with anyarray.register_backend()"
+        )
+    raise TypeError(f"{where} must be an array; got {show(x)}")
