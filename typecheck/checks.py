@@ -1,0 +1,44 @@
+"""`@checked` leaves a signature as it was."""
+
+from typing import Any, NewType, TypeVar, assert_type
+
+from anyarray import Array, ArrayT, Float32, Float64, Floating, Typed, check, checked
+
+Batch = NewType("Batch", int)
+Width = NewType("Width", int)
+M = TypeVar("M")
+N = TypeVar("N")
+Rows = Array[Float32, Batch, Width]
+
+
+@checked
+def transpose(x: Array[Float32, M, N], *, copy: bool = False) -> Array[Float32, N, M]:
+    return x.T
+
+
+@checked
+def halve(x: Typed[ArrayT, Floating, M, N]) -> Typed[ArrayT, Floating, M, N]:
+    return x / 2
+
+
+class Model:
+    @checked
+    def predict(self, x: Rows) -> Array[Float32, Batch]:
+        return x.sum(axis=1)
+
+
+def functions(x: Rows, double: Array[Float64, Batch, Width]) -> None:
+    assert_type(transpose(x, copy=True), Array[Float32, Width, Batch])
+    assert_type(halve(x), Rows)
+    transpose(double)  # error: argument
+    transpose(x, copy="yes")  # error: argument
+
+
+def methods(model: Model, x: Rows, transposed: Array[Float32, Width, Batch]) -> None:
+    assert_type(model.predict(x), Array[Float32, Batch])
+    model.predict(transposed)  # error: argument
+
+
+def one_value(x: object) -> None:
+    assert_type(check(x, Array[Float32, Batch, Width], Batch=8), dict[str, Any])
+    checked(3)  # error: argument
