@@ -60,10 +60,11 @@ from anyarray._ops.convert import asarray
 from anyarray._ops.namespace import backend_dtype, namespace
 
 # These load on first use, so that a library which only annotates does not pay for them.
-_LAZY = {"check": "_checks.decorator", "checked": "_checks.decorator"}
+_LAZY = {"ArrayBase": "_ops.base", "check": "_checks.decorator", "checked": "_checks.decorator"}
 
 if TYPE_CHECKING:
     from anyarray._checks.decorator import check, checked
+    from anyarray._ops.base import ArrayBase
 else:
 
     def __getattr__(name: str) -> object:
@@ -80,6 +81,7 @@ __all__ = [
     "AnnotationError",
     "AnyShape",
     "Array",
+    "ArrayBase",
     "ArrayInfo",
     "ArrayLike",
     "ArrayMeta",

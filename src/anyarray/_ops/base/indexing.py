@@ -1,0 +1,152 @@
+"""NumPy's indexing, for libraries that lack parts of it or read it differently.
+
+Libraries disagree on where the axes of index arrays go and on what an index out of bounds does.
+So NumPy works out which elements are meant, and the library only gathers them.
+"""
+
+import contextlib
+import math
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import NDArray
+
+from anyarray._contract.recognition import backend_of
+from anyarray._ops.base.library import Library, dtype_of, to_host
+
+Key = tuple[Any, ...]
+_UFUNCS = {"add": "add", "multiply": "multiply", "min": "minimum", "max": "maximum"}
+
+
+def getitem(library: Library, x: Any, key: Key) -> Any:
+    """`x[key]`."""
+    if _has_at(x):
+        return x[_checked(key, x.shape)]
+    if not any(isinstance(item, bool) or backend_of(item) for item in key):
+        _checked(key, x.shape)
+        # PyTorch has no negative steps, and the standard no slices that pass an end.
+        with contextlib.suppress(ValueError, IndexError):
+            return x[key if ... in key else (*key, ...)]
+    return _gather(library, flat(library, x), _positions(key, x.shape), 0)
+
+
+def take(library: Library, x: Any, indices: Any, axis: Any = None, mode: str = "raise") -> Any:
+    """`x.take(indices, axis, mode=mode)`."""
+    x, axis = along(library, x, axis)
+    if _has_at(x):
+        indices = confine(library, indices, x.shape[axis], mode)
+        return getitem(library, x, (*[slice(None)] * axis, indices))
+    positions = np.arange(x.shape[axis]).take(to_host(indices), mode=mode)  # type: ignore[call-overload]
+    return _gather(library, x, np.asarray(positions), axis)
+
+
+def update(library: Library, x: Any, key: Key, operation: str, values: Any) -> Any:
+    """A copy of `x` in which `operation` has combined `x[key]` with `values`."""
+    xp, dtype = library.xp, dtype_of(x)
+    if operation == "set":
+        start, values = x, library.array(values, dtype)
+    else:
+        start, values = library.promote(x, values)
+        if not np.can_cast(dtype_of(start), dtype, "same_kind") and dtype_of(start).kind != "i":
+            raise NotImplementedError  # NumPy truncates after every step.
+    if _has_at(x):
+        result = getattr(start.at[_checked(key, x.shape)], operation)(values)
+        return library.array(result, dtype)
+
+    positions = _positions(key, x.shape)
+    if positions.size == 0:
+        return xp.astype(x, x.dtype, copy=True)
+    order = np.argsort(positions, axis=None, kind="stable")
+    values = _gather(library, flat(library, xp.broadcast_to(values, positions.shape)), order, 0)
+    positions, start = positions.ravel()[order], flat(library, start)
+    # Each element of `x` reads the last of its values, since a gather is all that every library has.
+    source = np.full(start.shape, -1)
+    source[positions] = np.arange(positions.size)
+    if operation == "set":
+        updated = _gather(library, values, source.clip(0), 0)
+    else:
+        combine = getattr(xp, _UFUNCS[operation])
+        totals = _running_totals(library, combine, values, positions)
+        updated = combine(start, _gather(library, totals, source.clip(0), 0))
+    result = xp.where(library.array(source >= 0), updated, start)
+    return library.array(xp.reshape(result, x.shape), dtype)
+
+
+def update_a_copy(module: Any, x: Any, key: Key, operation: str, values: Any) -> Any:
+    """`update`, for NumPy and CuPy."""
+    result = x.copy()
+    if operation == "set":
+        result[key] = values
+    else:
+        getattr(module, _UFUNCS[operation]).at(result, key, values)
+    return result
+
+
+def flat(library: Library, x: Any) -> Any:
+    """`x` along one axis."""
+    return library.xp.reshape(x, (math.prod(x.shape),))
+
+
+def along(library: Library, x: Any, axis: Any) -> tuple[Any, int]:
+    """`x` and a valid axis of it. As in NumPy, `None` flattens, and a 0-d array has one axis."""
+    if axis is None or x.ndim == 0:
+        x = flat(library, x)
+    return x, normalize_axis_index(0 if axis is None else axis, x.ndim)
+
+
+def confine(library: Library, indices: Any, size: int, mode: str) -> Any:
+    """Indices brought into `range(size)` if `mode` is `wrap` or `clip`."""
+    if dtype_of(indices).kind not in "biu" or mode not in ("raise", "wrap", "clip") or size == 0:
+        raise NotImplementedError
+    indices = library.array(indices, np.intp)
+    if mode == "raise":
+        return indices
+    return indices % size if mode == "wrap" else library.xp.clip(indices, 0, size - 1)
+
+
+def _has_at(x: object) -> bool:
+    # Such a library, as JAX does, indexes like NumPy in all but bounds.
+    return hasattr(x, "at")
+
+
+def _checked(key: Key, shape: tuple[int, ...]) -> Key:
+    """The key, on the host and known to be in bounds, unless it is traced and has no values."""
+    try:
+        key = to_host(key)
+    except TypeError:
+        return key
+    np.broadcast_to(False, shape)[key]
+    return key
+
+
+def _positions(key: Key, shape: tuple[int, ...]) -> NDArray[np.intp]:
+    """The flat index of each element that `key` selects, without numbering all the others."""
+    key = to_host(key)
+    positions = np.array(np.broadcast_to(np.intp(0), shape)[key])
+    for size, coordinates in zip(shape, np.indices(shape, sparse=True), strict=True):
+        positions *= size
+        positions += np.broadcast_to(coordinates, shape)[key]
+    return positions
+
+
+def _gather(library: Library, x: Any, positions: NDArray[np.intp], axis: int) -> Any:
+    shape = (*x.shape[:axis], *positions.shape, *x.shape[axis + 1 :])
+    if 0 in shape:  # Dask cannot reshape an empty array.
+        return library.array(np.empty(shape, dtype_of(x)))
+    # Dask plans its chunks from indices that it can read, and the others want their own.
+    indices = positions.ravel()
+    if library.backend.name != "dask":
+        indices = library.array(indices)
+    return library.xp.reshape(library.xp.take(x, indices, axis=axis), shape)
+
+
+def _running_totals(library: Library, combine: Any, values: Any, runs: NDArray[np.intp]) -> Any:
+    """A scan of `values` that restarts where `runs` changes, in log(longest run) steps."""
+    xp, step = library.xp, 1
+    while (continues := runs[step:] == runs[:-step]).any():
+        later = values[step:]
+        combined = xp.where(library.array(continues), combine(values[:-step], later), later)
+        values = xp.concat([values[:step], combined])
+        step *= 2
+    return values

@@ -1,0 +1,75 @@
+"""`Library`, the backend that holds an `ArrayBase`'s values, and the ways in and out of it."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from anyarray._contract.describe import describe
+from anyarray._contract.dtypes import DType
+from anyarray._contract.recognition import backend_of
+from anyarray._ops.convert import _NARROWER, asarray, require_in_range
+from anyarray._ops.namespace import require_backend
+
+
+class Library:
+    """The library and the device of one array. Its methods take dtypes in NumPy's terms."""
+
+    def __init__(self, like: Any) -> None:
+        self.like = like
+        self.backend = require_backend(like, "the result of unwrap()")
+
+    @functools.cached_property
+    def xp(self) -> Any:
+        """The Array API namespace."""
+        return self.backend.namespace(self.like)
+
+    def dtype(self, dtype: Any) -> Any:
+        """The library's own dtype. Raises `TypeError` if it has no such dtype."""
+        return self.backend.own_dtype(DType(dtype))
+
+    def array(self, value: Any, dtype: Any = None) -> Any:
+        """A number or any array as one of this library's, in 32 bits if it lacks the 64."""
+        if backend_of(value) is None:
+            value = np.asarray(value, dtype)
+        wanted = DType(dtype_of(value) if dtype is None else dtype)
+        try:
+            self.dtype(wanted)
+        except TypeError:
+            wanted = DType(_NARROWER.get(wanted.name, wanted.unpacked))
+            if isinstance(value, np.ndarray | np.generic):
+                require_in_range(np.asarray(value), wanted)
+        if backend_of(value) is self.backend:
+            return asarray(value, dtype=wanted)
+        # A lazy or asynchronous library would see what the caller later writes to a shared array.
+        return asarray(value, like=self.like, dtype=wanted, copy=True)
+
+    def promote(self, *values: Any) -> list[Any]:
+        """Numbers and arrays as this library's, in the dtype to which NumPy would promote them."""
+        common = np.result_type(*(v if is_weak(v) else dtype_of(v) for v in values))
+        return [self.array(value, common) for value in values]
+
+
+def is_weak(value: object) -> bool:
+    """Whether `value` is a Python number, which takes the dtype of the array that it meets."""
+    return type(value) in (int, float, complex)
+
+
+def dtype_of(value: Any) -> np.dtype[Any]:
+    """The NumPy dtype of a number or of any array."""
+    if backend_of(value) is None:
+        return np.asarray(value).dtype
+    return numpy_dtype(describe(value).dtype)
+
+
+def numpy_dtype(dtype: DType) -> np.dtype[Any]:
+    """`dtype` as NumPy has it or, failing that, unpacked."""
+    return dtype.unpacked if dtype._twin is None else dtype._twin
+
+
+def to_host(value: Any) -> Any:
+    """Any array as an ndarray, in tuples too. The rest passes through."""
+    if isinstance(value, tuple):
+        return tuple(map(to_host, value))
+    backend = backend_of(value)
+    return value if backend is None else backend.to_host(value)

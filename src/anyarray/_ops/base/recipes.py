@@ -1,0 +1,275 @@
+"""NumPy's methods, spelled in the Array API standard.
+
+A recipe names the options that it honours. Any other is a `TypeError`, which sends the work through
+the host, as `NotImplementedError` does.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from anyarray._ops.base import indexing
+from anyarray._ops.base.indexing import along, take
+from anyarray._ops.base.library import Library, dtype_of, is_weak, to_host
+
+# For each reduction: how two results combine, and the value that changes no result.
+_FOLDS = {
+    "all": ("logical_and", True),
+    "any": ("logical_or", False),
+    "max": ("maximum", None),
+    "min": ("minimum", None),
+    "prod": ("multiply", 1),
+    "sum": ("add", 0),
+}
+
+
+def loop_operands(library: Library, ufunc: np.ufunc, *operands: Any) -> list[Any]:
+    """The operands in the dtypes in which NumPy would compute, since libraries promote apart."""
+    given = (type(operand) if is_weak(operand) else dtype_of(operand) for operand in operands)
+    dtypes = ufunc.resolve_dtypes((*given, None))[:-1]
+    return [library.array(*pair) for pair in zip(operands, dtypes, strict=True)]
+
+
+def _fold(
+    name: str,
+    library: Library,
+    x: Any,
+    *,
+    axis: Any = None,
+    dtype: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = None,
+) -> Any:
+    xp, (combine, neutral) = library.xp, _FOLDS[name]
+    if neutral is None:
+        neutral = initial
+        if 0 in x.shape or (where is not None and initial is None):
+            raise NotImplementedError
+    if where is not None:
+        x = xp.where(_mask(library, where, x), x, library.array(neutral, dtype_of(x)))
+    options = {} if dtype is None else {"dtype": library.dtype(dtype)}
+    result = getattr(xp, name)(x, axis=axis, keepdims=keepdims, **options)
+    if initial is None:
+        return result
+    return getattr(xp, combine)(result, library.array(initial, dtype_of(result)))
+
+
+def _mask(library: Library, where: Any, x: Any) -> Any:
+    if dtype_of(where).kind != "b":
+        raise NotImplementedError
+    return library.xp.broadcast_to(library.array(where), x.shape)
+
+
+def _inexact(library: Library, x: Any, dtype: Any) -> Any:
+    if dtype is None:
+        return library.array(x, np.float64) if dtype_of(x).kind in "biu" else x
+    if dtype.kind in "biu":
+        raise NotImplementedError
+    return library.array(x, dtype)
+
+
+def _average(library: Library, x: Any, where: Any, ddof: float, **options: Any) -> Any:
+    """The sum of the chosen elements, over their number less `ddof`."""
+    xp, dtype = library.xp, dtype_of(x)
+    x = library.array(x, np.promote_types(dtype, np.float32))  # Sums outgrow 16 bits.
+    mask = _mask(library, True if where is None else where, x)
+    count = library.array(xp.sum(library.array(mask, np.intp), **options), dtype_of(x)) - ddof
+    total = _fold("sum", library, x, where=where, **options)
+    return library.array(total / (_clip(library, count, 0, None) if ddof else count), dtype)
+
+
+def _mean(library: Library, x: Any, *, dtype: Any = None, where: Any = None, **options: Any) -> Any:
+    x = _inexact(library, x, dtype)
+    if where is None:
+        return library.xp.mean(x, **options)
+    return _average(library, x, where, 0, **options)
+
+
+def _var(
+    library: Library,
+    x: Any,
+    *,
+    axis: Any = None,
+    dtype: Any = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    where: Any = None,
+    mean: Any = None,
+) -> Any:
+    xp, x = library.xp, _inexact(library, x, dtype)
+    if where is None and mean is None and dtype_of(x).kind != "c":
+        return xp.var(x, axis=axis, correction=ddof, keepdims=keepdims)
+    if mean is None:
+        mean = _mean(library, x, axis=axis, keepdims=True, where=where)
+    squares = xp.abs(x - library.array(mean, dtype_of(x))) ** 2
+    return _average(library, squares, where, ddof, axis=axis, keepdims=keepdims)
+
+
+def _locate(
+    name: str, library: Library, x: Any, *, axis: Any = None, keepdims: bool = False
+) -> Any:
+    if axis is None and keepdims:
+        return library.xp.reshape(_locate(name, library, x), (1,) * x.ndim)
+    return getattr(library.xp, name)(x, axis=axis, keepdims=keepdims)
+
+
+def _accumulate(name: str, library: Library, x: Any, *, axis: Any = None, dtype: Any = None) -> Any:
+    x, axis = along(library, x, axis)
+    own = None if dtype is None else library.dtype(dtype)
+    return getattr(library.xp, name)(x, axis=axis, dtype=own)
+
+
+def _order(name: str, library: Library, x: Any, axis: Any, **options: Any) -> Any:
+    np.sort([], **options)  # A stable sort is right for every kind, but the kind must exist.
+    x, axis = along(library, x, axis)
+    return getattr(library.xp, name)(x, axis=axis, stable=True)
+
+
+def _argpartition(library: Library, x: Any, kth: Any, axis: Any) -> Any:
+    x, axis = along(library, x, axis)
+    np.zeros(x.shape[axis], bool).partition(to_host(kth))  # for its errors
+    return _order("argsort", library, x, axis)
+
+
+def _searchsorted(library: Library, x: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
+    if x.ndim != 1 or side not in ("left", "right"):
+        raise NotImplementedError
+    x, v = library.promote(x if sorter is None else take(library, x, sorter), v)
+    found = library.xp.searchsorted(x, indexing.flat(library, v), side=side)
+    return library.xp.reshape(found, v.shape)
+
+
+def _nonzero(library: Library, x: Any) -> Any:
+    indices = tuple(library.xp.nonzero(x))
+    if math.isnan(indices[0].shape[0]):  # A lazy library cannot tell how many there are.
+        raise NotImplementedError
+    return indices
+
+
+def _choose(library: Library, x: Any, choices: Any, mode: str = "raise") -> Any:
+    xp, x = library.xp, indexing.confine(library, x, len(choices), mode)
+    if mode == "raise":
+        with_values = np.arange(len(choices))
+        if not np.isin(to_host(x), with_values).all():
+            raise NotImplementedError
+    x, result, *others = xp.broadcast_arrays(x, *library.promote(*choices))
+    for number, choice in enumerate(others, 1):
+        result = xp.where(x == number, choice, result)
+    return result
+
+
+def _clip(library: Library, x: Any, low: Any, high: Any) -> Any:
+    if low is None and high is None:
+        return _copy(library, x)
+    if low is not None:
+        x = library.xp.maximum(*library.promote(x, low))
+    return x if high is None else library.xp.minimum(*library.promote(x, high))
+
+
+def _round(library: Library, x: Any, decimals: int) -> Any:
+    if dtype_of(x).kind in "iu" and decimals >= 0:
+        return _copy(library, x)
+    if dtype_of(x).kind in "biu":
+        raise NotImplementedError
+    xp, scale = library.xp, 10.0 ** abs(decimals)
+    return xp.round(x * scale) / scale if decimals >= 0 else xp.round(x / scale) * scale
+
+
+def _dot(library: Library, x: Any, other: Any) -> Any:
+    # To `dot`, a Python number is an array like any other.
+    x, other = library.promote(x, np.asarray(other) if is_weak(other) else other)
+    if x.ndim == 0 or other.ndim == 0:
+        return x * other
+    axes = (x.ndim - 1,), (max(other.ndim - 2, 0),)
+    if x.shape[-1] != other.shape[axes[1][0]]:  # Some would broadcast.
+        raise NotImplementedError
+    return library.xp.tensordot(x, other, axes=axes)
+
+
+def _repeat(library: Library, x: Any, repeats: Any, axis: Any = None) -> Any:
+    x, axis = along(library, x, axis)
+    return take(library, x, np.arange(x.shape[axis]).repeat(to_host(repeats)), axis)
+
+
+def _compress(library: Library, x: Any, condition: Any, axis: Any = None) -> Any:
+    x, axis = along(library, x, axis)
+    return take(library, x, np.arange(x.shape[axis]).compress(to_host(condition)), axis)
+
+
+def _diagonal(library: Library, x: Any, offset: int, axis1: int, axis2: int) -> Any:
+    pair = normalize_axis_tuple((axis1, axis2), x.ndim)
+    x = library.xp.permute_dims(x, (*(axis for axis in range(x.ndim) if axis not in pair), *pair))
+    row, column = max(-offset, 0), max(offset, 0)
+    steps = np.arange(min(x.shape[-2] - row, x.shape[-1] - column))
+    return indexing.getitem(library, x, (..., row + steps, column + steps))
+
+
+def _reshape(library: Library, x: Any, shape: Any, *, order: str = "C", **options: Any) -> Any:
+    if order == "F":
+        reshaped = _reshape(library, _transpose(library, x), shape[::-1], **options)
+        return _transpose(library, reshaped)
+    if order != "C":
+        raise NotImplementedError
+    return library.xp.reshape(x, np.broadcast_to(False, x.shape).reshape(shape).shape, **options)
+
+
+def _transpose(library: Library, x: Any, axes: Any = None) -> Any:
+    axes = range(x.ndim)[::-1] if axes is None else axes
+    return library.xp.permute_dims(x, tuple(normalize_axis_index(axis, x.ndim) for axis in axes))
+
+
+def _copy(library: Library, x: Any) -> Any:
+    return library.xp.astype(x, x.dtype, copy=True)
+
+
+def _if_complex(name: str, otherwise: Callable[[Library, Any], Any]) -> Callable[..., Any]:
+    def recipe(library: Library, x: Any) -> Any:
+        return getattr(library.xp, name)(x) if dtype_of(x).kind == "c" else otherwise(library, x)
+
+    return recipe
+
+
+def _host_only(library: Library, *args: Any, **options: Any) -> Any:
+    raise NotImplementedError
+
+
+RECIPES: dict[str, Callable[..., Any]] = {
+    **{name: functools.partial(_fold, name) for name in _FOLDS},
+    "__getitem__": indexing.getitem,
+    "argmax": functools.partial(_locate, "argmax"),
+    "argmin": functools.partial(_locate, "argmin"),
+    "argpartition": _argpartition,
+    "argsort": functools.partial(_order, "argsort"),
+    "astype": lambda library, x, dtype: library.xp.astype(x, library.dtype(dtype), copy=True),
+    "choose": _choose,
+    "clip": _clip,
+    "compress": _compress,
+    "conj": _if_complex("conj", lambda library, x: x),
+    "copy": _copy,
+    "cumprod": functools.partial(_accumulate, "cumulative_prod"),
+    "cumsum": functools.partial(_accumulate, "cumulative_sum"),
+    "diagonal": _diagonal,
+    "dot": _dot,
+    "imag": _if_complex("imag", lambda library, x: library.xp.zeros_like(x)),
+    "mean": _mean,
+    "nonzero": _nonzero,
+    "ptp": lambda *args, **options: _fold("max", *args, **options) - _fold("min", *args, **options),
+    "ravel": _host_only,  # It is asked only for orders that depend on the layout in memory.
+    "real": _if_complex("real", lambda library, x: x),
+    "repeat": _repeat,
+    "reshape": _reshape,
+    "round": _round,
+    "searchsorted": _searchsorted,
+    "sort": functools.partial(_order, "sort"),
+    "std": lambda library, x, **options: library.xp.sqrt(_var(library, x, **options)),
+    "take": take,
+    "transpose": _transpose,
+    "update": indexing.update,
+    "var": _var,
+    "view": lambda library, x, dtype: x.view(library.dtype(dtype)),  # beyond the standard
+}
