@@ -1,0 +1,89 @@
+/* One element of any width at any bit. `tests/reference.py` is the Python twin. */
+#ifndef ANYARRAY_BITS_H
+#define ANYARRAY_BITS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* For a loop that is written once and compiled for each constant argument. */
+#if defined(__GNUC__)
+#define TEMPLATE static inline __attribute__((always_inline))
+#elif defined(_MSC_VER)
+#define TEMPLATE static __forceinline
+#define restrict __restrict
+#else
+#define TEMPLATE static inline
+#endif
+
+static inline bool host_is_big(void)
+{
+    const uint16_t one = 1;
+    return *(const uint8_t *)&one == 0;
+}
+
+static inline uint64_t low_bits(int width) { return UINT64_MAX >> (64 - width); }
+
+static inline uint64_t sign_extend(uint64_t code, int width)
+{
+    uint64_t sign = (uint64_t)1 << (width - 1);
+    return (code ^ sign) - sign;
+}
+
+/* Compilers make one instruction of this. */
+static inline uint64_t swap_bytes(uint64_t x)
+{
+    x = x << 32 | x >> 32;
+    x = (x & 0x0000FFFF0000FFFF) << 16 | (x >> 16 & 0x0000FFFF0000FFFF);
+    return (x & 0x00FF00FF00FF00FF) << 8 | (x >> 8 & 0x00FF00FF00FF00FF);
+}
+
+static inline uint64_t load_word(const uint8_t *p, bool big)
+{
+    uint64_t word;
+    memcpy(&word, p, 8);
+    return big == host_is_big() ? word : swap_bytes(word);
+}
+
+/* Store the low `size` bytes of `value`. */
+TEMPLATE void store_bytes(uint8_t *p, int size, bool big, uint64_t value)
+{
+    value = big ? value << (64 - 8 * size) : value;
+    value = big == host_is_big() ? value : swap_bytes(value);
+    memcpy(p, &value, (size_t)size);
+}
+
+/* Touches only the bytes that hold the element. */
+static inline uint64_t read_bits(const uint8_t *base, int64_t bit, int width, bool big)
+{
+    const uint8_t *p = base + (bit >> 3);
+    int phase = (int)(bit & 7), have = 8 - phase;
+    if (!big) {
+        uint64_t value = *p++ >> phase;
+        for (; have < width; have += 8)
+            value |= (uint64_t)*p++ << have;
+        return value & low_bits(width);
+    }
+    uint64_t value = *p++ & 0xFF >> phase;
+    if (have >= width)
+        return value >> (have - width);
+    for (; have + 8 <= width; have += 8)
+        value = value << 8 | *p++;
+    return have == width ? value : value << (width - have) | *p >> (8 - (width - have));
+}
+
+/* Writes the low bits of `value`, and touches only the bytes that hold the element. */
+static inline void write_bits(uint8_t *base, int64_t bit, int width, bool big, uint64_t value)
+{
+    uint8_t *p = base + (bit >> 3);
+    for (int phase = (int)(bit & 7), done = 0; done < width; phase = 0, p++) {
+        int count = width - done < 8 - phase ? width - done : 8 - phase;
+        int shift = big ? 8 - phase - count : phase;
+        unsigned piece = (unsigned)(value >> (big ? width - done - count : done));
+        unsigned mask = ((1u << count) - 1) << shift;
+        *p = (uint8_t)((*p & ~mask) | (piece << shift & mask));
+        done += count;
+    }
+}
+
+#endif

@@ -1,0 +1,192 @@
+#include "general.h"
+
+#include <math.h>
+
+#include "bits.h"
+
+enum { CHUNK = 256 }; /* elements */
+
+/* Reading */
+
+TEMPLATE void read_ordered(uint64_t *restrict values, Run src, int64_t count, bool big)
+{
+    /* A whole word can be loaded unless it would pass the run's highest byte. */
+    int64_t top = src.bit + larger(0, (count - 1) * src.step) + src.width;
+    int64_t limit = src.width <= 57 || (src.bit | src.step) % 8 == 0 ? top - 64 : INT64_MIN;
+    uint64_t mask = low_bits(src.width);
+    uint64_t sign = src.kind == SIGNED ? (uint64_t)1 << (src.width - 1) : 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t bit = src.bit + i * src.step;
+        uint64_t code;
+        if (bit <= limit) {
+            uint64_t word = load_word(src.base + (bit >> 3), big);
+            code = big ? word << (bit & 7) >> (64 - src.width) : word >> (bit & 7) & mask;
+        } else {
+            code = read_bits(src.base, bit, src.width, big);
+        }
+        values[i] = (code ^ sign) - sign;
+    }
+}
+
+void read_run(uint64_t *values, Run src, int64_t count)
+{
+    if (src.big)
+        read_ordered(values, src, count, true);
+    else
+        read_ordered(values, src, count, false);
+}
+
+/* Writing */
+
+TEMPLATE void write_bytes(Run dst, const uint64_t *values, int64_t count, int size)
+{
+    uint8_t *p = first_byte(dst);
+    for (int64_t i = 0; i < count; i++)
+        store_bytes(p + i * (dst.step / 8), size, dst.big, values[i]);
+}
+
+/* Adjacent elements of up to 32 bits collect in a word, so that a byte is written only once. */
+TEMPLATE void write_stream(Run dst, const uint64_t *values, int64_t count, bool big)
+{
+    uint8_t *p = first_byte(dst);
+    int have = (int)(dst.bit & 7); /* bits waiting at the low end of `word` */
+    uint64_t word = have ? read_bits(p, 0, have, big) : 0, mask = low_bits(dst.width);
+    for (int64_t i = 0; i < count; i++) {
+        word = big ? word << dst.width | (values[i] & mask) : word | (values[i] & mask) << have;
+        have += dst.width;
+        if (have >= 32) {
+            have -= 32;
+            store_bytes(p, 4, big, big ? word >> have : word);
+            word = big ? word : word >> 32;
+            p += 4;
+        }
+    }
+    write_bits(p, 0, have, big, word);
+}
+
+void write_run(Run dst, const uint64_t *values, int64_t count)
+{
+    switch ((dst.bit | dst.step) % 8 == 0 ? dst.width : 0) {
+    case 8: write_bytes(dst, values, count, 1); return;
+    case 16: write_bytes(dst, values, count, 2); return;
+    case 32: write_bytes(dst, values, count, 4); return;
+    case 64: write_bytes(dst, values, count, 8); return;
+    }
+    if (dst.step != dst.width || dst.width > 32) {
+        for (int64_t i = 0; i < count; i++)
+            write_bits(dst.base, dst.bit + i * dst.step, dst.width, dst.big, values[i]);
+    } else if (dst.big) {
+        write_stream(dst, values, count, true);
+    } else {
+        write_stream(dst, values, count, false);
+    }
+}
+
+/* Mapping */
+
+static inline double float_from_bits(uint64_t bits, int width)
+{
+    union { uint32_t bits; float value; } narrow = {(uint32_t)bits};
+    union { uint64_t bits; double value; } wide = {bits};
+    return width == 32 ? narrow.value : wide.value;
+}
+
+static inline uint64_t bits_of_float(float value)
+{
+    return (union { float value; uint32_t bits; }){value}.bits;
+}
+
+static inline uint64_t bits_of_double(double value)
+{
+    return (union { double value; uint64_t bits; }){value}.bits;
+}
+
+/* Half to even. Adding 2**52 leaves no room for a fraction; `rint` would be a library call. */
+static inline double round_even(double x)
+{
+    double shift = copysign(0x1p52, x), shifted = x + shift;
+    return fabs(x) < 0x1p52 ? shifted - shift : x;
+}
+
+static void quantize_values(const Job *job, uint64_t *restrict values, int64_t count)
+{
+    bool is_signed = job->dst.kind == SIGNED;
+    uint64_t most = low_bits(job->dst.width) >> is_signed;
+    double above = 2.0 * (double)(most / 2 + 1), least; /* powers of two, so exact */
+    above = most ? above : 1;
+    least = is_signed ? -above : 0;
+    for (int64_t i = 0; i < count; i++) {
+        double x = float_from_bits(values[i], job->src.width);
+        x = job->src.width == 32 ? (float)((float)x * (float)job->scale) : x * job->scale;
+        x = round_even(x == x ? x : 0);
+        x = x > least ? x : least;
+        values[i] = x >= above ? most : x < 0x1p63 ? (uint64_t)(int64_t)x : (uint64_t)x;
+    }
+}
+
+static void convert_values(Run dst, Run src, uint64_t *restrict values, int64_t count)
+{
+    bool narrow = dst.width == 32;
+    if (src.kind == FLOAT && dst.kind != FLOAT) {
+        for (int64_t i = 0; i < count; i++) {
+            double x = float_from_bits(values[i], src.width);
+            values[i] = fabs(x) < 0x1p63 ? (uint64_t)(int64_t)x : 0;
+        }
+    } else if (src.kind == FLOAT && dst.width != src.width) {
+        for (int64_t i = 0; i < count; i++) {
+            double x = float_from_bits(values[i], src.width);
+            values[i] = narrow ? bits_of_float((float)x) : bits_of_double(x);
+        }
+    } else if (dst.kind == FLOAT && src.kind == UNSIGNED && src.width == 64) {
+        for (int64_t i = 0; i < count; i++)
+            values[i] = narrow ? bits_of_float((float)values[i]) : bits_of_double((double)values[i]);
+    } else if (dst.kind == FLOAT && src.kind != FLOAT) {
+        for (int64_t i = 0; i < count; i++) {
+            int64_t x = (int64_t)values[i];
+            values[i] = narrow ? bits_of_float((float)x) : bits_of_double((double)x);
+        }
+    }
+}
+
+void map_values(const Job *job, uint64_t *values, int64_t count)
+{
+    if (job->op == CONVERT) {
+        convert_values(job->dst, job->src, values, count);
+    } else if (job->op == QUANTIZE) {
+        quantize_values(job, values, count);
+    } else if (job->op == TRANSLATE) {
+        for (int64_t i = 0; i < count; i++)
+            values[i] = job->table[values[i]];
+    }
+}
+
+/* Rows */
+
+TEMPLATE void fold_values(Operation op, Run dst, const uint64_t *values, int64_t count)
+{
+    int64_t *totals = (int64_t *)first_byte(dst), step = dst.step / 64;
+    if (step == 0) {
+        int64_t total = *totals;
+        for (int64_t i = 0; i < count; i++)
+            total = fold(op, total, (int64_t)values[i]);
+        *totals = total;
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            totals[i * step] = fold(op, totals[i * step], (int64_t)values[i]);
+    }
+}
+
+void general_row(const Job *job, Run dst, Run src, int64_t count)
+{
+    uint64_t values[CHUNK];
+    for (int64_t done = 0; done < count; done += CHUNK) {
+        int64_t n = smaller(CHUNK, count - done);
+        read_run(values, skip(src, done), n);
+        switch (job->op) {
+        case SUM: fold_values(SUM, skip(dst, done), values, n); break;
+        case MINIMUM: fold_values(MINIMUM, skip(dst, done), values, n); break;
+        case MAXIMUM: fold_values(MAXIMUM, skip(dst, done), values, n); break;
+        default: map_values(job, values, n); write_run(skip(dst, done), values, n);
+        }
+    }
+}

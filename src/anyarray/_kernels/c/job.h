@@ -1,0 +1,61 @@
+/* One call of a kernel. `interface.py` says what each operation promises. */
+#ifndef ANYARRAY_JOB_H
+#define ANYARRAY_JOB_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MAX_AXES = 66 };
+
+typedef enum { UNSIGNED, SIGNED, FLOAT } Kind;
+
+typedef enum { CONVERT, TRANSLATE, QUANTIZE, GATHER, SCATTER, SUM, MINIMUM, MAXIMUM } Operation;
+
+/* Evenly spaced elements. */
+typedef struct {
+    uint8_t *base;
+    int64_t bit;  /* bits from `base` to the first element */
+    int64_t step; /* bits from one element to the next; any sign */
+    int width;    /* bits */
+    bool big;
+    Kind kind;
+} Run;
+
+typedef struct {
+    int64_t size;     /* elements */
+    int64_t dst, src; /* strides in bits */
+} Axis;
+
+typedef struct {
+    Operation op;
+    Run dst, src;           /* the first row of each */
+    const uint64_t *table;  /* TRANSLATE: an entry for each code */
+    double scale;           /* QUANTIZE */
+    const int64_t *offsets; /* GATHER, SCATTER: bits, for each index of axis 0 */
+    int ndim;
+    Axis axes[MAX_AXES + 2]; /* outermost first, with room for `arrange_axes` to pad */
+} Job;
+
+static inline bool is_reduction(const Job *job) { return job->op >= SUM; }
+
+static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t magnitude(int64_t a) { return a < 0 ? -a : a; }
+
+static inline Run moved(Run run, int64_t bits)
+{
+    run.bit += bits;
+    return run;
+}
+
+static inline Run skip(Run run, int64_t count) { return moved(run, count * run.step); }
+
+static inline uint8_t *first_byte(Run run) { return run.base + (run.bit >> 3); }
+
+/* axes.c: drop, flip, sort and merge axes, leaving at least two besides an indexed axis 0. */
+void arrange_axes(Job *job);
+
+/* Do a job that has at least one element, on at most `threads` threads. */
+void run_job(Job *job, int threads);
+
+#endif

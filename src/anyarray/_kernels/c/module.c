@@ -1,0 +1,212 @@
+/* `anyarray._kernels._loops`: turns Python arguments into a `Job`, and runs it without the GIL. */
+#include <Python.h>
+
+#include "job.h"
+
+static int thread_limit = 1;
+
+static bool fail(PyObject *type, const char *message)
+{
+    PyErr_SetString(type, message);
+    return false;
+}
+
+static bool read_int(PyObject *tuple, Py_ssize_t index, int64_t *value)
+{
+    *value = PyLong_AsLongLong(PyTuple_GetItem(tuple, index));
+    return *value != -1 || !PyErr_Occurred();
+}
+
+/* Which of the NULL-terminated `names` is `name`? -1 if none. */
+static int find_name(PyObject *name, const char *const *names)
+{
+    for (int i = 0; PyUnicode_Check(name) && names[i]; i++)
+        if (PyUnicode_CompareWithASCIIString(name, names[i]) == 0)
+            return i;
+    return -1;
+}
+
+static bool parse_operand(PyObject *operand, int ndim, Run *run, int64_t *strides)
+{
+    static const char *const kinds[] = {[UNSIGNED] = "u", [SIGNED] = "i", [FLOAT] = "f", NULL};
+    if (!PyTuple_Check(operand) || PyTuple_Size(operand) != 6)
+        return fail(PyExc_TypeError, "expected an Operand");
+
+    PyObject *steps = PyTuple_GetItem(operand, 2);
+    if (!PyTuple_Check(steps) || PyTuple_Size(steps) != ndim)
+        return fail(PyExc_ValueError, "expected a tuple with a stride for each axis");
+    for (int i = 0; i < ndim; i++)
+        if (!read_int(steps, i, &strides[i]))
+            return false;
+
+    int64_t width;
+    run->base = PyLong_AsVoidPtr(PyTuple_GetItem(operand, 0));
+    if (PyErr_Occurred() || !read_int(operand, 1, &run->bit) || !read_int(operand, 3, &width))
+        return false;
+    int big = PyObject_IsTrue(PyTuple_GetItem(operand, 4));
+    if (big < 0)
+        return false;
+    int kind = find_name(PyTuple_GetItem(operand, 5), kinds);
+    if (kind < 0)
+        return fail(PyExc_ValueError, "expected a kind of 'u', 'i' or 'f'");
+    if (width < 1 || width > 64)
+        return fail(PyExc_ValueError, "expected a width of 1 to 64 bits");
+    run->step = 0;
+    run->width = (int)width;
+    run->big = big;
+    run->kind = (Kind)kind;
+    return true;
+}
+
+/* Every kernel starts with `shape, dst, src`, and all but one have a fourth argument. */
+static bool parse_job(Job *job, Operation op, PyObject *const *args, Py_ssize_t nargs)
+{
+    if (nargs != (op == CONVERT ? 3 : 4))
+        return fail(PyExc_TypeError, "wrong number of arguments");
+    if (!PyTuple_Check(args[0]) || PyTuple_Size(args[0]) > MAX_AXES)
+        return fail(PyExc_ValueError, "expected a shape tuple of at most 66 axes");
+
+    int64_t dst[MAX_AXES], src[MAX_AXES];
+    job->op = op;
+    job->table = NULL;
+    job->scale = 1;
+    job->offsets = NULL;
+    job->ndim = (int)PyTuple_Size(args[0]);
+    if (!parse_operand(args[1], job->ndim, &job->dst, dst) ||
+        !parse_operand(args[2], job->ndim, &job->src, src))
+        return false;
+    for (int i = 0; i < job->ndim; i++) {
+        job->axes[i] = (Axis){0, dst[i], src[i]};
+        if (!read_int(args[0], i, &job->axes[i].size))
+            return false;
+    }
+    return true;
+}
+
+static bool borrow_words(PyObject *array, int64_t count, Py_buffer *view)
+{
+    if (PyObject_GetBuffer(array, view, PyBUF_SIMPLE) < 0)
+        return false;
+    if (view->len / 8 >= count && (count == 0 || (uintptr_t)view->buf % _Alignof(int64_t) == 0))
+        return true;
+    PyBuffer_Release(view);
+    PyErr_Format(PyExc_ValueError, "expected %lld aligned 64-bit entries", (long long)count);
+    return false;
+}
+
+static PyObject *run(Job *job)
+{
+    /* Taking the GIL back from a busy thread costs far more than a small job does. */
+    const double small = 4096; /* elements */
+    double count = 1;
+    for (int i = 0; i < job->ndim; i++) {
+        if (job->axes[i].size <= 0)
+            Py_RETURN_NONE;
+        count *= (double)job->axes[i].size;
+    }
+    if (count >= 0x1p63)
+        return PyErr_Format(PyExc_OverflowError, "expected fewer than 2**63 elements");
+    int threads = thread_limit;
+    PyThreadState *state = count > small ? PyEval_SaveThread() : NULL;
+    run_job(job, threads);
+    if (state)
+        PyEval_RestoreThread(state);
+    Py_RETURN_NONE;
+}
+
+#define KERNEL(name) \
+    static PyObject *name(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs)
+
+KERNEL(convert)
+{
+    Job job;
+    return parse_job(&job, CONVERT, args, nargs) ? run(&job) : NULL;
+}
+
+KERNEL(translate)
+{
+    Job job;
+    Py_buffer table;
+    if (!parse_job(&job, TRANSLATE, args, nargs))
+        return NULL;
+    if (job.src.width > 8)
+        return PyErr_Format(PyExc_ValueError, "expected codes of at most 8 bits");
+    if (!borrow_words(args[3], 1 << job.src.width, &table))
+        return NULL;
+    job.table = table.buf;
+    job.dst.kind = job.src.kind = UNSIGNED;
+    PyObject *result = run(&job);
+    PyBuffer_Release(&table);
+    return result;
+}
+
+KERNEL(quantize)
+{
+    Job job;
+    if (!parse_job(&job, QUANTIZE, args, nargs))
+        return NULL;
+    job.scale = PyFloat_AsDouble(args[3]);
+    return PyErr_Occurred() ? NULL : run(&job);
+}
+
+static PyObject *move_rows(Operation op, PyObject *const *args, Py_ssize_t nargs)
+{
+    Job job;
+    Py_buffer offsets;
+    if (!parse_job(&job, op, args, nargs))
+        return NULL;
+    if (job.ndim == 0 || job.dst.width != job.src.width)
+        return PyErr_Format(PyExc_ValueError, "expected at least one axis, and equal widths");
+    if (!borrow_words(args[3], job.axes[0].size, &offsets))
+        return NULL;
+    job.offsets = offsets.buf;
+    job.dst.kind = job.src.kind = UNSIGNED;
+    PyObject *result = run(&job);
+    PyBuffer_Release(&offsets);
+    return result;
+}
+
+KERNEL(gather) { return move_rows(GATHER, args, nargs); }
+
+KERNEL(scatter) { return move_rows(SCATTER, args, nargs); }
+
+KERNEL(reduce)
+{
+    static const char *const names[] = {"sum", "min", "max", NULL};
+    Job job;
+    if (!parse_job(&job, SUM, args, nargs))
+        return NULL;
+    int which = find_name(args[3], names);
+    if (which < 0)
+        return PyErr_Format(PyExc_ValueError, "expected 'sum', 'min' or 'max', got %R", args[3]);
+    if (job.src.width > 32 || job.dst.width != 64)
+        return PyErr_Format(PyExc_ValueError, "expected to fold at most 32 bits into 64");
+    job.op = (Operation)(SUM + which);
+    return run(&job);
+}
+
+static PyObject *set_threads(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    return PyArg_ParseTuple(args, "i", &thread_limit) ? Py_NewRef(Py_None) : NULL;
+}
+
+#define FAST(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL}
+
+static PyMethodDef methods[] = {
+    FAST(convert),
+    FAST(translate),
+    FAST(quantize),
+    FAST(gather),
+    FAST(scatter),
+    FAST(reduce),
+    {"set_threads", set_threads, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "anyarray._kernels._loops",
+    .m_methods = methods,
+};
+
+PyMODINIT_FUNC PyInit__loops(void) { return PyModuleDef_Init(&definition); }
