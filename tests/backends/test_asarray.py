@@ -8,6 +8,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
+import xarray as xr
 
 import anyarray as aa
 from anyarray import asarray, describe
@@ -251,3 +252,62 @@ def test_namespace_errors():
         aa.namespace(np.ones(1), [1])
     with pytest.raises(TypeError, match="no dtype uint12"):
         aa.backend_dtype("uint12", like=np.ones(1))
+
+
+def test_the_copy_of_a_dask_array_is_lazy():
+    """It reads the same source. A snapshot is a copy into NumPy."""
+    source = np.zeros(2)
+    lazy = asarray(source, backend="dask")
+    copy, snapshot = asarray(lazy, copy=True), asarray(lazy, backend="numpy", copy=True)
+    copy[1] = 5
+    source[0] = 9
+    assert (lazy.compute().tolist(), copy.compute().tolist()) == ([9, 0], [9, 5])
+    assert snapshot.tolist() == [0, 0]
+
+
+def test_xarray_into_dask_is_lazy():
+    """Nothing is read until the result is computed."""
+    reads = []
+    blocks = da.arange(4, chunks=2).map_blocks(lambda x: reads.append(x) or x, meta=np.arange(0))
+    lazy = asarray(xr.DataArray(blocks), backend="dask")
+    assert not reads
+    assert lazy.compute().tolist() == [0, 1, 2, 3]
+    labelled = xr.DataArray([5, 6], {"x": [1, 0]}).to_series()
+    assert asarray(labelled, backend="dask")[0].compute() == 5
+
+
+@pytest.mark.parametrize("copy", [None, True])
+def test_an_explicit_dtype_is_not_weak(copy):
+    """A weak float32 would yield to float16."""
+    weak = jnp.asarray(1.0)
+    assert asarray(weak, copy=copy).weak_type
+    assert not asarray(weak, dtype="float32", copy=copy).weak_type
+    assert not jax.jit(lambda x: asarray(x, dtype="float32", copy=copy))(1.0).weak_type
+
+
+def test_an_unknown_device_is_no_mismatch():
+    """Lazy and traced arrays have no memory to move."""
+    assert asarray(da.ones(2), device="cpu", copy=False).compute().tolist() == [1, 1]
+    with pytest.raises(ValueError, match="'cpu' only"):
+        asarray(da.ones(2), device="cuda", copy=False)
+    here = jnp.ones(2)
+    assert jax.jit(lambda x: asarray(x, like=here, copy=False))(here).tolist() == [1, 1]
+
+
+def test_a_numpy_scalar_becomes_an_array(backend):
+    """Whatever `copy` is, as in NumPy."""
+    for copy in (None, True):
+        result = convert(np.float32(2), backend, copy=copy)
+        assert not isinstance(result, np.generic)
+        assert values_of(result) == 2
+    with pytest.raises(ValueError, match="no memory to share"):
+        convert(np.float32(2), backend, copy=False)
+
+
+def test_values_that_cannot_cross_say_why():
+    """No dtype would help either of these."""
+    with pytest.raises(ValueError, match="not numbers") as caught:
+        asarray(np.array(["a"]), backend="torch")
+    assert "dtype=" not in str(caught.value)
+    with pytest.raises(TypeError, match="'meta' device, so it has no values"):
+        asarray(torch.ones(1, device="meta"), backend="numpy")

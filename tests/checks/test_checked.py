@@ -328,3 +328,11 @@ def test_data_dependent_torch_sizes():
     sizes = {"x": {0: torch.export.Dim.AUTO}}
     exported = torch.export.export(Select(), (torch.ones(4),), dynamic_shapes=sizes)
     assert exported.module()(torch.tensor([1.0, -1, 2, 3, -5])).tolist() == [1, 2, 3]
+
+
+def test_rank_zero_hint_keeps_typed():
+    """Following the hint must not lose the class."""
+    with pytest.raises(ShapeError, match=r"write Typed\[ArrayT, Float32, \*AnyShape\]"):
+        check(ones(2), Typed[ArrayT, Float32])
+    with pytest.raises(ShapeError, match=r"write Typed\[numpy.ndarray, Float32, \*AnyShape\]"):
+        check(ones(2), Typed[np.ndarray, Float32])

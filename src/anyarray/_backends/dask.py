@@ -60,12 +60,18 @@ class _HostBlocks:
         self.source = source
         self.shape = describe(source).shape.concrete()
         self.ndim = len(self.shape)
-        self.meta = self[(slice(0, 0),) * self.ndim]
+        if backend_of(source) is None:  # Even an empty slice of it may start a computation.
+            self.meta = np.empty((0,) * self.ndim, source.dtype)
+        else:
+            self.meta = self[(slice(0, 0),) * self.ndim]
         self.dtype = self.meta.dtype
 
     def __getitem__(self, key: tuple[Any, ...]) -> NDArray[Any]:
-        # The ellipsis keeps a 0-d result an array.
-        return _to_host(self.source[(*key, ...)])
+        # The source sees slices alone, as pandas would take an integer for a label.
+        slices = tuple(part if isinstance(part, slice) else slice(part, part + 1) for part in key)
+        kept = tuple(slice(None) if isinstance(part, slice) else 0 for part in key)
+        # The ellipses keep a 0-d result an array.
+        return _to_host(self.source[slices or ...])[(*kept, ...)]
 
 
 def _to_host(x: Any) -> NDArray[Any]:

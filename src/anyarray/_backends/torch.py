@@ -37,8 +37,14 @@ class TorchBackend(Backend):
 
     def to_host(self, x: torch.Tensor) -> NDArray[Any]:
         dtype = _DTYPES[x.dtype]._twin
-        if dtype is None or x.is_nested or x.is_meta:
-            raise TypeError(f"NumPy cannot hold the values of this tensor: {self.describe(x)}")
+        if x.is_meta:
+            raise TypeError(
+                f"this tensor, {self.describe(x)}, is on the 'meta' device, so it has no values"
+            )
+        if x.is_nested:
+            raise TypeError("a nested tensor is ragged; call to_padded_tensor() on it first")
+        if dtype is None:
+            raise TypeError(f"NumPy has no dtype for the values of {self.describe(x)}")
         plain = x.detach().to_dense().cpu().resolve_conj().resolve_neg()
         if dtype.isbuiltin == 1:
             return plain.numpy()

@@ -112,7 +112,9 @@ def _wrong_rank(spec: ArraySpec, single: int, seen: Seen) -> Mismatch:
         sentence += f": [{', '.join(map(str, spec.axes))}]"
     else:
         dtype = spec.dtype_variable or " | ".join(m.__name__ for m in spec.dtypes) or "Any"
-        sentence += f". A dtype alone means rank 0; for any rank write Array[{dtype}, *AnyShape]"
+        cls = spec.class_variable or " | ".join(map(_class_name, spec.classes))
+        form = f"Typed[{cls}, {dtype}, *AnyShape]" if cls else f"Array[{dtype}, *AnyShape]"
+        sentence += f". A dtype alone means rank 0; for any rank write {form}"
     return Mismatch(ShapeError, sentence, seen)
 
 

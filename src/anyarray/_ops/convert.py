@@ -11,10 +11,18 @@ from anyarray._contract.array import Array
 from anyarray._contract.backend import Backend
 from anyarray._contract.device import CPU, Device
 from anyarray._contract.dtypes import DType
+from anyarray._contract.protocols import DuckTypedArray
 from anyarray._contract.recognition import backend_of
 from anyarray._contract.registry import backend_named
 from anyarray._contract.wording import show
 from anyarray._ops.namespace import require_backend
+from anyarray._ops.python_data import (
+    has_only_python_numbers,
+    is_python_data,
+    read_python,
+    require_numbers,
+)
+from anyarray._ops.python_data import require_in_range as require_in_range
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -49,6 +57,7 @@ def asarray(
         The result's device: a `Device`, a string, or a library's own object.
     copy
         `True` always copies. `False` never does, and raises `ValueError` if it would have to.
+        The copy of a lazy array is lazy too, and reads the same source when it is computed.
 
     Examples
     --------
@@ -70,8 +79,10 @@ def asarray(
     )
     if request.dtype is not None and (refusal := request.refusal(request.dtype)):
         raise ValueError(f"{refusal}; pass another dtype=")
-    if source is None:
-        obj, request = _from_python(obj, request)
+    if source is None and (lazy := _defer_stranger(obj, request)) is not NotImplemented:
+        return _within(lazy, request)
+    if source is None or isinstance(obj, np.generic):
+        obj = _from_python(obj, request) if is_python_data(obj) else _view_on_host(obj, request)
         source = backend_named("numpy")
     return _within(obj, request) if source is target else _across(obj, source, request)
 
@@ -116,48 +127,60 @@ def _choose_backend(source: Backend | None, name: str | None, like: object) -> B
     return backend_named("numpy" if name is None else name)
 
 
-def _from_python(obj: object, request: _Request) -> tuple[NDArray[Any], _Request]:
-    """Read what has no backend: numbers, sequences, buffers and objects with `__array__`."""
+def _defer_stranger(obj: object, request: _Request) -> Any:
+    """Let a lazy backend read, later and in slices, what has no backend: xarray, HDF5, Zarr."""
+    if (
+        not request.copy
+        and all(hasattr(type(obj), method) for method in ("__array__", "__getitem__"))
+        and isinstance(obj, DuckTypedArray)
+        and isinstance(obj.dtype, np.dtype)
+        and DType(obj.dtype).kind != "V"
+    ):
+        return request.backend.defer(obj)
+    return NotImplemented
+
+
+def _from_python(obj: object, request: _Request) -> NDArray[Any]:
+    request.permit_copy(f"{show(obj)} has no memory to share")
+    values = read_python(obj, request.dtype)
+    found = DType(values.dtype)
+    too_wide = request.dtype is None and found.name in _NARROWER and request.refusal(found)
+    if too_wide and has_only_python_numbers(obj):
+        # They have no dtype to lose, so they take the widest that the backend has.
+        return read_python(values, DType(_NARROWER[found.name]))
+    return values
+
+
+def _view_on_host(obj: object, request: _Request) -> NDArray[Any]:
+    """Read a NumPy scalar, a buffer, or an object with `__array__`."""
     try:
         values = np.asanyarray(obj) if request.copy is not False else np.asarray(obj, copy=False)
     except ValueError as error:
         request.permit_copy(f"{show(obj)} has no memory to share")
         raise ValueError(f"cannot make an array of {show(obj)}: {error}") from None
-    found = DType(values.dtype)
-    if found.kind == "V":
-        raise TypeError(f"expected an array or numbers; got {show(obj)}, which reads as {found}")
-    if isinstance(obj, list | tuple | int | float | complex):
-        # Python's numbers have no dtype to lose, so they take the widest that the backend has.
-        if request.dtype is None and found.name in _NARROWER and request.refusal(found):
-            request = request._replace(dtype=DType(_NARROWER[found.name]))
-        if request.dtype is not None:
-            require_in_range(values, request.dtype)
-    return values, request
-
-
-def require_in_range(numbers: NDArray[Any], dtype: DType) -> None:
-    """Refuse Python integers that `dtype` would wrap, as NumPy does."""
-    scheme, width = dtype._encoding[:2]
-    if scheme in ("int", "uint") and numbers.dtype.kind in "iuO" and numbers.size:
-        low = -(2 ** (width - 1)) if scheme == "int" else 0
-        high = low + 2**width - 1
-        for number in (int(numbers.min()), int(numbers.max())):
-            if not low <= number <= high:
-                raise OverflowError(f"{number} is out of range for {dtype} ({low} to {high})")
+    require_numbers(values, obj)
+    return values
 
 
 def _within(x: Any, request: _Request) -> Any:
     """Convert inside one library, which keeps gradients, tracers and laziness."""
-    info = request.backend.describe(x)
+    backend, info = request.backend, request.backend.describe(x)
     dtype = info.dtype if request.dtype is None else request.dtype
     in_place = request.allows(info.device)
     if dtype != info.dtype:
         request.permit_copy(f"{info.dtype} must be converted to {dtype}")
-    elif not in_place:
-        request.permit_copy(f"the array must move to '{request.device}'")
-    elif not request.copy:
+    elif info.weak_type and request.dtype is not None:
+        request.permit_copy(f"a weakly typed array must be converted to stay {dtype}")
+        x = backend.namespace(x).astype(x, backend.own_dtype(dtype))
+    if not in_place and info.device is not None:
+        request.permit_copy(f"the array must move from '{info.device}' to '{request.device}'")
+    if dtype == info.dtype and in_place and not request.copy:
         return x
-    return request.backend.copy(x, dtype=dtype, device=info.device if in_place else request.device)
+    result = backend.copy(x, dtype=dtype, device=info.device if in_place else request.device)
+    # Lazy and traced arrays have no device before or after, and no memory that could have moved.
+    if request.copy is False and backend.describe(result).device is not None:
+        request.permit_copy(f"the array must be gathered on '{request.device}'")
+    return result
 
 
 def _across(x: Any, source: Backend, request: _Request) -> Any:
@@ -225,9 +248,11 @@ def _without_mask(values: NDArray[Any], target: Backend) -> NDArray[Any]:
 
 
 def _lossless_dtype(found: DType, request: _Request) -> DType:
-    candidates = [found]
-    if found.kind != "V":
-        candidates += [dtypes.with_endian(found, big=False), DType(found.unpacked)]
+    if found.kind == "V":
+        if refusal := request.refusal(found):
+            raise ValueError(f"{refusal}; its elements are not numbers, so encode them as such")
+        return found
+    candidates = [found, dtypes.with_endian(found, big=False), DType(found.unpacked)]
     for candidate in candidates:
         if not request.refusal(candidate):
             return candidate
