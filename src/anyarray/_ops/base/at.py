@@ -8,7 +8,7 @@ import numpy as np
 
 from anyarray._contract.dtypes import DType
 from anyarray._ops.base.core import Core, Operand
-from anyarray._ops.convert import require_in_range
+from anyarray._ops.python_data import require_in_range
 
 _Array = TypeVar("_Array", bound=Core)
 

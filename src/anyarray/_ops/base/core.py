@@ -1,4 +1,4 @@
-"""The primitives of `ArrayBase`, its hooks, and its conversions to Python and to other libraries."""
+"""The primitives of `ArrayBase`, its hooks, and its conversions to Python and other libraries."""
 
 from __future__ import annotations
 
@@ -26,7 +26,8 @@ from anyarray._ops.convert import _HOST_SPACES, asarray
 Operand: TypeAlias = Any
 """An array of any library, a number, or a list or tuple of numbers."""
 
-Order: TypeAlias = Literal["C", "F", "A", "K"]
+# Stubtest takes an alias of one `Literal` with several values for a mismatch, hence the unions.
+Order: TypeAlias = Literal["C", "F"] | Literal["A", "K"]
 
 _DLPACK_CPU = (1, 0)
 
@@ -269,7 +270,7 @@ def given(**options: Any) -> dict[str, Any]:
 def spread(args: tuple[Any, ...]) -> tuple[int, ...]:
     """The integers of a call that takes either `f(2, 3)` or `f((2, 3))`."""
     if len(args) == 1 and (
-        isinstance(args[0], list | tuple | range) or getattr(args[0], "ndim", 0)
+        isinstance(args[0], list | tuple | range) or getattr(args[0], "ndim", 0) > 0
     ):
         args = args[0]
     return tuple(map(operator.index, args))

@@ -60,7 +60,7 @@ def update(library: Library, x: Any, key: Key, operation: str, values: Any) -> A
     order = np.argsort(positions, axis=None, kind="stable")
     values = _gather(library, flat(library, xp.broadcast_to(values, positions.shape)), order, 0)
     positions, start = positions.ravel()[order], flat(library, start)
-    # Each element of `x` reads the last of its values, since a gather is all that every library has.
+    # Each element of `x` reads the last of its values, since not every library can scatter.
     source = np.full(start.shape, -1)
     source[positions] = np.arange(positions.size)
     if operation == "set":
@@ -113,7 +113,7 @@ def _has_at(x: object) -> bool:
 def _checked(key: Key, shape: tuple[int, ...]) -> Key:
     """The key, on the host and known to be in bounds, unless it is traced and has no values."""
     try:
-        key = to_host(key)
+        key = tuple(map(to_host, key))
     except TypeError:
         return key
     np.broadcast_to(False, shape)[key]
@@ -136,7 +136,7 @@ def _gather(library: Library, x: Any, positions: NDArray[np.intp], axis: int) ->
         return library.array(np.empty(shape, dtype_of(x)))
     # Dask plans its chunks from indices that it can read, and the others want their own.
     indices = positions.ravel()
-    if library.backend.name != "dask":
+    if not library.lazy:
         indices = library.array(indices)
     return library.xp.reshape(library.xp.take(x, indices, axis=axis), shape)
 

@@ -8,8 +8,9 @@ import numpy as np
 from anyarray._contract.describe import describe
 from anyarray._contract.dtypes import DType
 from anyarray._contract.recognition import backend_of
-from anyarray._ops.convert import _NARROWER, asarray, require_in_range
+from anyarray._ops.convert import _NARROWER, asarray
 from anyarray._ops.namespace import require_backend
+from anyarray._ops.python_data import require_in_range
 
 
 class Library:
@@ -28,26 +29,43 @@ class Library:
         """The library's own dtype. Raises `TypeError` if it has no such dtype."""
         return self.backend.own_dtype(DType(dtype))
 
-    def array(self, value: Any, dtype: Any = None) -> Any:
-        """A number or any array as one of this library's, in 32 bits if it lacks the 64."""
-        if backend_of(value) is None:
-            value = np.asarray(value, dtype)
-        wanted = DType(dtype_of(value) if dtype is None else dtype)
+    @property
+    def lazy(self) -> bool:
+        """Whether reading a value would run a whole computation."""
+        return self.backend.name == "dask"
+
+    def nearest(self, dtype: Any) -> DType:
+        """`dtype` or, if the library lacks it, what stands in for it: 32 bits for 64."""
+        wanted = DType(dtype)
         try:
             self.dtype(wanted)
         except TypeError:
-            wanted = DType(_NARROWER.get(wanted.name, wanted.unpacked))
-            if isinstance(value, np.ndarray | np.generic):
-                require_in_range(np.asarray(value), wanted)
+            return DType(_NARROWER.get(wanted.name, wanted.unpacked))
+        return wanted
+
+    def array(self, value: Any, dtype: Any = None) -> Any:
+        """A number or any array as one of this library's, in the `nearest` dtype."""
+        if backend_of(value) is None:
+            value = np.asarray(value, dtype)
+        asked = DType(dtype_of(value) if dtype is None else dtype)
+        wanted = self.nearest(asked)
+        if wanted != asked and isinstance(value, np.ndarray | np.generic):
+            require_in_range(np.asarray(value), wanted)
         if backend_of(value) is self.backend:
             return asarray(value, dtype=wanted)
         # A lazy or asynchronous library would see what the caller later writes to a shared array.
         return asarray(value, like=self.like, dtype=wanted, copy=True)
 
+    def widen(self, value: Any, dtype: Any) -> Any:
+        """Like `array`, for a promotion, which must not change the values."""
+        if dtype_of(value) == np.uint32 and self.nearest(dtype) == np.int32:
+            raise NotImplementedError
+        return self.array(value, dtype)
+
     def promote(self, *values: Any) -> list[Any]:
         """Numbers and arrays as this library's, in the dtype to which NumPy would promote them."""
         common = np.result_type(*(v if is_weak(v) else dtype_of(v) for v in values))
-        return [self.array(value, common) for value in values]
+        return [self.widen(value, common) for value in values]
 
 
 def is_weak(value: object) -> bool:

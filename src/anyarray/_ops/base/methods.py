@@ -21,9 +21,10 @@ from anyarray._ops.base.library import numpy_dtype
 
 Axis: TypeAlias = SupportsIndex | None
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
-Mode: TypeAlias = Literal["raise", "wrap", "clip"]
-SortKind: TypeAlias = Literal["quicksort", "mergesort", "heapsort", "stable"]
+# These are unions for stubtest, as `Order` is.
+Casting: TypeAlias = Literal["no", "equiv", "safe"] | Literal["same_kind", "unsafe"]
+Mode: TypeAlias = Literal["raise"] | Literal["wrap", "clip"]
+SortKind: TypeAlias = Literal["quicksort", "heapsort"] | Literal["mergesort", "stable"]
 
 
 class Methods(Core):

@@ -46,10 +46,10 @@ class Operators(Core):
     def __invert__(self) -> Self:
         return self._unary(np.invert)
 
-    def __eq__(self, other: Operand, /) -> Self:
+    def __eq__(self, other: Operand, /) -> Self:  # type: ignore[override]
         return self._binary(np.equal, other)
 
-    def __ne__(self, other: Operand, /) -> Self:
+    def __ne__(self, other: Operand, /) -> Self:  # type: ignore[override]
         return self._binary(np.not_equal, other)
 
     def __lt__(self, other: Operand, /) -> Self:
@@ -149,7 +149,7 @@ class Operators(Core):
 
     def __rdivmod__(self, other: Operand, /) -> tuple[Self, Self]:
         if not _is_operand(other):
-            return NotImplemented
+            return NotImplemented  # type: ignore[no-any-return]
         return self.__rfloordiv__(other), self.__rmod__(other)
 
 

@@ -4,6 +4,7 @@ A recipe names the options that it honours. Any other is a `TypeError`, which se
 the host, as `NotImplementedError` does.
 """
 
+import contextlib
 import functools
 import math
 from collections.abc import Callable
@@ -27,11 +28,42 @@ _FOLDS = {
 }
 
 
-def loop_operands(library: Library, ufunc: np.ufunc, *operands: Any) -> list[Any]:
-    """The operands in the dtypes in which NumPy would compute, since libraries promote apart."""
+def operate(library: Library, ufunc: np.ufunc, function: Callable[..., Any], *operands: Any) -> Any:
+    """An operator, in the dtypes in which NumPy would compute, since libraries promote apart."""
     given = (type(operand) if is_weak(operand) else dtype_of(operand) for operand in operands)
     dtypes = ufunc.resolve_dtypes((*given, None))[:-1]
-    return [library.array(*pair) for pair in zip(operands, dtypes, strict=True)]
+    arrays = [library.widen(*pair) for pair in zip(operands, dtypes, strict=True)]
+    xp, last, integers = library.xp, arrays[-1], dtypes[-1].kind in "iu"
+    if ufunc is np.matmul:
+        _require_aligned(*arrays)
+    if ufunc is np.power and integers and not library.lazy:
+        with contextlib.suppress(TypeError):  # A traced exponent has no values to check.
+            if xp.any(last < 0):
+                raise NotImplementedError
+    result = function(*arrays)
+    if ufunc is np.floor_divide and integers:  # JAX's quotient by zero is not NumPy's 0.
+        return xp.where(last == 0, xp.zeros_like(result), result)
+    return result
+
+
+def _require_aligned(left: Any, right: Any) -> None:
+    """Decline a product over axes of different lengths, which some libraries would broadcast."""
+    if 0 in (left.ndim, right.ndim) or left.shape[-1] != right.shape[max(right.ndim - 2, 0)]:
+        raise NotImplementedError
+
+
+def _axes(x: Any, axis: Any) -> tuple[int, ...]:
+    return tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
+
+
+def _total(name: str, library: Library, x: Any, dtype: Any, **options: Any) -> Any:
+    """A sum or a product, which by default widens integers as NumPy does."""
+    function, kind = getattr(library.xp, name), dtype_of(x).kind
+    if dtype is not None or kind not in "biu":
+        return function(x, dtype=None if dtype is None else library.dtype(dtype), **options)
+    # PyTorch cannot add wide unsigned integers, but signed ones wrap to the same bits.
+    result = function(x, dtype=library.dtype(library.nearest(np.intp)), **options)
+    return library.array(result, np.uintp) if kind == "u" else result
 
 
 def _fold(
@@ -46,14 +78,19 @@ def _fold(
     where: Any = None,
 ) -> Any:
     xp, (combine, neutral) = library.xp, _FOLDS[name]
+    axis = _axes(x, None if x.ndim == 0 and axis in (0, -1) else axis)
+    if name in ("all", "any"):  # JAX would overlook imaginary parts.
+        x = library.array(x, bool)
     if neutral is None:
         neutral = initial
         if 0 in x.shape or (where is not None and initial is None):
             raise NotImplementedError
     if where is not None:
         x = xp.where(_mask(library, where, x), x, library.array(neutral, dtype_of(x)))
-    options = {} if dtype is None else {"dtype": library.dtype(dtype)}
-    result = getattr(xp, name)(x, axis=axis, keepdims=keepdims, **options)
+    if name in ("prod", "sum"):
+        result = _total(name, library, x, dtype, axis=axis, keepdims=keepdims)
+    else:
+        result = getattr(xp, name)(x, axis=axis, keepdims=keepdims)
     if initial is None:
         return result
     return getattr(xp, combine)(result, library.array(initial, dtype_of(result)))
@@ -68,26 +105,34 @@ def _mask(library: Library, where: Any, x: Any) -> Any:
 def _inexact(library: Library, x: Any, dtype: Any) -> Any:
     if dtype is None:
         return library.array(x, np.float64) if dtype_of(x).kind in "biu" else x
-    if dtype.kind in "biu":
+    if dtype.kind in "biu" or (dtype.kind == "c") != (dtype_of(x).kind == "c"):
         raise NotImplementedError
     return library.array(x, dtype)
 
 
-def _average(library: Library, x: Any, where: Any, ddof: float, **options: Any) -> Any:
+def _average(library: Library, x: Any, where: Any, ddof: float, axis: Any, keepdims: bool) -> Any:
     """The sum of the chosen elements, over their number less `ddof`."""
-    xp, dtype = library.xp, dtype_of(x)
+    dtype, axes = dtype_of(x), _axes(x, axis)
     x = library.array(x, np.promote_types(dtype, np.float32))  # Sums outgrow 16 bits.
-    mask = _mask(library, True if where is None else where, x)
-    count = library.array(xp.sum(library.array(mask, np.intp), **options), dtype_of(x)) - ddof
-    total = _fold("sum", library, x, where=where, **options)
-    return library.array(total / (_clip(library, count, 0, None) if ddof else count), dtype)
-
-
-def _mean(library: Library, x: Any, *, dtype: Any = None, where: Any = None, **options: Any) -> Any:
-    x = _inexact(library, x, dtype)
     if where is None:
-        return library.xp.mean(x, **options)
-    return _average(library, x, where, 0, **options)
+        count = max(math.prod(x.shape[index] for index in axes) - ddof, 0)
+    else:
+        chosen = _fold("sum", library, _mask(library, where, x), axis=axes, keepdims=keepdims)
+        count = _clip(library, library.array(chosen, np.float64) - ddof, 0, None)
+    total = _fold("sum", library, x, axis=axes, keepdims=keepdims, where=where)
+    return library.array(total / library.array(count, dtype_of(x)), dtype)
+
+
+def _mean(
+    library: Library,
+    x: Any,
+    *,
+    axis: Any = None,
+    dtype: Any = None,
+    keepdims: bool = False,
+    where: Any = None,
+) -> Any:
+    return _average(library, _inexact(library, x, dtype), where, 0, axis, keepdims)
 
 
 def _var(
@@ -102,26 +147,26 @@ def _var(
     mean: Any = None,
 ) -> Any:
     xp, x = library.xp, _inexact(library, x, dtype)
-    if where is None and mean is None and dtype_of(x).kind != "c":
-        return xp.var(x, axis=axis, correction=ddof, keepdims=keepdims)
     if mean is None:
         mean = _mean(library, x, axis=axis, keepdims=True, where=where)
     squares = xp.abs(x - library.array(mean, dtype_of(x))) ** 2
-    return _average(library, squares, where, ddof, axis=axis, keepdims=keepdims)
+    return _average(library, squares, where, ddof, axis, keepdims)
 
 
 def _locate(
     name: str, library: Library, x: Any, *, axis: Any = None, keepdims: bool = False
 ) -> Any:
-    if axis is None and keepdims:
-        return library.xp.reshape(_locate(name, library, x), (1,) * x.ndim)
+    if 0 in x.shape:
+        raise NotImplementedError
+    if keepdims and (axis is None or x.ndim == 0):
+        return library.xp.reshape(_locate(name, library, x, axis=axis), (1,) * x.ndim)
+    x, axis = along(library, x, axis)
     return getattr(library.xp, name)(x, axis=axis, keepdims=keepdims)
 
 
 def _accumulate(name: str, library: Library, x: Any, *, axis: Any = None, dtype: Any = None) -> Any:
     x, axis = along(library, x, axis)
-    own = None if dtype is None else library.dtype(dtype)
-    return getattr(library.xp, name)(x, axis=axis, dtype=own)
+    return _total(name, library, x, dtype, axis=axis)
 
 
 def _order(name: str, library: Library, x: Any, axis: Any, **options: Any) -> Any:
@@ -153,10 +198,8 @@ def _nonzero(library: Library, x: Any) -> Any:
 
 def _choose(library: Library, x: Any, choices: Any, mode: str = "raise") -> Any:
     xp, x = library.xp, indexing.confine(library, x, len(choices), mode)
-    if mode == "raise":
-        with_values = np.arange(len(choices))
-        if not np.isin(to_host(x), with_values).all():
-            raise NotImplementedError
+    if mode == "raise" and xp.any((x < 0) | (x >= len(choices))):
+        raise NotImplementedError
     x, result, *others = xp.broadcast_arrays(x, *library.promote(*choices))
     for number, choice in enumerate(others, 1):
         result = xp.where(x == number, choice, result)
@@ -185,10 +228,9 @@ def _dot(library: Library, x: Any, other: Any) -> Any:
     x, other = library.promote(x, np.asarray(other) if is_weak(other) else other)
     if x.ndim == 0 or other.ndim == 0:
         return x * other
+    _require_aligned(x, other)
     axes = (x.ndim - 1,), (max(other.ndim - 2, 0),)
-    if x.shape[-1] != other.shape[axes[1][0]]:  # Some would broadcast.
-        raise NotImplementedError
-    return library.xp.tensordot(x, other, axes=axes)
+    return library.array(library.xp.tensordot(x, other, axes=axes), dtype_of(x))  # Dask widens.
 
 
 def _repeat(library: Library, x: Any, repeats: Any, axis: Any = None) -> Any:
@@ -225,6 +267,12 @@ def _transpose(library: Library, x: Any, axes: Any = None) -> Any:
 
 def _copy(library: Library, x: Any) -> Any:
     return library.xp.astype(x, x.dtype, copy=True)
+
+
+def _view(library: Library, x: Any, dtype: Any) -> Any:
+    if x.ndim == 0:
+        raise NotImplementedError
+    return x.view(library.dtype(dtype))  # beyond the standard
 
 
 def _if_complex(name: str, otherwise: Callable[[Library, Any], Any]) -> Callable[..., Any]:
@@ -271,5 +319,5 @@ RECIPES: dict[str, Callable[..., Any]] = {
     "transpose": _transpose,
     "update": indexing.update,
     "var": _var,
-    "view": lambda library, x, dtype: x.view(library.dtype(dtype)),  # beyond the standard
+    "view": _view,
 }

@@ -56,7 +56,7 @@ def operate(ufunc: np.ufunc, like: Any, /, *operands: Any) -> Any:
     return _route(
         like,
         lambda _, *operands: function(*operands),
-        lambda library, *operands: function(*recipes.loop_operands(library, ufunc, *operands)),
+        lambda library, *operands: recipes.operate(library, ufunc, function, *operands),
         *operands,
     )
 
