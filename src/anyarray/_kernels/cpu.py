@@ -1,10 +1,63 @@
-"""The kernels for host memory. This module satisfies `interface.Kernels`."""
+"""The kernels for host memory. This module satisfies `interface.Kernels`.
+
+A path is a set of loops for one instruction set. All give the same results; the fastest that the
+processor can run is chosen on import.
+"""
 
 import os
 
 try:
-    from anyarray._kernels._loops import convert, gather, quantize, reduce, scatter, translate
+    from anyarray._kernels._loops import (
+        convert,
+        current_path,
+        gather,
+        paths,
+        quantize,
+        reduce,
+        scatter,
+        translate,
+        use_path,
+        use_threads,
+    )
 except ModuleNotFoundError as error:
-    raise ImportError("anyarray was installed without a C compiler") from error
+    raise ImportError(
+        "anyarray.native needs anyarray's C extension, which was not built when anyarray was "
+        "installed. Install a C compiler and Python's headers, then run "
+        "`pip install --force-reinstall --no-deps --no-cache-dir anyarray`."
+    ) from error
 
-__all__ = ["convert", "gather", "quantize", "reduce", "scatter", "translate"]
+__all__ = [
+    "THREADS",
+    "convert",
+    "current_path",
+    "gather",
+    "paths",
+    "quantize",
+    "reduce",
+    "scatter",
+    "translate",
+    "use_path",
+    "use_threads",
+]
+
+_ENOUGH_TO_FILL_MEMORY_BANDWIDTH = 8
+_MOST_THREADS = 1024
+
+
+def _thread_limit() -> int:
+    setting = os.environ.get("ANYARRAY_NUM_THREADS", "").strip()
+    if not setting:
+        cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return min(cpus or 1, _ENOUGH_TO_FILL_MEMORY_BANDWIDTH)
+    if not setting.isdecimal() or not 1 <= int(setting) <= _MOST_THREADS:
+        raise ValueError(
+            f"ANYARRAY_NUM_THREADS must be a whole number from 1 to {_MOST_THREADS}; "
+            f"got {setting!r}"
+        )
+    return int(setting)
+
+
+THREADS = _thread_limit()
+
+use_threads(THREADS)
+use_path(paths()[-1])

@@ -28,7 +28,7 @@ TEMPLATE void read_ordered(uint64_t *restrict values, Run src, int64_t count, bo
     }
 }
 
-void read_run(uint64_t *values, Run src, int64_t count)
+static void read_run(uint64_t *values, Run src, int64_t count)
 {
     if (src.big)
         read_ordered(values, src, count, true);
@@ -64,7 +64,7 @@ TEMPLATE void write_stream(Run dst, const uint64_t *values, int64_t count, bool 
     write_bits(p, 0, have, big, word);
 }
 
-void write_run(Run dst, const uint64_t *values, int64_t count)
+static void write_run(Run dst, const uint64_t *values, int64_t count)
 {
     switch ((dst.bit | dst.step) % 8 == 0 ? dst.width : 0) {
     case 8: write_bytes(dst, values, count, 1); return;
@@ -108,16 +108,15 @@ static inline double round_even(double x)
     return fabs(x) < 0x1p52 ? shifted - shift : x;
 }
 
-static void quantize_values(const Job *job, uint64_t *restrict values, int64_t count)
+static void quantize_values(const Task *task, uint64_t *restrict values, int64_t count)
 {
-    bool is_signed = job->dst.kind == SIGNED;
-    uint64_t most = low_bits(job->dst.width) >> is_signed;
-    double above = 2.0 * (double)(most / 2 + 1), least; /* powers of two, so exact */
-    above = most ? above : 1;
-    least = is_signed ? -above : 0;
+    bool is_signed = task->dst.kind == SIGNED;
+    uint64_t most = low_bits(task->code_width) >> is_signed;
+    double above = most ? 2.0 * (double)(most / 2 + 1) : 1; /* a power of two, so exact */
+    double least = is_signed ? -above : 0;
     for (int64_t i = 0; i < count; i++) {
-        double x = float_from_bits(values[i], job->src.width);
-        x = job->src.width == 32 ? (float)((float)x * (float)job->scale) : x * job->scale;
+        double x = float_from_bits(values[i], task->src.width);
+        x = task->src.width == 32 ? (float)((float)x * (float)task->scale) : x * task->scale;
         x = round_even(x == x ? x : 0);
         x = x > least ? x : least;
         values[i] = x >= above ? most : x < 0x1p63 ? (uint64_t)(int64_t)x : (uint64_t)x;
@@ -138,8 +137,10 @@ static void convert_values(Run dst, Run src, uint64_t *restrict values, int64_t 
             values[i] = narrow ? bits_of_float((float)x) : bits_of_double(x);
         }
     } else if (dst.kind == FLOAT && src.kind == UNSIGNED && src.width == 64) {
-        for (int64_t i = 0; i < count; i++)
-            values[i] = narrow ? bits_of_float((float)values[i]) : bits_of_double((double)values[i]);
+        for (int64_t i = 0; i < count; i++) {
+            uint64_t x = values[i];
+            values[i] = narrow ? bits_of_float((float)x) : bits_of_double((double)x);
+        }
     } else if (dst.kind == FLOAT && src.kind != FLOAT) {
         for (int64_t i = 0; i < count; i++) {
             int64_t x = (int64_t)values[i];
@@ -148,23 +149,23 @@ static void convert_values(Run dst, Run src, uint64_t *restrict values, int64_t 
     }
 }
 
-void map_values(const Job *job, uint64_t *values, int64_t count)
+static void map_values(const Task *task, uint64_t *values, int64_t count)
 {
-    if (job->op == CONVERT) {
-        convert_values(job->dst, job->src, values, count);
-    } else if (job->op == QUANTIZE) {
-        quantize_values(job, values, count);
-    } else if (job->op == TRANSLATE) {
+    if (task->op == CONVERT) {
+        convert_values(task->dst, task->src, values, count);
+    } else if (task->op == QUANTIZE) {
+        quantize_values(task, values, count);
+    } else if (task->op == TRANSLATE) {
         for (int64_t i = 0; i < count; i++)
-            values[i] = job->table[values[i]];
+            values[i] = task->table[values[i]];
     }
 }
 
 /* Rows */
 
-TEMPLATE void fold_values(Operation op, Run dst, const uint64_t *values, int64_t count)
+TEMPLATE void fold_values(Operation op, int64_t *totals, int64_t step, const uint64_t *values,
+                          int64_t count)
 {
-    int64_t *totals = (int64_t *)first_byte(dst), step = dst.step / 64;
     if (step == 0) {
         int64_t total = *totals;
         for (int64_t i = 0; i < count; i++)
@@ -176,17 +177,57 @@ TEMPLATE void fold_values(Operation op, Run dst, const uint64_t *values, int64_t
     }
 }
 
-void general_row(const Job *job, Run dst, Run src, int64_t count)
+/* `dst` is the caller's aligned int64s, or a row of narrower partial results. */
+static void fold_run(Operation op, Run dst, const uint64_t *values, int64_t count)
+{
+    uint64_t widened[CHUNK];
+    bool narrow = dst.width < 64;
+    int64_t *totals = narrow ? (int64_t *)widened : (int64_t *)first_byte(dst);
+    int64_t step = narrow ? 1 : dst.step / 64;
+    if (narrow)
+        read_run(widened, dst, count);
+    switch (op) {
+    case SUM: fold_values(SUM, totals, step, values, count); break;
+    case MINIMUM: fold_values(MINIMUM, totals, step, values, count); break;
+    default: fold_values(MAXIMUM, totals, step, values, count);
+    }
+    if (narrow)
+        write_run(dst, widened, count);
+}
+
+void general_row(const Task *task, Run dst, Run src, int64_t count)
 {
     uint64_t values[CHUNK];
     for (int64_t done = 0; done < count; done += CHUNK) {
         int64_t n = smaller(CHUNK, count - done);
         read_run(values, skip(src, done), n);
-        switch (job->op) {
-        case SUM: fold_values(SUM, skip(dst, done), values, n); break;
-        case MINIMUM: fold_values(MINIMUM, skip(dst, done), values, n); break;
-        case MAXIMUM: fold_values(MAXIMUM, skip(dst, done), values, n); break;
-        default: map_values(job, values, n); write_run(skip(dst, done), values, n);
+        if (is_reduction(task)) {
+            fold_run(task->op, skip(dst, done), values, n);
+        } else {
+            map_values(task, values, n);
+            write_run(skip(dst, done), values, n);
+        }
+    }
+}
+
+void move_indexed_elements(const Job *job)
+{
+    uint64_t values[CHUNK];
+    Run dst = job->task.dst, src = job->task.src;
+    Axis axis = job->axes[0];
+    dst.step = axis.dst;
+    src.step = axis.src;
+    for (int64_t done = 0; done < axis.size; done += CHUNK) {
+        int64_t n = smaller(CHUNK, axis.size - done);
+        const int64_t *offsets = job->offsets + done;
+        if (job->scatters) {
+            read_run(values, skip(src, done), n);
+            for (int64_t i = 0; i < n; i++)
+                write_bits(dst.base, dst.bit + offsets[i], dst.width, dst.big, values[i]);
+        } else {
+            for (int64_t i = 0; i < n; i++)
+                values[i] = read_bits(src.base, src.bit + offsets[i], src.width, src.big);
+            write_run(skip(dst, done), values, n);
         }
     }
 }

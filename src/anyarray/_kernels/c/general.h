@@ -4,17 +4,11 @@
 
 #include "job.h"
 
-/* Read `count` elements, extending the sign of those that have one. */
-void read_run(uint64_t *values, Run src, int64_t count);
-
-/* Write the low bits of `count` values, in order. */
-void write_run(Run dst, const uint64_t *values, int64_t count);
-
-/* Turn what `read_run` gave for `job->src` into what `write_run` takes for `job->dst`. */
-void map_values(const Job *job, uint64_t *values, int64_t count);
-
 /* Do any operation on one row. */
-void general_row(const Job *job, Run dst, Run src, int64_t count);
+void general_row(const Task *task, Run dst, Run src, int64_t count);
+
+/* Do a gather or scatter whose rows are single elements. */
+void move_indexed_elements(const Job *job);
 
 static inline int64_t fold(Operation op, int64_t a, int64_t b)
 {

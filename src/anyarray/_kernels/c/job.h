@@ -9,38 +9,64 @@ enum { MAX_AXES = 66 };
 
 typedef enum { UNSIGNED, SIGNED, FLOAT } Kind;
 
-typedef enum { CONVERT, TRANSLATE, QUANTIZE, GATHER, SCATTER, SUM, MINIMUM, MAXIMUM } Operation;
+typedef enum { CONVERT, TRANSLATE, QUANTIZE, SUM, MINIMUM, MAXIMUM } Operation;
 
 /* Evenly spaced elements. */
 typedef struct {
     uint8_t *base;
-    int64_t bit;  /* bits from `base` to the first element */
-    int64_t step; /* bits from one element to the next; any sign */
-    int width;    /* bits */
-    bool big;
+    int64_t bit;      /* bits from `base` to the first element */
+    int64_t step;     /* bits from one element to the next; any sign */
+    int64_t readable; /* bytes from `base` that a load may reach into, past the run's own end */
+    int width;        /* bits */
     Kind kind;
+    bool big;
 } Run;
+
+/* What to do to each element. */
+typedef struct {
+    Operation op;
+    Run dst, src;          /* the first row of each */
+    const uint64_t *table; /* TRANSLATE: an entry for each code */
+    double scale;          /* QUANTIZE */
+    int code_width;        /* bits in a code that TRANSLATE reads or QUANTIZE makes */
+} Task;
 
 typedef struct {
     int64_t size;     /* elements */
     int64_t dst, src; /* strides in bits */
 } Axis;
 
+typedef struct Path Path;
+
 typedef struct {
-    Operation op;
-    Run dst, src;           /* the first row of each */
-    const uint64_t *table;  /* TRANSLATE: an entry for each code */
-    double scale;           /* QUANTIZE */
-    const int64_t *offsets; /* GATHER, SCATTER: bits, for each index of axis 0 */
+    Task task;
+    const Path *path;
+    const int64_t *offsets; /* gather and scatter: bits, for each index of axis 0 */
+    bool scatters;          /* whether `offsets` moves the rows of `dst`, or those of `src` */
     int ndim;
     Axis axes[MAX_AXES + 2]; /* outermost first, with room for `arrange_axes` to pad */
 } Job;
 
-static inline bool is_reduction(const Job *job) { return job->op >= SUM; }
-
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t magnitude(int64_t a) { return a < 0 ? -a : a; }
+
+static inline bool is_reduction(const Task *task) { return task->op >= SUM; }
+
+/* Does every bit arrive as it left? */
+static inline bool is_move(const Task *task)
+{
+    return task->op == CONVERT && task->dst.width == task->src.width &&
+           (task->dst.kind == FLOAT) == (task->src.kind == FLOAT);
+}
+
+static inline int64_t element_count(const Job *job)
+{
+    int64_t count = 1;
+    for (int i = 0; i < job->ndim; i++)
+        count *= job->axes[i].size;
+    return count;
+}
 
 static inline Run moved(Run run, int64_t bits)
 {
@@ -55,7 +81,10 @@ static inline uint8_t *first_byte(Run run) { return run.base + (run.bit >> 3); }
 /* axes.c: drop, flip, sort and merge axes, leaving at least two besides an indexed axis 0. */
 void arrange_axes(Job *job);
 
-/* Do a job that has at least one element, on at most `threads` threads. */
+/* walk.c: do an arranged job on this thread. Its axes are left in any order. */
+void walk_job(Job *job);
+
+/* threads.c: do a job that has at least one element, on at most `threads` threads. */
 void run_job(Job *job, int threads);
 
 #endif

@@ -1,8 +1,10 @@
 /* `anyarray._kernels._loops`: turns Python arguments into a `Job`, and runs it without the GIL. */
 #include <Python.h>
 
-#include "job.h"
+#include "paths.h"
 
+/* `cpu.py` sets both as it is imported. They are read and written under the GIL. */
+static const Path *path = &general_path;
 static int thread_limit = 1;
 
 static bool fail(PyObject *type, const char *message)
@@ -51,29 +53,30 @@ static bool parse_operand(PyObject *operand, int ndim, Run *run, int64_t *stride
         return fail(PyExc_ValueError, "expected a kind of 'u', 'i' or 'f'");
     if (width < 1 || width > 64)
         return fail(PyExc_ValueError, "expected a width of 1 to 64 bits");
-    run->step = 0;
+    if (kind == FLOAT && width != 32 && width != 64)
+        return fail(PyExc_ValueError, "expected a float of 32 or 64 bits");
     run->width = (int)width;
     run->big = big;
     run->kind = (Kind)kind;
     return true;
 }
 
-/* Every kernel starts with `shape, dst, src`, and all but one have a fourth argument. */
-static bool parse_job(Job *job, Operation op, PyObject *const *args, Py_ssize_t nargs)
+/* Every kernel starts with `shape, dst, src`. */
+static bool parse_job(Job *job, Operation op, PyObject *const *args, Py_ssize_t nargs, int expected)
 {
-    if (nargs != (op == CONVERT ? 3 : 4))
+    if (nargs != expected)
         return fail(PyExc_TypeError, "wrong number of arguments");
     if (!PyTuple_Check(args[0]) || PyTuple_Size(args[0]) > MAX_AXES)
         return fail(PyExc_ValueError, "expected a shape tuple of at most 66 axes");
 
     int64_t dst[MAX_AXES], src[MAX_AXES];
-    job->op = op;
-    job->table = NULL;
-    job->scale = 1;
+    job->task = (Task){.op = op};
+    job->path = path;
     job->offsets = NULL;
+    job->scatters = false;
     job->ndim = (int)PyTuple_Size(args[0]);
-    if (!parse_operand(args[1], job->ndim, &job->dst, dst) ||
-        !parse_operand(args[2], job->ndim, &job->src, src))
+    if (!parse_operand(args[1], job->ndim, &job->task.dst, dst) ||
+        !parse_operand(args[2], job->ndim, &job->task.src, src))
         return false;
     for (int i = 0; i < job->ndim; i++) {
         job->axes[i] = (Axis){0, dst[i], src[i]};
@@ -120,21 +123,22 @@ static PyObject *run(Job *job)
 KERNEL(convert)
 {
     Job job;
-    return parse_job(&job, CONVERT, args, nargs) ? run(&job) : NULL;
+    return parse_job(&job, CONVERT, args, nargs, 3) ? run(&job) : NULL;
 }
 
 KERNEL(translate)
 {
     Job job;
     Py_buffer table;
-    if (!parse_job(&job, TRANSLATE, args, nargs))
+    if (!parse_job(&job, TRANSLATE, args, nargs, 4))
         return NULL;
-    if (job.src.width > 8)
+    if (job.task.src.width > 8)
         return PyErr_Format(PyExc_ValueError, "expected codes of at most 8 bits");
-    if (!borrow_words(args[3], 1 << job.src.width, &table))
+    if (!borrow_words(args[3], 1 << job.task.src.width, &table))
         return NULL;
-    job.table = table.buf;
-    job.dst.kind = job.src.kind = UNSIGNED;
+    job.task.table = table.buf;
+    job.task.code_width = job.task.src.width;
+    job.task.dst.kind = job.task.src.kind = UNSIGNED;
     PyObject *result = run(&job);
     PyBuffer_Release(&table);
     return result;
@@ -143,49 +147,81 @@ KERNEL(translate)
 KERNEL(quantize)
 {
     Job job;
-    if (!parse_job(&job, QUANTIZE, args, nargs))
+    if (!parse_job(&job, QUANTIZE, args, nargs, 4))
         return NULL;
-    job.scale = PyFloat_AsDouble(args[3]);
+    if (job.task.src.kind != FLOAT || job.task.dst.kind == FLOAT)
+        return PyErr_Format(PyExc_ValueError, "expected to quantize floats into integers");
+    job.task.code_width = job.task.dst.width;
+    job.task.scale = PyFloat_AsDouble(args[3]);
     return PyErr_Occurred() ? NULL : run(&job);
 }
 
-static PyObject *move_rows(Operation op, PyObject *const *args, Py_ssize_t nargs)
+static PyObject *move_rows(bool scatters, PyObject *const *args, Py_ssize_t nargs)
 {
     Job job;
     Py_buffer offsets;
-    if (!parse_job(&job, op, args, nargs))
+    if (!parse_job(&job, CONVERT, args, nargs, 4))
         return NULL;
-    if (job.ndim == 0 || job.dst.width != job.src.width)
+    if (job.ndim == 0 || job.task.dst.width != job.task.src.width)
         return PyErr_Format(PyExc_ValueError, "expected at least one axis, and equal widths");
     if (!borrow_words(args[3], job.axes[0].size, &offsets))
         return NULL;
     job.offsets = offsets.buf;
-    job.dst.kind = job.src.kind = UNSIGNED;
+    job.scatters = scatters;
+    job.task.dst.kind = job.task.src.kind = UNSIGNED;
     PyObject *result = run(&job);
     PyBuffer_Release(&offsets);
     return result;
 }
 
-KERNEL(gather) { return move_rows(GATHER, args, nargs); }
+KERNEL(gather) { return move_rows(false, args, nargs); }
 
-KERNEL(scatter) { return move_rows(SCATTER, args, nargs); }
+KERNEL(scatter) { return move_rows(true, args, nargs); }
 
 KERNEL(reduce)
 {
     static const char *const names[] = {"sum", "min", "max", NULL};
     Job job;
-    if (!parse_job(&job, SUM, args, nargs))
+    if (!parse_job(&job, SUM, args, nargs, 4))
         return NULL;
     int which = find_name(args[3], names);
     if (which < 0)
         return PyErr_Format(PyExc_ValueError, "expected 'sum', 'min' or 'max', got %R", args[3]);
-    if (job.src.width > 32 || job.dst.width != 64)
-        return PyErr_Format(PyExc_ValueError, "expected to fold at most 32 bits into 64");
-    job.op = (Operation)(SUM + which);
+    if (job.task.src.kind == FLOAT || job.task.src.width > 32 || job.task.dst.width != 64)
+        return PyErr_Format(PyExc_ValueError, "expected integers of at most 32 bits, and int64");
+    job.task.op = (Operation)(SUM + which);
     return run(&job);
 }
 
-static PyObject *set_threads(PyObject *Py_UNUSED(module), PyObject *args)
+static PyObject *paths(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
+{
+    PyObject *names = PyList_New(0);
+    for (const Path *p = best_path(); names && p; p = p->slower) {
+        PyObject *name = PyUnicode_FromString(p->name);
+        if (!name || PyList_Insert(names, 0, name) < 0)
+            Py_CLEAR(names);
+        Py_XDECREF(name);
+    }
+    return names;
+}
+
+static PyObject *current_path(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
+{
+    return PyUnicode_FromString(path->name);
+}
+
+static PyObject *use_path(PyObject *Py_UNUSED(module), PyObject *name)
+{
+    for (const Path *p = best_path(); p && PyUnicode_Check(name); p = p->slower) {
+        if (PyUnicode_CompareWithASCIIString(name, p->name) == 0) {
+            path = p;
+            Py_RETURN_NONE;
+        }
+    }
+    return PyErr_Format(PyExc_ValueError, "this machine has no CPU path named %R", name);
+}
+
+static PyObject *use_threads(PyObject *Py_UNUSED(module), PyObject *args)
 {
     return PyArg_ParseTuple(args, "i", &thread_limit) ? Py_NewRef(Py_None) : NULL;
 }
@@ -199,7 +235,10 @@ static PyMethodDef methods[] = {
     FAST(gather),
     FAST(scatter),
     FAST(reduce),
-    {"set_threads", set_threads, METH_VARARGS, NULL},
+    {"paths", paths, METH_NOARGS, NULL},
+    {"current_path", current_path, METH_NOARGS, NULL},
+    {"use_path", use_path, METH_O, NULL},
+    {"use_threads", use_threads, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

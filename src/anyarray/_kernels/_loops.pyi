@@ -1,0 +1,23 @@
+from typing import Any, Literal
+
+from anyarray._kernels.interface import Operand
+
+def convert(shape: tuple[int, ...], dst: Operand, src: Operand) -> None: ...
+def translate(shape: tuple[int, ...], dst: Operand, src: Operand, table: Any) -> None: ...
+def quantize(shape: tuple[int, ...], dst: Operand, src: Operand, scale: float) -> None: ...
+def gather(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) -> None: ...
+def scatter(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) -> None: ...
+def reduce(
+    shape: tuple[int, ...], dst: Operand, src: Operand, op: Literal["sum", "min", "max"]
+) -> None: ...
+def paths() -> list[str]:
+    """The names of the paths that this processor can run, slowest first."""
+
+def current_path() -> str:
+    """The name of the path in use."""
+
+def use_path(name: str, /) -> None:
+    """Use one of `paths()` from now on, in every thread."""
+
+def use_threads(limit: int, /) -> None:
+    """Share each large job among at most `limit` threads from now on."""

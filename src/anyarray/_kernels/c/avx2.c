@@ -1,0 +1,391 @@
+/* Loops for x86-64 processors with AVX2. They do whole vectors, and leave the rest of a row. */
+#include "lanes.h"
+
+#ifdef ANYARRAY_AVX2
+#include <immintrin.h>
+
+/* Only marked functions may use AVX2: the rest of the extension must run on any x86-64. */
+#if defined(__GNUC__) || defined(__clang__)
+#define AVX2 __attribute__((target("avx2")))
+#else
+#define AVX2
+#endif
+
+typedef __m256i Vector;
+
+AVX2 TEMPLATE Vector load(const uint8_t *p) { return _mm256_loadu_si256((const Vector *)p); }
+AVX2 TEMPLATE __m128i load_half(const uint8_t *p) { return _mm_loadu_si128((const __m128i *)p); }
+AVX2 TEMPLATE Vector load_twice(const uint8_t *p) { return _mm256_broadcastsi128_si256(load_half(p)); }
+AVX2 TEMPLATE void store(uint8_t *p, Vector v) { _mm256_storeu_si256((Vector *)p, v); }
+AVX2 TEMPLATE Vector bytes_of(int value) { return _mm256_set1_epi8((char)value); }
+
+/* Packing works within each half of a vector. These put its results back in order. */
+
+AVX2 TEMPLATE Vector pack_16_to_8(Vector a, Vector b)
+{
+    return _mm256_permute4x64_epi64(_mm256_packus_epi16(a, b), 0xD8);
+}
+
+/* Lanes must lie from 0 to 255. */
+AVX2 TEMPLATE Vector pack_32_to_8(const Vector v[4])
+{
+    Vector bytes = _mm256_packus_epi16(_mm256_packs_epi32(v[0], v[1]), _mm256_packs_epi32(v[2], v[3]));
+    return _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+/* Stores the low `width` bits of 32 lanes. */
+AVX2 TEMPLATE void store_narrowed(uint8_t *out, Vector v[4], int width)
+{
+    for (int i = 0; i < 4; i++)
+        v[i] = _mm256_and_si256(v[i], _mm256_set1_epi32((int)low_bits(width)));
+    if (width == 8)
+        store(out, pack_32_to_8(v));
+    for (int i = 0; width == 16 && i < 4; i += 2)
+        store(out + 16 * i, _mm256_permute4x64_epi64(_mm256_packus_epi32(v[i], v[i + 1]), 0xD8));
+}
+
+/* 1, 2 or 4 bits to bytes, through a table that may do no more than extend the sign */
+
+static bool expands(const Task *task)
+{
+    return (converts_integers(task) || task->op == TRANSLATE) && is_subbyte(task->src) &&
+           is_bytes(task->dst);
+}
+
+AVX2 TEMPLATE Vector byte_table(const Task *task)
+{
+    uint8_t table[16] = {0};
+    if (task->op != TRANSLATE) {
+        Vector codes = load_twice((const uint8_t[]){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
+        Vector sign = bytes_of((int)sign_bit(task->src));
+        return _mm256_sub_epi8(_mm256_xor_si256(codes, sign), sign);
+    }
+    for (int code = 0; code < 1 << task->src.width; code++)
+        table[code] = (uint8_t)task->table[code];
+    return load_twice(table);
+}
+
+/* Codes move to the bottom of lanes of twice their width, until each has a byte. */
+AVX2 TEMPLATE Vector next_32_codes(const uint8_t *in, int width, bool big)
+{
+    if (width == 1) {
+        Vector owners = _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
+        Vector places = _mm256_set1_epi64x((int64_t)(big ? 0x0102040810204080 : 0x8040201008040201));
+        Vector bytes = _mm256_shuffle_epi8(_mm256_set1_epi32((int)load_lane(in, 0, 32, SIGNED)), owners);
+        return _mm256_min_epu8(_mm256_and_si256(bytes, places), bytes_of(1));
+    }
+    Vector v = width == 4 ? _mm256_cvtepu8_epi16(load_half(in))
+                          : _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)in));
+    if (width == 2) {
+        v = big ? _mm256_or_si256(_mm256_srli_epi32(v, 4), _mm256_slli_epi32(v, 16))
+                : _mm256_or_si256(v, _mm256_slli_epi32(v, 12));
+        v = _mm256_and_si256(v, _mm256_set1_epi16(15));
+    }
+    v = big ? _mm256_or_si256(_mm256_srli_epi16(v, width), _mm256_slli_epi16(v, 8))
+            : _mm256_or_si256(v, _mm256_slli_epi16(v, 8 - width));
+    return _mm256_and_si256(v, bytes_of((int)low_bits(width)));
+}
+
+AVX2 TEMPLATE int64_t expand_as(uint8_t *out, const uint8_t *in, int64_t count, Vector table,
+                                int width, bool big)
+{
+    for (int64_t i = 0; i < count / 32; i++)
+        store(out + 32 * i, _mm256_shuffle_epi8(table, next_32_codes(in + 4 * width * i, width, big)));
+    return count / 32 * 32;
+}
+
+AVX2 static int64_t expand_avx2(const Task *task, Run dst, Run src, int64_t count)
+{
+    FOR_SUBBYTE_FORMATS(src, expand_as, first_byte(dst), first_byte(src), count, byte_table(task))
+}
+
+/* Any width up to 25 bits, or whole bytes up to 32, at any bit and any short step, to lanes.
+ *
+ * Eight elements span `step` bytes, so one shuffle serves a whole row. It gives each lane the four
+ * bytes around its element. A shift left drops the bits above, and a shift right those below.
+ */
+
+static bool spreads(const Task *task)
+{
+    Run dst = task->dst, src = task->src;
+    bool fits = src.kind != FLOAT && 0 < src.step && src.step <= 32 && is_lanes(dst) &&
+                dst.width <= 32 && (src.width <= 25 || (src.width == 32 && src.step == 32));
+    if (task->op == TRANSLATE)
+        return fits && dst.width == 32 && task->code_width <= 4;
+    return fits && task->op == CONVERT && !is_lanes(src) &&
+           !(dst.kind == FLOAT && src.kind == UNSIGNED && src.width == 32);
+}
+
+typedef struct {
+    Vector shuffle, left, right;
+    Vector table[2];
+    int64_t step, upper; /* bytes to the next eight elements, and to the upper four of these */
+} Spreader;
+
+typedef enum { AS_IS, TO_FLOAT, THROUGH_8, THROUGH_16 } Finish;
+
+AVX2 TEMPLATE Spreader make_spreader(const Task *task, Run src)
+{
+    Spreader s = {.step = src.step, .upper = ((src.bit & 7) + 4 * src.step) >> 3};
+    int step = (int)src.step, low = (int)(src.bit & 7), high = (low + 4 * step) & 7;
+    Vector bits = _mm256_setr_epi32(low, low + step, low + 2 * step, low + 3 * step,
+                                    high, high + step, high + 2 * step, high + 3 * step);
+    Vector phases = _mm256_and_si256(bits, _mm256_set1_epi32(7));
+    s.shuffle = _mm256_mullo_epi32(_mm256_srli_epi32(bits, 3), _mm256_set1_epi32(0x01010101));
+    s.shuffle = _mm256_add_epi32(s.shuffle, _mm256_set1_epi32(src.big ? 0x00010203 : 0x03020100));
+    s.right = _mm256_set1_epi32(32 - src.width);
+    s.left = src.big ? phases : _mm256_sub_epi32(s.right, phases);
+    if (task->op == TRANSLATE) {
+        uint32_t table[16] = {0};
+        for (int code = 0; code < 1 << task->code_width; code++)
+            table[code] = (uint32_t)task->table[code];
+        memcpy(s.table, table, sizeof table);
+    }
+    return s;
+}
+
+AVX2 TEMPLATE Vector spread_8(const Spreader *s, const uint8_t *in, Finish finish, Kind kind)
+{
+    Vector v = _mm256_inserti128_si256(load_twice(in), load_half(in + s->upper), 1);
+    v = _mm256_sllv_epi32(_mm256_shuffle_epi8(v, s->shuffle), s->left);
+    v = kind == SIGNED ? _mm256_srav_epi32(v, s->right) : _mm256_srlv_epi32(v, s->right);
+    if (finish == AS_IS || finish == TO_FLOAT)
+        return finish == AS_IS ? v : _mm256_castps_si256(_mm256_cvtepi32_ps(v));
+    Vector low = _mm256_permutevar8x32_epi32(s->table[0], v);
+    if (finish == THROUGH_8)
+        return low;
+    Vector high = _mm256_permutevar8x32_epi32(s->table[1], v);
+    return _mm256_blendv_epi8(low, high, _mm256_cmpgt_epi32(v, _mm256_set1_epi32(7)));
+}
+
+AVX2 TEMPLATE int64_t spread_as(uint8_t *out, const uint8_t *in, int64_t groups, Spreader s,
+                                int width, Finish finish, Kind kind)
+{
+    for (int64_t i = 0; width == 32 && i < groups; i++)
+        store(out + 32 * i, spread_8(&s, in + i * s.step, finish, kind));
+    for (int64_t i = 0; width < 32 && i < groups; i += 4) {
+        Vector v[4];
+        uint8_t last[64];
+        for (int j = 0; j < 4; j++)
+            v[j] = spread_8(&s, in + smaller(i + j, groups - 1) * s.step, finish, kind);
+        store_narrowed(i + 4 <= groups ? out + i * width : last, v, width);
+        for (int j = 0; i + 4 > groups && i + j < groups; j++)
+            memcpy(out + (i + j) * width, last + j * width, (size_t)width);
+    }
+    return 8 * groups;
+}
+
+AVX2 TEMPLATE int64_t spread_to(Run dst, const uint8_t *in, int64_t groups, Spreader s, Kind kind)
+{
+    uint8_t *out = first_byte(dst);
+    switch (dst.kind == FLOAT ? 0 : dst.width) {
+    case 8: return spread_as(out, in, groups, s, 8, AS_IS, kind);
+    case 16: return spread_as(out, in, groups, s, 16, AS_IS, kind);
+    case 32: return spread_as(out, in, groups, s, 32, AS_IS, kind);
+    default: return spread_as(out, in, groups, s, 32, TO_FLOAT, kind);
+    }
+}
+
+AVX2 static int64_t spread_avx2(const Task *task, Run dst, Run src, int64_t count)
+{
+    if (src.width + (src.bit & 7) > 32)
+        return 0;
+    Spreader s = make_spreader(task, src);
+    int64_t groups = readable_groups(src, count, s.upper + 16);
+    uint8_t *out = first_byte(dst), *in = first_byte(src);
+    if (task->op == TRANSLATE)
+        return task->code_width <= 3 ? spread_as(out, in, groups, s, 32, THROUGH_8, UNSIGNED)
+                                     : spread_as(out, in, groups, s, 32, THROUGH_16, UNSIGNED);
+    return src.kind == SIGNED ? spread_to(dst, in, groups, s, SIGNED)
+                              : spread_to(dst, in, groups, s, UNSIGNED);
+}
+
+/* Bytes to 1, 2 or 4 bits */
+
+static bool packs_bools(const Task *task)
+{
+    if (task->op != TRANSLATE || task->code_width != 8 || !is_bytes(task->src) ||
+        task->dst.width != 1 || !is_dense(task->dst))
+        return false;
+    uint64_t all = 1;
+    for (int code = 1; code < 256; code++)
+        all &= task->table[code];
+    return all && !(task->table[0] & 1);
+}
+
+static bool compresses(const Task *task)
+{
+    return (packs(task) && task->dst.width < 8) || packs_bools(task);
+}
+
+AVX2 TEMPLATE uint32_t compress_32_bits(Vector v, bool nonzero, bool big)
+{
+    if (big)
+        v = _mm256_shuffle_epi8(v, load_twice((const uint8_t[]){7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8}));
+    v = nonzero ? _mm256_adds_epu8(v, bytes_of(127)) : _mm256_slli_epi16(v, 7);
+    return (uint32_t)_mm256_movemask_epi8(v);
+}
+
+/* Multiplying and adding joins neighbours, until each lane holds one byte of codes. */
+AVX2 TEMPLATE int64_t compress_as(uint8_t *out, const uint8_t *in, int64_t count, bool nonzero,
+                                  int width, bool big)
+{
+    const int vectors = width == 1 ? 1 : 8 / width;
+    Vector pairs = _mm256_set1_epi16((short)(big ? 0x0100 | 1 << width : 0x0001 | 0x100 << width));
+    Vector quads = _mm256_set1_epi32(big ? 0x00010010 : 0x00100001);
+    int64_t rounds = count / (32 * vectors);
+    for (int64_t i = 0; i < rounds; i++, in += 32 * vectors) {
+        Vector v[4];
+        if (width == 1) {
+            store_lane(out, i, 32, UNSIGNED, compress_32_bits(load(in), nonzero, big));
+            continue;
+        }
+        for (int j = 0; j < vectors; j++) {
+            v[j] = _mm256_and_si256(load(in + 32 * j), bytes_of((int)low_bits(width)));
+            v[j] = _mm256_maddubs_epi16(v[j], pairs);
+            v[j] = width == 2 ? _mm256_madd_epi16(v[j], quads) : v[j];
+        }
+        store(out + 32 * i, width == 2 ? pack_32_to_8(v) : pack_16_to_8(v[0], v[1]));
+    }
+    return rounds * 32 * vectors;
+}
+
+AVX2 static int64_t compress_avx2(const Task *task, Run dst, Run src, int64_t count)
+{
+    uint8_t *out = first_byte(dst), *in = first_byte(src);
+    if (task->op == TRANSLATE)
+        return IN_BOTH_ORDERS(dst, compress_as, out, in, count, true, 1);
+    FOR_SUBBYTE_FORMATS(dst, compress_as, out, in, count, false)
+}
+
+/* float32 to 8 or 16 bits */
+
+static bool narrows(const Task *task) { return narrows_floats(task) && task->src.width == 32; }
+
+AVX2 TEMPLATE void narrow_as(const Task *task, uint8_t *out, const uint8_t *in, int64_t count,
+                             Operation op, int width)
+{
+    __m256 scale = _mm256_set1_ps((float)task->scale), least = scale, most = scale;
+    if (op == QUANTIZE) {
+        least = _mm256_set1_ps((float)lowest_code(task));
+        most = _mm256_set1_ps((float)highest_code(task));
+    }
+    for (int64_t i = 0; i < count / 32; i++) {
+        Vector v[4];
+        for (int j = 0; j < 4; j++) {
+            __m256 x = _mm256_castsi256_ps(load(in + 128 * i + 32 * j));
+            if (op == QUANTIZE) {
+                x = _mm256_mul_ps(x, scale);
+                x = _mm256_and_ps(x, _mm256_cmp_ps(x, x, _CMP_ORD_Q));
+                v[j] = _mm256_cvtps_epi32(_mm256_min_ps(_mm256_max_ps(x, least), most));
+            } else {
+                v[j] = _mm256_cvttps_epi32(x); /* out of range, the low byte is 0, as it should be */
+            }
+        }
+        store_narrowed(out + 4 * width * i, v, width);
+    }
+}
+
+AVX2 static int64_t narrow_avx2(const Task *task, Run dst, Run src, int64_t count)
+{
+    uint8_t *out = first_byte(dst), *in = first_byte(src);
+    if (task->op == CONVERT)
+        narrow_as(task, out, in, count, CONVERT, 8);
+    else if (dst.width == 8)
+        narrow_as(task, out, in, count, QUANTIZE, 8);
+    else
+        narrow_as(task, out, in, count, QUANTIZE, 16);
+    return count / 32 * 32;
+}
+
+/* Sums of 1, 2, 4 or 8 bits. With its sign bit flipped, a code is its value plus a known bias. */
+
+static bool sums(const Task *task)
+{
+    return task->op == SUM && task->dst.step == 0 && (is_subbyte(task->src) || is_bytes(task->src));
+}
+
+AVX2 static int64_t sum_avx2(const Task *task, Run dst, Run src, int64_t count)
+{
+    (void)task;
+    static const uint8_t nibble_sums[3][16] = {
+        {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4},
+        {0, 1, 2, 3, 1, 2, 3, 4, 2, 3, 4, 5, 3, 4, 5, 6},
+        {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+    };
+    const uint8_t *in = first_byte(src);
+    int per_vector = 256 / src.width;
+    int64_t vectors = count / per_vector, parts[4];
+    Vector table = load_twice(nibble_sums[smaller(src.width / 2, 2)]);
+    Vector signs = bytes_of((int)(sign_bit(src) * (255 / low_bits(src.width))));
+    Vector zero = _mm256_setzero_si256(), totals = zero;
+    for (int64_t i = 0; i < vectors; i++) {
+        Vector v = _mm256_xor_si256(load(in + 32 * i), signs);
+        if (src.width < 8) {
+            Vector low = _mm256_and_si256(v, bytes_of(15));
+            Vector high = _mm256_and_si256(_mm256_srli_epi16(v, 4), bytes_of(15));
+            v = _mm256_add_epi8(_mm256_shuffle_epi8(table, low), _mm256_shuffle_epi8(table, high));
+        }
+        totals = _mm256_add_epi64(totals, _mm256_sad_epu8(v, zero));
+    }
+    store((uint8_t *)parts, totals);
+    int64_t *total = (int64_t *)first_byte(dst), bias = vectors * per_vector * sign_bit(src);
+    *total = fold(SUM, *total, parts[0] + parts[1] + parts[2] + parts[3] - bias);
+    return vectors * per_vector;
+}
+
+/* Lanes */
+
+static bool casts_only(const Task *task) { return casts(task) && !is_move(task); }
+
+AVX2 static int64_t cast_avx2(const Task *task, Run dst, Run src, int64_t count)
+{
+    (void)task;
+    return cast_lanes(dst, src, count);
+}
+
+AVX2 static int64_t fold_avx2(const Task *task, Run dst, Run src, int64_t count)
+{
+    return fold_lanes(task->op, dst, src, count);
+}
+
+/* Four rounds of interleaving rows `i` and `i + 8` transpose the 16 by 16 bytes in each half. */
+AVX2 static void transpose_avx2(uint8_t *out, int64_t out_pitch, const uint8_t *in,
+                                int64_t in_pitch, int size)
+{
+    if (size > 1) {
+        portable_path.transpose(out, out_pitch, in, in_pitch, size);
+        return;
+    }
+    for (int left = 0; left < BLOCK; left += 16) {
+        Vector rows[16], mixed[16];
+        for (int i = 0; i < 16; i++)
+            rows[i] = _mm256_inserti128_si256(load_twice(in + i * in_pitch + left),
+                                              load_half(in + (i + 16) * in_pitch + left), 1);
+        for (int round = 0; round < 4; round++) {
+            for (int i = 0; i < 8; i++) {
+                mixed[2 * i] = _mm256_unpacklo_epi8(rows[i], rows[i + 8]);
+                mixed[2 * i + 1] = _mm256_unpackhi_epi8(rows[i], rows[i + 8]);
+            }
+            for (int i = 0; i < 16; i++)
+                rows[i] = mixed[i];
+        }
+        for (int i = 0; i < 16; i++)
+            store(out + (left + i) * out_pitch, rows[i]);
+    }
+}
+
+static const Loop loops[] = {
+    {expands, expand_avx2, BOTH_BYTES},
+    {spreads, spread_avx2, DST_BYTE},
+    {compresses, compress_avx2, BOTH_BYTES},
+    {narrows, narrow_avx2, BOTH_BYTES},
+    {sums, sum_avx2, BOTH_BYTES},
+    {casts_only, cast_avx2, BOTH_BYTES},
+    {folds, fold_avx2, BOTH_BYTES},
+    {0},
+};
+
+const Path avx2_path = {"avx2", loops, transpose_avx2, &portable_path};
+
+#endif

@@ -1,0 +1,196 @@
+/* Share a large job among threads that never write the same byte.
+ *
+ * Threads last for one call. With no pool and no locks, a fork leaves nothing to repair.
+ */
+#include <stdlib.h>
+
+#include "general.h"
+
+#ifdef _WIN32
+#include <process.h>
+#include <windows.h>
+typedef HANDLE Thread;
+#else
+#include <pthread.h>
+typedef pthread_t Thread;
+#endif
+
+enum { BYTES_PER_THREAD = 2 << 20 }; /* with less to read and write, a thread is not worth starting */
+
+typedef struct {
+    Job job;
+    int64_t *totals; /* its own copy of a reduction's `dst`, or NULL */
+    Thread thread;
+    bool started;
+} Part;
+
+#ifdef _WIN32
+static unsigned __stdcall work(void *job)
+{
+    walk_job(job);
+    return 0;
+}
+
+static bool start(Part *part)
+{
+    part->thread = (HANDLE)_beginthreadex(NULL, 0, work, &part->job, 0, NULL);
+    return part->thread != NULL;
+}
+
+static void join(Part *part)
+{
+    WaitForSingleObject(part->thread, INFINITE);
+    CloseHandle(part->thread);
+}
+#else
+static void *work(void *job)
+{
+    walk_job(job);
+    return NULL;
+}
+
+static bool start(Part *part) { return pthread_create(&part->thread, NULL, work, &part->job) == 0; }
+
+static void join(Part *part) { pthread_join(part->thread, NULL); }
+#endif
+
+/* The bits of `dst` from `low` up to `high`, counted from its first element. */
+typedef struct {
+    int64_t low, high;
+} Span;
+
+/* What is written at one index of an axis. */
+static Span span_across(const Job *job, int index)
+{
+    Span span = {0, job->task.dst.width};
+    for (int i = 0; i < job->ndim; i++) {
+        int64_t reach = i == index ? 0 : (job->axes[i].size - 1) * job->axes[i].dst;
+        span.low += smaller(0, reach);
+        span.high += larger(0, reach);
+    }
+    return span;
+}
+
+static int outermost_axis(const Job *job)
+{
+    int index = 0;
+    while (index < job->ndim - 1 && job->axes[index].size == 1)
+        index++;
+    return index;
+}
+
+static int widest_axis(const Job *job)
+{
+    int widest = outermost_axis(job);
+    for (int i = widest; i < job->ndim; i++)
+        if (job->axes[i].size > 1 && job->axes[i].dst > job->axes[widest].dst)
+            widest = i;
+    return widest;
+}
+
+/* The first index from `from` on that shares no byte with those before it, or the axis's size. */
+static int64_t next_cut(const Job *job, int index, int64_t from)
+{
+    Axis axis = job->axes[index];
+    Span span = span_across(job, index);
+    if (axis.dst < span.high - span.low)
+        return axis.size;
+    for (int64_t i = from; i < smaller(from + 8, axis.size); i++) {
+        int64_t bit = job->task.dst.bit + i * axis.dst;
+        if ((bit - axis.dst + span.high - 1) >> 3 < (bit + span.low) >> 3)
+            return i;
+    }
+    return axis.size;
+}
+
+static Job slice_job(const Job *job, int index, int64_t from, int64_t to)
+{
+    Job part = *job;
+    part.axes[index].size = to - from;
+    part.task.dst.bit += from * job->axes[index].dst;
+    part.task.src.bit += from * job->axes[index].src;
+    if (job->offsets && index == 0)
+        part.offsets += from;
+    return part;
+}
+
+/* Reductions along the axis that is cut */
+
+static bool give_own_totals(Part *part, Span span)
+{
+    Operation op = part->job.task.op;
+    int64_t count = (span.high - span.low) / 64;
+    if (!(part->totals = malloc((size_t)count * sizeof(int64_t))))
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        part->totals[i] = op == SUM ? 0 : op == MINIMUM ? INT64_MAX : INT64_MIN;
+    part->job.task.dst.base = (uint8_t *)part->totals;
+    part->job.task.dst.bit = -span.low;
+    return true;
+}
+
+static void merge_totals(const Job *job, int64_t *totals, Span span)
+{
+    Job merge = *job;
+    merge.task.src = job->task.dst;
+    merge.task.src.base = (uint8_t *)totals;
+    merge.task.src.bit = -span.low;
+    for (int i = 0; i < job->ndim; i++) {
+        Axis axis = job->axes[i];
+        merge.axes[i] = (Axis){axis.dst ? axis.size : 1, axis.dst, axis.dst};
+    }
+    arrange_axes(&merge);
+    walk_job(&merge);
+}
+
+static void run_in_parts(const Job *job, Part *parts, int threads)
+{
+    int index = outermost_axis(job), count = 0;
+    Span span = span_across(job, index);
+    /* Totals are copied only where they are far smaller than what is folded into them. */
+    bool copies_totals = is_reduction(&job->task) && job->axes[index].dst == 0 &&
+                         span.high - span.low <= element_count(job) / threads;
+    if (!copies_totals)
+        index = widest_axis(job);
+
+    int64_t size = job->axes[index].size;
+    for (int64_t from = 0, to; from < size; from = to, count++) {
+        Part *part = &parts[count];
+        to = from + (size - from - 1) / (threads - count) + 1;
+        to = copies_totals ? to : next_cut(job, index, to);
+        part->job = slice_job(job, index, from, to);
+        if (to == size)
+            break;
+        if (copies_totals && !give_own_totals(part, span)) {
+            part->job = slice_job(job, index, from, size);
+            break;
+        }
+        if (!(part->started = start(part)))
+            walk_job(&part->job);
+    }
+    walk_job(&parts[count].job);
+
+    for (Part *part = parts; part < parts + count; part++) {
+        if (part->started)
+            join(part);
+        if (part->totals)
+            merge_totals(job, part->totals, span);
+        free(part->totals);
+    }
+}
+
+void run_job(Job *job, int threads)
+{
+    arrange_axes(job);
+    const Task *task = &job->task;
+    int bits = (int)larger(4, task->src.width + (is_reduction(task) ? 0 : task->dst.width));
+    /* The rows of a scatter may land anywhere, and must land in order. */
+    int64_t useful = job->scatters ? 1 : element_count(job) / (8 * BYTES_PER_THREAD / bits);
+    threads = (int)smaller(threads, useful);
+    Part *parts = threads > 1 ? calloc((size_t)threads, sizeof(Part)) : NULL;
+    if (parts)
+        run_in_parts(job, parts, threads);
+    else
+        walk_job(job);
+    free(parts);
+}
