@@ -1,0 +1,267 @@
+"""`NativeArray`, with the methods that keep its elements packed."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from typing import Any, Self, SupportsIndex
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from anyarray._contract import dtypes
+from anyarray._contract.aliases import DTypeLike
+from anyarray._contract.array import Array
+from anyarray._contract.dtypes import DType
+from anyarray._contract.wording import show
+from anyarray._ops.base.core import Operand, Order, spread
+from anyarray._ops.base.methods import Axis, Casting, Integers, Mode
+from anyarray.native import _files, _indexing, _printing
+from anyarray.native._casting import can_cast
+from anyarray.native._exports import Exports
+from anyarray.native._in_place import InPlace
+from anyarray.native._inputs import read_view
+from anyarray.native._memory import space_for
+from anyarray.native._reshape import byte_reversed, reinterpreted, reshaped, resolve_shape
+from anyarray.native._transfer import assign, duplicate
+from anyarray.native._view import View, allocate
+
+_new_array, _new_view = object.__new__, tuple.__new__
+
+
+class NativeArray(InPlace, Exports):
+    """An array of elements of any bit width, at any strides, viewed where they lie.
+
+    Arithmetic and reductions give what NumPy gives on the unpacked values. Operations that only
+    move elements keep them packed.
+
+    Examples
+    --------
+    >>> from anyarray import native
+    >>> x = native.frombuffer(bytes([0x8F, 0x21, 0x73]), "int4", (2, 3))
+    >>> x[:, 1:]
+    NativeArray([[-8,  1],
+                 [ 3,  7]], dtype=int4)
+    >>> x.sum(axis=0)
+    NativeArray([ 1, -5,  8], dtype=int64)
+    """
+
+    __module__ = "anyarray.native"
+    __slots__ = ()
+
+    # Indexing
+
+    def __getitem__(self, key: Any, /) -> Self:
+        memory, offset, shape, strides, dtype, conjugated = self._view
+        if type(key) is slice and key.step is None and shape:
+            # The commonest key, so it is spared every call that it can be.
+            start, stop, _ = key.indices(shape[0])
+            if start < stop:
+                shape, offset = (stop - start, *shape[1:]), offset + start * strides[0]
+                array = _new_array(type(self))
+                array._view = _new_view(View, (memory, offset, shape, strides, dtype, conjugated))
+                return array
+        with self._computing():
+            return self._of(_indexing.get(self._view, self._key(key)))
+
+    def __setitem__(self, key: Any, values: Operand, /) -> None:
+        with self._computing():
+            _indexing.put(self._view, self._key(key), read_view(values, self.dtype))
+
+    def fill(self, value: Operand, /) -> None:
+        """Set every element to `value`."""
+        self[...] = value
+
+    def take(
+        self, indices: Operand, axis: Axis = None, out: Array | None = None, mode: Mode = "raise"
+    ) -> Self:
+        """The elements at `indices` along an axis."""
+        if out is not None:
+            return self._deliver(self.take(indices, axis, mode=mode).unwrap(), out, self.wrap)
+        if mode not in ("raise", "wrap", "clip"):
+            raise ValueError(f"mode must be 'raise', 'wrap' or 'clip'; got {show(mode)}")
+        source, axis = self._along(axis)
+        with self._computing():
+            positions, size = (
+                self._view.space.xp.asarray(self._indices(indices)),
+                source.shape[axis],
+            )
+            if positions.dtype.kind not in "biu":
+                raise TypeError(f"indices must be integers; got {positions.dtype}")
+            if mode != "raise" or positions.dtype.kind == "b":
+                positions = positions.astype(np.int64)
+            if mode != "raise" and size:
+                positions = positions % size if mode == "wrap" else positions.clip(0, size - 1)
+            key = (*[slice(None)] * axis, self._view.space.xp.asarray(positions))
+            return self._of(_indexing.get(source._view, key))
+
+    def compress(self, condition: Operand, axis: Axis = None, out: Array | None = None) -> Self:
+        """The slices along an axis for which `condition` is true."""
+        mask = self._indices(condition)
+        if getattr(mask, "ndim", 0) != 1:
+            raise ValueError(f"the condition must have one axis; got {show(condition)}")
+        with self._computing():
+            return self.take(mask.nonzero()[0], axis, out)
+
+    def _along(self, axis: Axis) -> tuple[Self, int]:
+        source = self.ravel() if axis is None or not self.shape else self
+        return source, normalize_axis_index(operator.index(axis or 0), source.ndim)
+
+    # Views
+
+    def transpose(self, *axes: Integers | None) -> Self:
+        """A view with the axes in the given order, or reversed."""
+        order = None if not axes or (len(axes) == 1 and axes[0] is None) else spread(axes)
+        return self._of(self._view.rearranged(lambda stand_in: stand_in.transpose(order)))
+
+    def diagonal(
+        self, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1
+    ) -> Self:
+        """A read-only view of the diagonal of two axes, as a new last axis."""
+        return self._of(
+            self._view.rearranged(operator.methodcaller("diagonal", offset, axis1, axis2))
+        )
+
+    def reshape(self, *shape: Integers, order: Order = "C", copy: bool | None = None) -> Self:
+        """The same elements in another shape. It is a view if it can be, unless `copy` is given."""
+        if not shape:
+            raise TypeError("reshape() needs a shape; for a 0-d array, pass ()")
+        if order not in ("C", "F", "A"):
+            raise ValueError(f"order must be 'C', 'F' or 'A'; got {show(order)}")
+        sizes = resolve_shape(self._view, spread(shape))
+        if self._axis_order(order) != [*range(self.ndim)] or (order == "F" and len(sizes) > 1):
+            return self.T.reshape(sizes[::-1], copy=copy).T
+        view = None if copy else reshaped(self._view, sizes)
+        if view is None and copy is False:
+            raise ValueError(
+                f"copy=False, but no strides view {self._view}, with bit_strides "
+                f"{self.bit_strides}, in the shape {sizes}; pass copy=None to allow a copy"
+            )
+        return self.copy().reshape(sizes) if view is None else self._of(view)
+
+    def ravel(self, order: Order = "C") -> Self:
+        """The elements along one axis, as a view if it can be."""
+        return self._of(self._view.permuted(self._axis_order(order))).reshape(-1)
+
+    @property
+    def real(self) -> Self:
+        """A view of the real part."""
+        return self._of(self._view.component(0)) if self._view.is_complex else self
+
+    @property
+    def imag(self) -> Self:
+        """A view of the imaginary part. Where none is stored as it reads, a read-only array."""
+        view = self._view
+        if not view.is_complex:
+            dtype = self.dtype if self.dtype._table is None else DType(self.dtype.unpacked)
+            return self._of(
+                allocate(view.space, (), dtype, zeroed=True).broadcast(view.shape).frozen()
+            )
+        if view.conjugated:
+            return self._of(self.wrap(self.unwrap())._view.component(1).frozen())
+        return self._of(view.component(1))
+
+    def conj(self) -> Self:
+        """A view of the complex conjugate. Nothing is computed until it is read."""
+        view = self._view
+        return self._of(view._replace(conjugated=view.is_complex and not view.conjugated))
+
+    def view(self, dtype: DTypeLike | None = None, type: None = None) -> Self:
+        """The same bits, read as `dtype`. The last axis changes length to suit."""
+        if dtype is None or type is not None:
+            return super().view(dtype, type)
+        return self._of(reinterpreted(self._view, dtypes.dtype(dtype)))
+
+    # Copies
+
+    def copy(self, order: Order = "C") -> Self:
+        """A dense copy."""
+        return self._of(duplicate(self._view, order=self._axis_order(order)))
+
+    def astype(
+        self,
+        dtype: DTypeLike,
+        order: Order = "K",
+        casting: Casting = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+    ) -> Self:
+        """The values in another dtype. Integers wrap as in NumPy; `quantize` saturates."""
+        target, axes = dtypes.dtype(dtype), self._axis_order(order)
+        if not can_cast(self.dtype, target, casting):
+            raise TypeError(f"cannot cast {self.dtype} to {target} by the rule {casting!r}")
+        if (
+            not copy
+            and target == self.dtype
+            and (order == "K" or self._view.permuted(axes).is_dense())
+        ):
+            return self
+        return self._of(duplicate(self._view, dtype=target, order=axes))
+
+    def to_device(self, device: object, /, *, stream: None = None) -> Self:
+        """The array on a device: itself if it is there, or else a packed copy."""
+        if stream is not None:
+            raise ValueError("copies run on CuPy's current stream; enter `with stream:` instead")
+        space = space_for(device)
+        if space is self._view.space:
+            return self
+        return self._of(duplicate(self._view, space=space, order=self._view.memory_order()))
+
+    def byteswap(self, inplace: bool = False) -> Self:
+        """With the bytes of each element reversed, and the same dtype. By default, a copy."""
+        result = self if inplace else self.copy("K")
+        if self.dtype._encoding.width > 8:
+            assign(*byte_reversed(result._view))
+        return result
+
+    def _axis_order(self, order: Order) -> list[int]:
+        """The axes from the outermost, in one of NumPy's orders."""
+        if order not in ("C", "F", "A", "K"):
+            raise ValueError(f"order must be 'C', 'F', 'A' or 'K'; got {show(order)}")
+        view, axes = self._view, [*range(self.ndim)]
+        if order == "A" and not view.is_dense() and view.permuted(axes[::-1]).is_dense():
+            order = "F"
+        return view.memory_order() if order == "K" else axes[::-1] if order == "F" else axes
+
+    def __copy__(self) -> Self:
+        return self.copy("K")
+
+    def __deepcopy__(self, memo: object, /) -> Self:
+        return self.copy("K")
+
+    # Packed bytes
+
+    def tobytes(self, order: Order = "C") -> bytes:
+        """The packed elements with no gaps. The last byte is padded with zeros."""
+        in_order = self._view.permuted(self._axis_order("C" if order == "K" else order))
+        return b"".join(chunk.data for chunk in _files.packed_chunks(in_order))
+
+    def tofile(self, file: _files.FilePath | _files.Writable, /) -> None:
+        """Write what `tobytes` gives, a little at a time. A path is replaced only on success."""
+        _files.write(self._view, file)
+
+    def flush(self) -> None:
+        """Write changes to the disk, if the memory is that of a file."""
+        if isinstance(owner := self._view.memory.owner, _files.MappedFile):
+            owner.flush()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Only public names, as they are the ones that stay.
+        from anyarray.native._creation import asarray, frombuffer
+
+        if self.device != "cpu":
+            return functools.partial(asarray, device=str(self.device)), (self.to_device("cpu"),)
+        if self.conjugated:
+            return operator.methodcaller("conj"), (self.conj(),)
+        return frombuffer, (bytearray(self.tobytes()), self.dtype, self.shape)
+
+    # Text
+
+    def __repr__(self) -> str:
+        return _printing.format_array(self._view)
+
+    def __str__(self) -> str:
+        return _printing.format_values(self._view) if self.shape else str(self._on_host())
+
+    def __format__(self, spec: str, /) -> str:
+        return format(self._on_host(), spec) if not self.shape else super().__format__(spec)

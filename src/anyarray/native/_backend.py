@@ -1,0 +1,58 @@
+"""The adapter for the native array."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anyarray._contract.backend import Backend
+from anyarray._contract.device import Device
+from anyarray._contract.dtypes import DType
+from anyarray._contract.info import ArrayInfo
+from anyarray.native._array import NativeArray
+from anyarray.native._inputs import dlpack_view
+from anyarray.native._memory import space_for
+from anyarray.native._transfer import duplicate
+from anyarray.native._view import view_of
+
+
+class NativeBackend(Backend):
+    """Packed arrays."""
+
+    name = "native"
+    array_types = (NativeArray,)
+
+    def describe(self, x: NativeArray) -> ArrayInfo:
+        return x.aval
+
+    def to_host(self, x: NativeArray) -> NDArray[Any]:
+        host = x if x._view.space.on_host else x.to_device("cpu")
+        twin = x.dtype._twin
+        # bfloat16 and its kin stay as they are, for the libraries that have them.
+        if (
+            twin is None
+            or twin.itemsize * 8 != x.dtype.bits
+            or (x.dtype.kind == "c" and twin.kind != "c")
+        ):
+            return np.asarray(host)
+        values: NDArray[Any] | None = host._view.ndarray(twin)
+        return duplicate(host._view, dtype=DType(twin)).ndarray(twin) if values is None else values
+
+    def from_host(self, values: NDArray[Any], *, device: Device | None, like: Any) -> NativeArray:
+        return NativeArray._of(view_of(values)).to_device(device)
+
+    def from_dlpack(self, x: Any) -> NativeArray:
+        return NativeArray._of(dlpack_view(x))
+
+    def copy(self, x: NativeArray, *, dtype: DType, device: Device | None) -> NativeArray:
+        view = x._view
+        space = view.space if device is None else space_for(device)
+        return x._of(duplicate(view, dtype=dtype, space=space, order=view.memory_order()))
+
+    def namespace(self, x: NativeArray) -> Any:
+        return np  # whose functions hand native arrays back to us
+
+    def own_dtype(self, dtype: DType) -> DType:
+        if dtype.kind == "V":
+            raise TypeError(f"a native array holds numbers and booleans, not {dtype}")
+        return dtype

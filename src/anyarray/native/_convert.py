@@ -1,0 +1,187 @@
+"""Converting elements between two views that one processor can reach."""
+
+import functools
+import warnings
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+
+from anyarray._contract import dtypes
+from anyarray._contract.dtypes import DType
+from anyarray._contract.encoding import SMALL_FLOATS, Encoding
+from anyarray.native._codes import little_twin, lookup_codes, values_by_code
+from anyarray.native._memory import HOST, Space
+from anyarray.native._tiles import tiles
+from anyarray.native._view import View, allocate, view_of
+
+
+def convert(dst: View, src: View) -> None:
+    """Store the values of `src` in `dst` as NumPy's casts do. They match in shape and are apart."""
+    if 0 in dst.shape:
+        return
+    if src.is_complex and not dst.is_complex and dst.dtype._encoding.scheme != "bool":
+        message = f"casting {src.dtype} to {dst.dtype} discards the imaginary part"
+        warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=2)
+        src = src.component(0)
+    if _numpy_converts(dst, src):
+        return
+    dst, src = dst.squeezed(), src.squeezed()  # which leaves room for an axis of components
+    if not dst.is_complex:
+        if src.is_complex:
+            by_tiles(dst, src, lambda tile, values: store(tile, values != 0))
+        else:
+            _convert_real(dst, src)
+    elif not src.is_complex:
+        _convert_real(dst.component(0), src)
+        store(dst.component(1), dst.space.xp.zeros((), np.int8))
+    elif dst.conjugated == src.conjugated:
+        _convert_real(dst.components(), src.components())
+    elif (widened := dst.stored().ndarray()) is not None:
+        # Conjugated only once it is widened, as the negative of int4's -8 is no int4.
+        _convert_real(dst.components(), src.components())
+        dst.space.xp.conjugate(widened, out=widened)
+    else:
+        by_tiles(dst.stored(), src.stored(), lambda tile, values: store(tile, values.conj()))
+
+
+def unpack(view: View) -> Any:
+    """The values, as an array of NumPy or CuPy. It shares memory if they need no unpacking."""
+    if (shared := unpacked_in_place(view)) is not None:
+        return shared
+    dtype = DType(view.dtype.unpacked)
+    values = allocate(view.space.workspace, view.shape, dtype, order=view.memory_order())
+    convert(values, view)
+    return values.ndarray()
+
+
+def unpacked_in_place(view: View) -> Any:
+    """The values as `unpack` gives them, or `None` if that takes a copy."""
+    shared = view.ndarray()
+    return shared if shared is not None and shared.dtype.isnative else None
+
+
+def store(dst: View, values: Any) -> None:
+    """Convert into `dst` from a temporary array of its `xp`."""
+    convert(dst, view_of(dst.space.xp.asarray(values), dst.space.workspace).broadcast(dst.shape))
+
+
+def by_tiles(dst: View, src: View, work: Callable[[View, Any], None]) -> None:
+    """Call `work` with each tile of `dst`, and the unpacked values of that tile of `src`."""
+    for tile in tiles(dst.shape, dst.space.tile_size, src.memory_order()):
+        work(dst.window(tile), unpack(src.window(tile)))
+
+
+def as_words(view: View) -> View:
+    """The stored bits, as real elements no wider than kernels take."""
+    view = view.components()
+    if view.dtype.bits <= 64:
+        return view
+    return view.split(dtypes.from_encoding(Encoding("uint", 32, big=view.dtype._encoding.big)))
+
+
+def move_bits(dst: View, src: View) -> None:
+    """Copy each element's code, which is wrapped or extended if the widths differ."""
+    dst, src = as_words(dst), as_words(src)
+    dst.space.kernels.convert(dst.shape, dst.operand(), src.operand())
+
+
+def kernel_kind(view: View) -> Literal["u", "i", "f"] | None:
+    """What kernels call the elements of a real view, if they can compute with them."""
+    scheme, width, _, big = view.dtype._encoding
+    if scheme in ("int", "uint"):
+        return "i" if scheme == "int" else "u"
+    if scheme == "float" and width in (32, 64) and not big:
+        return None if any(bits % 8 for bits in (view.offset, *view.strides)) else "f"
+    return None
+
+
+def same_values(a: DType, b: DType) -> bool:
+    """Whether two dtypes differ in endianness at most."""
+    return a is b or dtypes.with_endian(a, big=b._encoding.big) == b
+
+
+def _numpy_converts(dst: View, src: View) -> bool:
+    """Let NumPy or CuPy do it, if both views are arrays of theirs."""
+    if (target := dst.ndarray()) is None or (source := src.ndarray()) is None:
+        return False
+    dst.space.xp.copyto(target, source, casting="unsafe")
+    return True
+
+
+def _convert_real(dst: View, src: View) -> None:
+    if _numpy_converts(dst, src):
+        return
+    kernels, dst_kind, src_kind = dst.space.kernels, kernel_kind(dst), kernel_kind(src)
+    if src.dtype._encoding[:2] == ("bool", 1):
+        src_kind = "u"
+    if dst.dtype == src.dtype or (same_values(dst.dtype, src.dtype) and dst.dtype.bits <= 64):
+        move_bits(dst, src)
+    elif dst_kind and src_kind and (src_kind != "f" or (dst_kind != "f" and dst.dtype.bits < 64)):
+        kernels.convert(dst.shape, dst.operand(dst_kind), src.operand(src_kind))
+    elif src.dtype.bits <= 8 and dst.dtype.bits <= 64:
+        table = _translation(dst.dtype, src.dtype, dst.space.workspace)
+        kernels.translate(dst.shape, dst.operand(), src.operand(), table)
+    else:
+        for tile in tiles(dst.shape, dst.space.tile_size, src.memory_order()):
+            _encode(dst.window(tile), _decode(src.window(tile)))
+
+
+@functools.lru_cache(maxsize=64)
+def _translation(dst: DType, src: DType, space: Space) -> Any:
+    """For each code of `src`, the code of the same value in `dst`."""
+    values = values_by_code(src)
+    converted, table = allocate(HOST, values.shape, dst), np.empty(values.shape, np.uint64)
+    with np.errstate(all="ignore"):  # The codes that would warn need not be in use.
+        _encode(converted, values)
+    move_bits(view_of(table), converted)
+    return space.xp.asarray(table)
+
+
+def _decode(src: View) -> Any:
+    """The values of a real view, as an array of `xp`."""
+    space, (scheme, width, _, big) = src.space.workspace, src.dtype._encoding
+    if (shared := src.ndarray()) is not None:
+        return shared
+    if scheme in ("int", "uint"):
+        return unpack(src)
+    if width <= 8:
+        return space.xp.asarray(values_by_code(src.dtype))[_codes(src, np.uint8)]
+    if scheme == "bfloat16":  # the high half of a float32
+        return space.xp.asarray(_codes(src, np.uint32) << 16).view(np.float32)
+    aligned = allocate(space, src.shape, dtypes.with_endian(src.dtype, big=big and width > 64))
+    move_bits(aligned, src)
+    return aligned.ndarray()
+
+
+def _codes(src: View, dtype: type[np.generic]) -> Any:
+    codes = src.space.xp.empty(src.shape, dtype)
+    move_bits(view_of(codes, src.space.workspace), src)
+    return codes
+
+
+def _encode(dst: View, values: Any) -> None:
+    """Store an array of `xp` in a real view."""
+    space, (scheme, width, _, big) = dst.space.workspace, dst.dtype._encoding
+    if scheme in ("int", "uint") and width < 64 and values.dtype.char in "efd":
+        floats = values.astype(np.promote_types(values.dtype, np.float32))
+        _convert_real(dst, view_of(floats, space))  # whose result for NaN is defined
+        return
+    if scheme == "lookup":
+        codes = lookup_codes(space.xp, values, dst.dtype)
+    elif scheme in SMALL_FLOATS:
+        codes = _small_float_codes(space, values, dst.dtype)
+    elif scheme in ("int", "uint") and width < 64:
+        codes = values.astype(np.int64)
+    else:
+        codes = values.astype(dst.dtype._twin if big and width > 64 else dst.dtype.unpacked)
+    move_bits(dst, view_of(space.xp.asarray(codes), space))
+
+
+def _small_float_codes(space: Space, values: Any, dtype: DType) -> Any:
+    # Only ml_dtypes knows what each of its floats makes of overflow and NaN, and only on the host.
+    on_host = values if space.on_host else values.get()
+    if on_host.dtype.kind != "f" or on_host.itemsize < 4:
+        on_host = on_host.astype(np.float64)
+    small = on_host.astype(on_host.dtype.newbyteorder("=")).astype(little_twin(dtype))
+    return small.view(f"u{small.itemsize}")

@@ -1,0 +1,142 @@
+"""The part of `NativeArray` that joins a view to `ArrayBase`: its primitives and its hooks."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any, Self
+
+import numpy as np
+
+from anyarray._contract.device import Device
+from anyarray._contract.dtypes import DType
+from anyarray._contract.info import ArrayInfo
+from anyarray._contract.recognition import backend_of
+from anyarray._ops.base import ArrayBase
+from anyarray.native._convert import unpack
+from anyarray.native._inputs import read_view
+from anyarray.native._memory import HOST
+from anyarray.native._reductions import reduce
+from anyarray.native._transfer import assign, conjugated_like, duplicate
+from anyarray.native._view import View, allocate, view_of
+
+
+class NativeCore(ArrayBase):
+    """A view, with every operator and method computed on its unpacked values."""
+
+    __slots__ = ("__weakref__", "_view")
+
+    _view: View
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError(
+            "to make a NativeArray, call native.asarray(), zeros(), frombuffer() or memmap()"
+        )
+
+    @classmethod
+    def _of(cls, view: View) -> Self:
+        array = object.__new__(cls)
+        array._view = view
+        return array
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The length of each axis, in elements."""
+        return self._view.shape
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the elements."""
+        return self._view.dtype
+
+    @property
+    def device(self) -> Device:
+        """Where the memory lies."""
+        return self._view.space.device
+
+    @property
+    def bit_offset(self) -> int:
+        """The bits from the start of the memory to the element at index 0."""
+        return self._view.offset
+
+    @property
+    def bit_strides(self) -> tuple[int, ...]:
+        """The bits from one element to the next along each axis."""
+        return self._view.strides
+
+    @property
+    def conjugated(self) -> bool:
+        """Whether the elements are the conjugates of what is stored."""
+        return self._view.conjugated
+
+    @property
+    def readonly(self) -> bool:
+        """Whether writes are refused."""
+        return self._view.memory.readonly
+
+    @property
+    def aval(self) -> ArrayInfo:
+        """The shape, the dtype and the device."""
+        return ArrayInfo(self.shape, self.dtype, device=self.device, backend="native")
+
+    def unwrap(self) -> Any:
+        """The unpacked values, as an array of NumPy or, in a GPU's memory, of CuPy."""
+        with self._computing():
+            return unpack(self._view)
+
+    def wrap(self, values: Any) -> Self:
+        """A native array on this one's device, which holds an array like those of `unwrap`."""
+        space = self._view.space
+        view = view_of(space.xp.asarray(values), space.workspace)
+        return self._of(view if view.space is space else duplicate(view, space=space))
+
+    def _wrap_moved(self, values: Any) -> Self:
+        view = self._view
+        if view.dtype == values.dtype:
+            return self.wrap(values)
+        packed = conjugated_like(allocate(view.space, values.shape, view.dtype), view)
+        assign(packed, view_of(values, view.space.workspace))
+        return self._of(packed)
+
+    def _operand(self, other: Any) -> Any:
+        if isinstance(other, NativeCore):
+            if other._view.space is not self._view.space:
+                raise self._mixed_devices(other._view)
+            return other.unwrap()
+        if isinstance(other, ArrayBase):
+            return self._operand(other.unwrap())
+        if isinstance(other, np.generic) or backend_of(other) is None:
+            return other
+        if type(other) is np.ndarray and self._view.space.on_host:
+            return other
+        if getattr(other, "requires_grad", False):
+            raise TypeError("a native array would lose this operand's gradient; detach it first")
+        view = read_view(other)
+        if view.space.workspace is not self._view.space.workspace:
+            raise self._mixed_devices(view)
+        return unpack(view)
+
+    def _indices(self, other: Any) -> Any:
+        # Indices are no operands, so they may come from any device.
+        if isinstance(other, np.generic) or backend_of(other) is None:
+            indices = super()._indices(other)
+            return self._view.space.xp.asarray(indices) if type(indices) is np.ndarray else indices
+        view, workspace = read_view(other), self._view.space.workspace
+        with self._computing():
+            is_near = view.space.workspace is workspace
+            return unpack(view if is_near else duplicate(view, space=workspace))
+
+    def _reduce(self, name: str, **options: Any) -> Any:
+        return reduce(self._view, name, options)
+
+    def _computing(self) -> contextlib.AbstractContextManager[object]:
+        return self._view.space.active()
+
+    def _on_host(self) -> Any:
+        view = self._view
+        return unpack(view if view.space.on_host else duplicate(view, space=HOST))
+
+    def _mixed_devices(self, other: View) -> ValueError:
+        return ValueError(
+            f"cannot compute with arrays on '{self.device}' and on '{other.space.device}'; "
+            "move one with native.asarray(x, device=...)"
+        )

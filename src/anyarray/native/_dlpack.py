@@ -1,0 +1,161 @@
+"""DLPack, for dtypes and devices that NumPy lacks.
+
+NumPy makes and consumes every capsule, and so owns its lifetime. It is shown an array of bytes on
+the CPU, which it never reads, and we rewrite the dtype and the device on the way in or out.
+"""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+from anyarray._contract import dtypes
+from anyarray._contract.dtypes import DType
+from anyarray._contract.encoding import SMALL_FLOATS, Encoding
+from anyarray._ops.base.core import given
+from anyarray.native._memory import Memory, Space, bytes_at
+from anyarray.native._view import View, reach
+
+_CPU = (1, 0)
+_BYTES = (1, 8, 1)  # unsigned, 8 bits, one lane
+_COMPLEX = 5
+_CODES = {
+    "int": 0,
+    "uint": 1,
+    "float": 2,
+    "bfloat16": 4,
+    "bool": 6,
+    "float8_e3m4": 7,
+    "float8_e4m3": 8,
+    "float8_e4m3b11fnuz": 9,
+    "float8_e4m3fn": 10,
+    "float8_e4m3fnuz": 11,
+    "float8_e5m2": 12,
+    "float8_e5m2fnuz": 13,
+    "float8_e8m0fnu": 14,
+    "float6_e2m3fn": 15,
+    "float6_e3m2fn": 16,
+    "float4_e2m1fn": 17,
+}
+_SCHEMES = {code: scheme for scheme, code in _CODES.items()}
+_FLAG_COPIED, _FLAG_PADDED = 2, 4
+
+
+class _Tensor(ctypes.Structure):
+    """The start of a DLTensor."""
+
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        ("device_type", ctypes.c_int32),
+        ("device_id", ctypes.c_int32),
+        ("ndim", ctypes.c_int32),
+        ("code", ctypes.c_uint8),
+        ("bits", ctypes.c_uint8),
+        ("lanes", ctypes.c_uint16),
+    )
+
+
+class _Versioned(ctypes.Structure):
+    """The start of a DLManagedTensorVersioned."""
+
+    _fields_ = (
+        ("version", ctypes.c_uint32 * 2),
+        ("manager", ctypes.c_void_p),
+        ("deleter", ctypes.c_void_p),
+        ("flags", ctypes.c_uint64),
+        ("tensor", _Tensor),
+    )
+
+
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
+)
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def obstacle(view: View) -> str | None:
+    """Why DLPack cannot describe a view, if it cannot."""
+    scheme, width, is_complex, big = view.dtype._encoding
+    if view.conjugated:
+        return "it is lazily conjugated"
+    if big and (width != 8 or is_complex):
+        return "it is big-endian"
+    if scheme not in _CODES or width > 64 or (scheme, width) == ("bool", 1):
+        return "DLPack has no such dtype"
+    if is_complex and scheme != "float":
+        return "DLPack's complex numbers are pairs of floats"
+    if view.offset % 8 and view.size:
+        return "it starts inside a byte"
+    axes = zip(view.shape, view.strides, strict=True)
+    if view.size and any(stride % view.dtype.bits and size > 1 for size, stride in axes):
+        return "its strides are not whole elements"
+    return None
+
+
+def export(view: View, max_version: tuple[int, int] | None, *, copied: bool) -> Any:
+    """A capsule for a view that has no `obstacle`."""
+    scheme, _, is_complex, _ = view.dtype._encoding
+    strides = tuple(stride // view.dtype.bits for stride in view.strides)
+    stand_in = bytes_at(view.address, view.shape, strides, view, readonly=view.memory.readonly)
+    capsule = stand_in.__dlpack__(**given(max_version=max_version))
+    tensor, versioned = _open(capsule)
+    tensor.device_type, tensor.device_id = view.space.dlpack_device
+    tensor.code, tensor.bits = _COMPLEX if is_complex else _CODES[scheme], view.dtype.bits
+    if versioned is not None and copied:
+        versioned.flags |= _FLAG_COPIED
+    return capsule
+
+
+def consume(producer: Any, space: Space) -> View:
+    """A view of what `producer` exports, which lies in `space`."""
+    try:
+        capsule = producer.__dlpack__(stream=space.dlpack_stream(), max_version=(1, 1))
+    except TypeError:  # It predates versions.
+        capsule = producer.__dlpack__(stream=space.dlpack_stream())
+    tensor, versioned = _open(capsule)
+    dtype, lanes = _read_dtype(tensor.code, tensor.bits), tensor.lanes
+    is_padded = versioned is not None and versioned.flags & _FLAG_PADDED
+    step = max(dtype.bits * lanes, 8 if is_padded else 0)
+    (tensor.device_type, tensor.device_id), (tensor.code, tensor.bits, tensor.lanes) = _CPU, _BYTES
+    stand_in = np.from_dlpack(_Opened(capsule))
+
+    shape, strides = stand_in.shape, tuple(stride * step for stride in stand_in.strides)
+    if lanes > 1:
+        shape, strides = (*shape, lanes), (*strides, dtype.bits)
+    low, high = reach(shape, strides, dtype.bits)
+    first, end = low // 8, (high + 7) // 8
+    readonly = not stand_in.flags.writeable
+    memory = Memory(stand_in.ctypes.data + first, end - first, stand_in, readonly, space)
+    return View(memory, -8 * first, shape, strides, dtype)
+
+
+class _Opened:
+    """Hands NumPy a capsule that is already made."""
+
+    def __init__(self, capsule: Any) -> None:
+        self.capsule = capsule
+
+    def __dlpack__(self, /, **options: Any) -> Any:
+        return self.capsule
+
+
+def _open(capsule: Any) -> tuple[_Tensor, _Versioned | None]:
+    name = _capsule_name(capsule)
+    if name == b"dltensor":
+        return _Tensor.from_address(_capsule_pointer(capsule, name)), None
+    if name == b"dltensor_versioned":
+        versioned = _Versioned.from_address(_capsule_pointer(capsule, name))
+        if versioned.version[0] == 1:
+            return versioned.tensor, versioned
+    raise BufferError(f"expected an unused capsule of DLPack 0 or 1; got {capsule!r}")
+
+
+def _read_dtype(code: int, bits: int) -> DType:
+    if code == _COMPLEX:
+        return dtypes.dtype(Encoding("float", bits // 2, complex=True).name)
+    scheme = _SCHEMES.get(code)
+    if scheme is None or SMALL_FLOATS.get(scheme, (bits,))[0] != bits:
+        raise BufferError(f"a native array cannot hold DLPack's dtype {code} at {bits} bits")
+    return dtypes.dtype(Encoding(scheme, bits).name)

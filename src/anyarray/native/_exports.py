@@ -1,0 +1,94 @@
+"""The protocols by which other libraries read a `NativeArray`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anyarray._contract.dtypes import DType
+from anyarray.native import _dlpack
+from anyarray.native._convert import unpacked_in_place
+from anyarray.native._core import NativeCore
+from anyarray.native._memory import HOST
+from anyarray.native._numpy_functions import call_function
+from anyarray.native._numpy_protocols import call_ufunc, is_foreign
+from anyarray.native._transfer import duplicate
+
+
+class Exports(NativeCore):
+    """NumPy's three protocols, the buffer protocol and DLPack."""
+
+    __slots__ = ()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        view = self._view
+        if not view.space.on_host:
+            raise TypeError(
+                f"NumPy cannot read memory on '{self.device}'; call x.to_device('cpu') first"
+            )
+        if (shared := unpacked_in_place(view)) is not None:
+            return np.array(shared, dtype, copy=copy)
+        if copy is False:
+            raise ValueError(f"copy=False, but NumPy can only read this {view} array unpacked")
+        return np.asarray(self.unwrap(), dtype)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+        if any(map(is_foreign, map(type, (*inputs, *options.get("out", ()))))):
+            return NotImplemented
+        return call_ufunc(self, ufunc, method, inputs, options)
+
+    def __array_function__(
+        self,
+        function: Callable[..., Any],
+        types: Collection[type],
+        args: tuple[Any, ...],
+        options: dict[str, Any],
+    ) -> Any:
+        if any(map(is_foreign, types)):
+            return NotImplemented
+        return call_function(self, function, args, options)
+
+    def __buffer__(self, flags: int, /) -> memoryview:
+        # `np.asarray` asks this first, so it must give the dtype that `__array__` gives.
+        shared = unpacked_in_place(self._view) if self._view.space.on_host else None
+        if shared is None:
+            raise BufferError(
+                f"a buffer cannot describe this {self._view} array on '{self.device}'; use "
+                "tobytes() for its packed bytes, or numpy.asarray() for its values"
+            )
+        return memoryview(shared)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self._view.space.dlpack_device
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        view = self._view
+        space = view.space if dl_device in (None, view.space.dlpack_device) else HOST
+        if dl_device not in (None, space.dlpack_device) or (copy is False and space != view.space):
+            raise BufferError(f"cannot export from '{self.device}' to DLPack's device {dl_device}")
+        if (obstacle := _dlpack.obstacle(view)) and not copy:
+            raise BufferError(
+                f"DLPack cannot describe this {view} array, as {obstacle}; pass copy=True for "
+                "its unpacked values"
+            )
+        # PyTorch has aborted the process on being given a negative stride.
+        runs_backwards = min(view.squeezed().strides, default=0) < 0
+        if copy or space is not view.space or (runs_backwards and copy is None):
+            needs_unpacking = copy and (obstacle or view.dtype.bits < 8)
+            dtype = DType(view.dtype.unpacked) if needs_unpacking else view.dtype
+            view = duplicate(view, dtype=dtype, space=space)
+            if obstacle := _dlpack.obstacle(view):
+                raise BufferError(f"DLPack cannot describe {view}, as {obstacle}")
+        space.hand_over(stream)
+        return _dlpack.export(view, max_version, copied=view is not self._view)

@@ -1,0 +1,170 @@
+"""NumPy's indexing. Basic keys give views; keys with arrays gather and scatter packed elements."""
+
+import math
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anyarray._contract.wording import show
+from anyarray.native._convert import as_words
+from anyarray.native._layout import read_shape
+from anyarray.native._transfer import assign, duplicate, require_writable
+from anyarray.native._view import View, allocate, dense_strides, view_of
+
+Key = tuple[Any, ...]
+"""Its arrays are those of the view's `xp`."""
+
+_ALL = slice(None)
+
+
+def get(view: View, key: Key) -> View:
+    """`view[key]`."""
+    if not any(map(_is_advanced, key)):
+        selected = _basic(view, key)
+        # NumPy gives a scalar here, which later writes do not change.
+        is_scalar = not selected.shape and not any(item is ... for item in key)
+        return duplicate(selected) if is_scalar else selected
+    if view.space.on_host and (plain := view.ndarray()) is not None:
+        return view_of(np.asarray(plain[key], plain.dtype))._replace(dtype=view.dtype)
+    selection = _select(view, key)
+    result = selection.allocate()
+    if result.size:
+        dst, src = selection.pair_with(result)
+        view.space.kernels.gather(dst.shape, dst.operand(), src.operand(), selection.offsets)
+    return result
+
+
+def put(view: View, key: Key, values: View) -> None:
+    """`view[key] = values`."""
+    require_writable(view)
+    if not any(map(_is_advanced, key)):
+        assign(_basic(view, key), values)
+        return
+    if view.space.on_host and (plain := view.ndarray()) is not None:
+        plain[key] = duplicate(values, dtype=view.dtype, space=view.space).ndarray()
+        return
+    selection = _select(view, key)
+    staged = selection.allocate()
+    assign(staged, values)
+    if staged.size:
+        src, dst = selection.pair_with(staged)
+        view.space.kernels.scatter(dst.shape, dst.operand(), src.operand(), selection.offsets)
+
+
+def _is_advanced(item: object) -> bool:
+    return isinstance(item, bool | np.bool) or (
+        hasattr(item, "shape") and not isinstance(item, np.generic)
+    )
+
+
+def _basic(view: View, key: Key) -> View:
+    # An ellipsis keeps NumPy from reading an element.
+    whole_key = key if any(item is ... for item in key) else (*key, ...)
+    return view.rearranged(lambda stand_in: stand_in[whole_key])
+
+
+class _Selection(NamedTuple):
+    """What a key with arrays selects: a copy of `rest` at each of `offsets`."""
+
+    rest: View  # the axes that no array indexes
+    offsets: Any  # int64, in bits, flat
+    index_shape: tuple[int, ...]
+    position: int  # where the axes of `index_shape` go among those of `rest`
+
+    def allocate(self) -> View:
+        """Room for the selected elements."""
+        rest, at = self.rest, self.position
+        shape = read_shape((*rest.shape[:at], *self.index_shape, *rest.shape[at:]), rest.dtype)
+        return allocate(rest.space, shape, rest.dtype)._replace(conjugated=rest.conjugated)
+
+    def pair_with(self, dense: View) -> tuple[View, View]:
+        """`dense` and `rest` as kernels take them, with one row for each offset."""
+        rest, at, count = self.rest, self.position, math.prod(self.index_shape)
+        shape = (count, *rest.shape)
+        order = [*range(1, at + 1), 0, *range(at + 1, len(shape))]
+        rows = dense._replace(shape=shape, strides=dense_strides(shape, dense.dtype.bits, order))
+        return as_words(rows), as_words(rest._replace(shape=shape, strides=(0, *rest.strides)))
+
+
+def _select(view: View, key: Key) -> _Selection:
+    xp = view.space.xp
+    items = [_read_item(xp, item) for item in key]
+    unindexed = len(view.shape) - sum(map(_axes_taken, items))
+    if unindexed < 0:
+        raise IndexError(f"too many indices for {view}: {len(view.shape) - unindexed} were given")
+
+    # With whole slices in place of the arrays, the key gives a view whose axes the arrays index.
+    basic: list[Any] = []
+    indexed: dict[int, tuple[Any, int]] = {}  # by axis of that view: the indices, and `view`'s axis
+    new_axis = old_axis = 0
+    for item in items:
+        taken = unindexed if item is ... else _axes_taken(item)
+        if _is_advanced(item):
+            for step, indices in enumerate(_as_integers(xp, item, view, old_axis)):
+                indexed[new_axis + step] = indices, old_axis + step
+            basic += [_ALL] * taken or [None]
+        else:
+            basic.append(item)
+        new_axis += taken or item is not ...
+        old_axis += taken
+    sliced = _basic(view, tuple(basic))
+
+    offsets = _offsets(sliced, indexed)
+    places = [place for place, item in enumerate(items) if _is_advanced(item)]
+    adjacent = places[-1] - places[0] == len(places) - 1
+    rest = sliced.permuted([axis for axis in range(len(sliced.shape)) if axis not in indexed])
+    return _Selection(rest, offsets.ravel(), offsets.shape, min(indexed) if adjacent else 0)
+
+
+def _read_item(xp: Any, item: Any) -> Any:
+    """Beside an array, an integer counts as one too."""
+    if item is None or item is ... or isinstance(item, slice):
+        return item
+    if _is_advanced(item):
+        indices = xp.asarray(item)
+        if indices.dtype.kind not in "biu":
+            raise IndexError(f"an index array must hold integers or booleans; got {indices.dtype}")
+        return indices
+    try:
+        return xp.asarray(operator.index(item), np.int64)
+    except (TypeError, OverflowError):
+        raise IndexError(
+            "an index must be a 64-bit integer, a slice, an ellipsis, None or an array; "
+            f"got {show(item)}"
+        ) from None
+
+
+def _axes_taken(item: Any) -> int:
+    if item is None or item is ...:
+        return 0
+    return 1 if isinstance(item, slice) or item.dtype.kind != "b" else int(item.ndim)
+
+
+def _as_integers(xp: Any, indices: Any, view: View, axis: int) -> tuple[Any, ...]:
+    if indices.dtype.kind != "b":
+        return (indices,)
+    if indices.size and indices.shape != view.shape[axis : axis + indices.ndim]:
+        raise IndexError(f"a mask of shape {indices.shape} does not fit {view} from axis {axis}")
+    return tuple(xp.atleast_1d(indices).nonzero())
+
+
+def _offsets(view: View, indexed: dict[int, tuple[Any, int]]) -> Any:
+    shapes = [indices.shape for indices, _ in indexed.values()]
+    try:
+        offsets = view.space.xp.zeros(np.broadcast_shapes(*shapes), np.int64)
+    except ValueError:
+        raise IndexError(f"index arrays of shapes {shapes} cannot be broadcast together") from None
+    for axis, (indices, own_axis) in indexed.items():
+        if offsets.size or not indices.ndim:
+            size = view.shape[axis]
+            for extreme in (int(indices.min()), int(indices.max())):
+                if not -size <= extreme < size:
+                    raise IndexError(
+                        f"index {extreme} is out of bounds for axis {own_axis} with size {size}"
+                    )
+            indices = indices.astype(np.int64, copy=False)
+            offsets += (
+                view.space.xp.where(indices < 0, indices + size, indices) * view.strides[axis]
+            )
+    return offsets

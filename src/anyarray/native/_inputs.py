@@ -1,0 +1,60 @@
+"""Views of what callers hand in: other libraries' arrays, buffers and Python numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from anyarray._contract.device import dlpack_device
+from anyarray._contract.dtypes import DType
+from anyarray._contract.recognition import backend_of
+from anyarray._contract.wording import show
+from anyarray._ops.python_data import is_python_data, read_python, require_numbers
+from anyarray.native import _dlpack
+from anyarray.native._memory import space_for
+from anyarray.native._view import View, view_of
+
+
+def read_view(obj: Any, dtype: DType | None = None) -> View:
+    """A view of any array or numbers. Python's numbers must be in the range of `dtype`."""
+    if (shared := shared_view(obj)) is not None:
+        return shared
+    if is_python_data(obj):
+        return view_of(read_python(obj, dtype))
+    backend = backend_of(obj)
+    values = np.asanyarray(obj) if backend is None else backend.to_host(obj)
+    require_numbers(values, obj)
+    return _unmasked_view(values)
+
+
+def shared_view(obj: Any) -> View | None:
+    """A view that is sure to be of the very memory of `obj`, or else `None`."""
+    if isinstance(obj, np.ndarray):
+        require_numbers(obj, obj)
+        return _unmasked_view(obj)
+    if isinstance(own := getattr(obj, "_view", None), View):
+        return own
+    # A library's backend knows better than its exports, which can leave out a flag or padding.
+    if backend_of(obj) is not None or is_python_data(obj):
+        return None
+    if hasattr(obj, "__dlpack__"):
+        return dlpack_view(obj)
+    try:
+        return shared_view(np.asarray(memoryview(obj)))
+    except TypeError:
+        return None
+
+
+def dlpack_view(obj: Any) -> View:
+    """A view of what `obj` exports through DLPack."""
+    device = dlpack_device(obj)
+    if device is None or device.space == "opencl":
+        raise BufferError(f"a native array cannot view the memory of {show(obj)}")
+    return _dlpack.consume(obj, space_for(device))
+
+
+def _unmasked_view(values: np.ndarray[Any, Any]) -> View:
+    if type(values) is not np.ndarray and np.ma.is_masked(values):
+        raise ValueError(
+            "a native array has no mask; say what masked elements become with x.filled(value)"
+        )
+    return view_of(values)

@@ -1,0 +1,114 @@
+"""`Memory`, a run of bytes, and `Space`, the place where it lies."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anyarray._contract.device import CPU, Device
+from anyarray._kernels import cpu
+from anyarray._kernels.interface import Kernels
+
+
+@dataclass(slots=True, eq=False)
+class Memory:
+    """Bytes that stay valid for as long as `owner` lives."""
+
+    address: int
+    nbytes: int
+    owner: object
+    readonly: bool
+    space: Space
+
+
+class Space:
+    """A place for memory, and the means to compute on it. This one is ordinary host memory."""
+
+    device: Device = CPU
+    on_host = True  # The CPU computes on it.
+    xp: Any = np
+    kernels: Kernels = cpu
+    dlpack_device = (1, 0)
+    tile_size = 1 << 18  # elements; as float64, they stay in the cache
+
+    @property
+    def workspace(self) -> Space:
+        """The space of the arrays that `xp` makes, which serves for temporaries."""
+        return self
+
+    def allocate(self, nbytes: int, *, zeroed: bool = False) -> Memory:
+        """Fresh memory. NumPy's allocator asks for huge pages, which fill several times faster."""
+        block = (np.zeros if zeroed else np.empty)(nbytes, np.uint8)
+        return Memory(block.ctypes.data, nbytes, block, False, self)
+
+    def can_view(self, dtype: np.dtype[Any], address: int, strides: tuple[int, ...]) -> bool:
+        """Whether an array of `xp` can have this layout, given in bytes."""
+        return True
+
+    def ndarray(
+        self,
+        memory: Memory,
+        offset: int,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        dtype: np.dtype[Any],
+    ) -> Any:
+        """An array of `xp` over `memory`. The offset and the strides are in bytes."""
+        whole = bytes_at(memory.address, (memory.nbytes,), (1,), memory, readonly=memory.readonly)
+        return np.ndarray(shape, dtype, whole, offset, strides)
+
+    def dlpack_stream(self) -> int | None:
+        """What a DLPack producer is told of the stream on which its memory will be used."""
+        return None
+
+    def hand_over(self, stream: object) -> None:
+        """Make the work so far visible to a DLPack consumer that will use `stream`."""
+        if stream is not None:
+            raise ValueError(f"memory on '{self.device}' has no streams; got stream={stream!r}")
+
+    def counterpart(self, function: Any) -> Any:
+        """What `xp` has for one of NumPy's functions."""
+        return function
+
+    def active(self) -> contextlib.AbstractContextManager[object]:
+        """The context in which `xp` and `kernels` work on this space."""
+        return contextlib.nullcontext()
+
+
+HOST = Space()
+
+
+def space_for(device: object) -> Space:
+    """The space that a `device=` argument names."""
+    found = CPU if device is None else Device(device)
+    if found != CPU:
+        raise ValueError(f"a native array lies on 'cpu'; got '{found}'")
+    return HOST
+
+
+class _Exposed:
+    """Shows NumPy an address, and keeps what owns it alive."""
+
+    __slots__ = ("__array_interface__", "owner")
+
+    def __init__(self, interface: dict[str, Any], owner: object) -> None:
+        self.__array_interface__ = interface
+        self.owner = owner
+
+
+def bytes_at(
+    address: int,
+    shape: tuple[int, ...],
+    strides: tuple[int, ...],
+    owner: object,
+    *,
+    readonly: bool = True,
+) -> NDArray[np.uint8]:
+    """An ndarray at any address. Nothing is checked, and nothing is read."""
+    data = (address or 1, readonly)  # NumPy takes a null pointer for a request to allocate.
+    interface = {"version": 3, "typestr": "|u1", "data": data, "shape": shape, "strides": strides}
+    return np.asarray(_Exposed(interface, owner))

@@ -1,0 +1,96 @@
+"""Calling NumPy or CuPy on unpacked values, and carrying what they write back to packed memory."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from anyarray._contract.dtypes import DType
+from anyarray._contract.registry import backend_for_class
+from anyarray.native._convert import store, unpacked_in_place
+from anyarray.native._core import NativeCore
+from anyarray.native._transfer import require_writable
+
+_REDUCTIONS = {np.add: "sum", np.multiply: "prod", np.maximum: "max", np.minimum: "min"}
+
+
+def is_foreign(cls: type) -> bool:
+    """Whether a class has its own say in NumPy's functions, which we would take from it."""
+    if issubclass(cls, NativeCore | np.ndarray) or not hasattr(cls, "__array_ufunc__"):
+        return False
+    backend = backend_for_class(cls)
+    return backend is None or backend.name != "cupy"
+
+
+class Call:
+    """One call, on the device of `like`."""
+
+    def __init__(self, like: NativeCore) -> None:
+        self.like = like
+        self.targets: list[tuple[Any, Any]] = []  # what the callee is given, and what it stands for
+
+    def target(self, array: Any) -> Any:
+        """What to pass for an array that the callee writes to."""
+        if array is None:
+            return None
+        if isinstance(array, NativeCore):
+            require_writable(array._view)
+        elif not isinstance(array, np.ndarray | self.like._view.space.xp.ndarray):
+            raise TypeError(f"cannot write to a {type(array).__name__}; expected an array")
+        values = self.like._operand(array)
+        self.targets.append((values, array))
+        return values
+
+    def argument(self, value: Any) -> Any:
+        """What to pass for anything else."""
+        if type(value) in (list, tuple):
+            return type(value)(map(self.argument, value))
+        if isinstance(value, DType):
+            return np.dtype(value)
+        values = self.like._operand(value)
+        if isinstance(value, NativeCore) and value._view.space.on_host and not _is_shared(value):
+            values.flags.writeable = False  # A write would be lost, so it had better fail.
+        return values
+
+    def run(self, function: Callable[..., Any], *args: Any, **options: Any) -> Any:
+        """Call `function` with what `target` and `argument` gave."""
+        result = function(*args, **options)
+        for values, array in self.targets:
+            if isinstance(array, NativeCore) and not _is_shared(array):
+                store(array._view, values)
+        return self._result(result)
+
+    def _result(self, result: Any) -> Any:
+        for values, array in self.targets:
+            if result is values:
+                return array
+        if isinstance(result, list | tuple):
+            items = map(self._result, result)
+            return type(result)(*items) if hasattr(result, "_fields") else type(result)(items)
+        xp = self.like._view.space.xp
+        if isinstance(result, xp.ndarray | np.generic) and DType(result.dtype).kind != "V":
+            return self.like.wrap(result)
+        return result
+
+
+def call_ufunc(
+    like: NativeCore, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
+) -> Any:
+    """`getattr(ufunc, method)(*inputs, **options)`."""
+    is_plain = options.keys() <= {"axis", "keepdims"} and inputs[0] is like and like.ndim > 0
+    if method == "reduce" and ufunc in _REDUCTIONS and is_plain:
+        return getattr(like, _REDUCTIONS[ufunc])(**{"axis": 0, **options})
+    call = Call(like)
+    with like._computing():
+        out = options.pop("out", None)
+        options = {name: call.argument(value) for name, value in options.items()}
+        if out is not None:
+            targets = tuple(map(call.target, out))
+            options["out"] = targets[0] if len(targets) == 1 else targets
+        first = call.target(inputs[0]) if method == "at" else call.argument(inputs[0])
+        function = getattr(like._view.space.counterpart(ufunc), method)
+        return call.run(function, first, *map(call.argument, inputs[1:]), **options)
+
+
+def _is_shared(array: NativeCore) -> bool:
+    return unpacked_in_place(array._view) is not None

@@ -1,0 +1,230 @@
+"""`View`, which says where each element of an array lies. Nothing here reads an element."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
+
+from anyarray._contract import dtypes
+from anyarray._contract.dtypes import DType
+from anyarray._contract.encoding import Encoding
+from anyarray._kernels.interface import Operand
+from anyarray.native._memory import HOST, Memory, Space
+
+_NOTHING = np.empty(1, np.dtype([]))
+
+
+class View(NamedTuple):
+    """The element at index `i` starts at bit `offset + sum(i * strides)` of `memory`."""
+
+    memory: Memory
+    offset: int  # bits
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]  # bits
+    dtype: DType
+    conjugated: bool = False  # Elements are the conjugates of what is stored.
+
+    def __str__(self) -> str:
+        return f"{self.dtype}[{', '.join(map(str, self.shape))}]"
+
+    @property
+    def space(self) -> Space:
+        """Where the memory lies."""
+        return self.memory.space
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self.shape)
+
+    @property
+    def address(self) -> int:
+        """The address of the byte in which the element at index 0 starts."""
+        return self.memory.address + self.offset // 8
+
+    @property
+    def is_complex(self) -> bool:
+        """Whether an element is two components."""
+        return self.dtype._encoding.complex
+
+    def extent(self) -> tuple[int, int]:
+        """The first bit of memory that is used, and the one after the last."""
+        low, high = reach(self.shape, self.strides, self.dtype.bits)
+        return self.offset + low, self.offset + high
+
+    def is_dense(self) -> bool:
+        """Whether the elements follow each other in C order, with no gaps."""
+        dense = dense_strides(self.shape, self.dtype.bits)
+        axes = zip(self.shape, self.strides, dense, strict=True)
+        return 0 in self.shape or all(size == 1 or have == want for size, have, want in axes)
+
+    def memory_order(self) -> list[int]:
+        """The axes, from the one that moves furthest in memory to the one that moves least."""
+        return sorted(range(len(self.shape)), key=lambda axis: -abs(self.strides[axis] or math.inf))
+
+    def may_overlap(self, other: View) -> bool:
+        """Whether the two reach into the same bytes."""
+        (low, high), (other_low, other_high) = self.byte_span(), other.byte_span()
+        return max(low, other_low) < min(high, other_high)
+
+    def byte_span(self) -> tuple[int, int]:
+        """The address of the first byte that is used, and of the one after the last."""
+        low, high = self.extent()
+        start = self.memory.address + low // 8
+        return start, start if low == high else self.memory.address + (high + 7) // 8
+
+    # Other views of the same memory
+
+    def rearranged(self, rearrange: Callable[[NDArray[Any]], NDArray[Any]]) -> View:
+        """Apply a NumPy function that returns a view, with NumPy's rules and errors.
+
+        It is given an array of empty elements whose strides in bytes are ours in bits.
+        """
+        stand_in = as_strided(_NOTHING, self.shape, self.strides)
+        result = rearrange(stand_in)
+        moved = result.ctypes.data - stand_in.ctypes.data if result.size else 0
+        moved = (moved + 2**63) % 2**64 - 2**63  # Pointers wrap.
+        view = self._replace(offset=self.offset + moved, shape=result.shape, strides=result.strides)
+        return view if result.flags.writeable else view.frozen()
+
+    def window(self, tile: Sequence[slice]) -> View:
+        """The part within a start and a stop on every axis."""
+        start = sum(part.start * stride for part, stride in zip(tile, self.strides, strict=True))
+        shape = tuple(part.stop - part.start for part in tile)
+        return self._replace(offset=self.offset + start, shape=shape)
+
+    def permuted(self, axes: Sequence[int]) -> View:
+        """With only these axes, in this order."""
+        shape = tuple(self.shape[axis] for axis in axes)
+        return self._replace(shape=shape, strides=tuple(self.strides[axis] for axis in axes))
+
+    def squeezed(self) -> View:
+        """Without the axes of length 1."""
+        return self.permuted([axis for axis, size in enumerate(self.shape) if size != 1])
+
+    def broadcast(self, shape: tuple[int, ...]) -> View:
+        """Repeated to fill `shape`. As in assignment, spare leading axes of length 1 go."""
+        if shape == self.shape:
+            return self
+        spare = len(self.shape) - len(shape)
+        sizes = (1,) * -spare + self.shape[max(spare, 0) :]
+        strides = (0,) * -spare + self.strides[max(spare, 0) :]
+        if math.prod(self.shape[: max(spare, 0)]) != 1 or any(
+            size not in (1, wanted) for size, wanted in zip(sizes, shape, strict=True)
+        ):
+            raise ValueError(f"cannot broadcast {self} to the shape {shape}")
+        strides = tuple(stride * (size != 1) for size, stride in zip(sizes, strides, strict=True))
+        return self._replace(shape=shape, strides=strides)
+
+    def frozen(self) -> View:
+        """Read-only."""
+        return self._replace(memory=dataclasses.replace(self.memory, readonly=True))
+
+    def stored(self) -> View:
+        """As it is stored, without any conjugation."""
+        return self._replace(conjugated=False) if self.conjugated else self
+
+    def split(self, part: DType) -> View:
+        """With a new last axis, along which each element is stored as several of `part`."""
+        shape, strides = (*self.shape, self.dtype.bits // part.bits), (*self.strides, part.bits)
+        return View(self.memory, self.offset, shape, strides, part)
+
+    def components(self) -> View:
+        """With a new last axis for the stored real and imaginary parts, if there are both."""
+        return self.split(dtypes.component(self.dtype)) if self.is_complex else self
+
+    def component(self, index: Literal[0, 1]) -> View:
+        """The stored real part, or the imaginary one."""
+        part = dtypes.component(self.dtype)
+        return View(self.memory, self.offset + index * part.bits, self.shape, self.strides, part)
+
+    # For those who read the elements
+
+    def operand(self, kind: Literal["u", "i", "f"] = "u") -> Operand:
+        """A real view as kernels take it."""
+        _, width, _, big = self.dtype._encoding
+        return Operand(self.memory.address, self.offset, self.strides, width, big, kind)
+
+    def ndarray(self, dtype: np.dtype[Any] | None = None) -> Any:
+        """The same memory as an array of NumPy or CuPy, or `None` if they cannot describe it.
+
+        `dtype` is the NumPy dtype with this layout. By default, only a built-in one will do.
+        """
+        if dtype is None:
+            dtype = builtin_twin(self.dtype._encoding)
+        if dtype is None or self.conjugated:
+            return None
+        if 0 in self.shape:
+            return self.space.ndarray(self.memory, 0, self.shape, (0,) * len(self.shape), dtype)
+        axes = zip(self.shape, self.strides, strict=True)
+        if self.offset % 8 or any(stride % 8 and size > 1 for size, stride in axes):
+            return None
+        strides = tuple([stride // 8 for stride in self.strides])
+        if not self.space.can_view(dtype, self.address, strides):
+            return None
+        return self.space.ndarray(self.memory, self.offset // 8, self.shape, strides, dtype)
+
+
+@functools.cache
+def builtin_twin(encoding: Encoding) -> np.dtype[Any] | None:
+    """The built-in NumPy dtype that is laid out as `encoding`, in either byte order."""
+    if encoding.scheme == "lookup" or encoding._replace(big=False).name != encoding.unpacked().name:
+        return None
+    return encoding.twin()
+
+
+def dense_strides(
+    shape: Sequence[int], bits: int, order: Sequence[int] | None = None
+) -> tuple[int, ...]:
+    """The strides that leave no gaps. `order` lists the axes from the outermost; C's by default."""
+    strides = [0] * len(shape)
+    for axis in reversed(range(len(shape)) if order is None else order):
+        strides[axis] = bits
+        bits *= shape[axis] or 1
+    return tuple(strides)
+
+
+def reach(shape: Sequence[int], strides: Sequence[int], width: int) -> tuple[int, int]:
+    """How far elements reach on either side of the start of the one at index 0."""
+    if 0 in shape:
+        return 0, 0
+    low, high = 0, width
+    for size, stride in zip(shape, strides, strict=True):
+        if stride < 0:
+            low += (size - 1) * stride
+        else:
+            high += (size - 1) * stride
+    return low, high
+
+
+def allocate(
+    space: Space,
+    shape: tuple[int, ...],
+    dtype: DType,
+    *,
+    order: Sequence[int] | None = None,
+    zeroed: bool = False,
+) -> View:
+    """A dense view of fresh memory."""
+    nbytes = (math.prod(shape) * dtype.bits + 7) // 8
+    memory = space.allocate(nbytes, zeroed=zeroed)
+    return View(memory, 0, shape, dense_strides(shape, dtype.bits, order), dtype)
+
+
+def view_of(array: Any, space: Space = HOST) -> View:
+    """A view of an array of `space.xp`. A dtype of ml_dtypes is padded, as its strides show."""
+    dtype = dtypes.dtype(array.dtype)
+    low, high = reach(array.shape, array.strides, array.itemsize)
+    if space.on_host:
+        address, readonly = array.ctypes.data, not array.flags.writeable
+    else:
+        address, readonly = array.data.ptr, False
+    memory = Memory(address + low, high - low, array, readonly, space)
+    return View(memory, -8 * low, array.shape, tuple([8 * step for step in array.strides]), dtype)

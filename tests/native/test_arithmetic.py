@@ -1,0 +1,192 @@
+"""Operators, reductions and NumPy's functions give what NumPy gives on the unpacked values."""
+
+import operator
+import tracemalloc
+import warnings
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from anyarray import DType, native
+from tests.native.cases import INTEGERS, assert_same, cases
+
+pytestmark = pytest.mark.usefixtures("_quiet_floats")
+
+BINARY = "add sub mul truediv floordiv mod and_ or_ xor lshift rshift lt le eq ne matmul"
+
+
+def outcome(function, *args, **options):
+    """The result, or the class of the error."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return function(*args, **options)
+        except (TypeError, ValueError, OverflowError) as error:
+            return type(error)
+
+
+@settings(max_examples=500)
+@given(cases(), st.sampled_from(BINARY.split()), st.data())
+def test_binary_operators(case, name, data):
+    other = data.draw(cases(shape=case.array.shape[-1:]))
+    function = getattr(operator, name)
+    ours, theirs = data.draw(
+        st.sampled_from([(other.array, other.values()), (other.values(),) * 2, (3, 3)])
+    )
+    order = data.draw(st.sampled_from([1, -1]))
+    expected = outcome(function, *(case.values(), theirs)[::order])
+    actual = outcome(function, *(case.array, ours)[::order])
+    if isinstance(expected, type):
+        assert actual is expected
+    elif name == "matmul":  # whose rounding depends on the layout
+        assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    else:
+        assert_same(actual, expected)
+
+
+@settings(max_examples=200)
+@given(cases(INTEGERS, writable=True), st.sampled_from(["iadd", "isub", "imul", "ixor", "irshift"]))
+def test_in_place_operators_wrap_into_the_same_memory(case, name):
+    x, values, outside = case.array, case.values(), case.outside()
+    assert getattr(operator, name)(x, 3) is x
+    wide = getattr(operator, name)(values, 3).astype(object)
+    assert not np.any((case.values().astype(object) - wide) % 2**x.dtype.bits)
+    np.testing.assert_array_equal(case.outside(), outside)
+
+
+def test_in_place_operators_refuse_what_numpy_refuses_and_write_nothing():
+    x = native.ones((2, 2), "int4")
+    for bad, error in [(0.5, TypeError), (300, OverflowError), (np.ones(3, int), ValueError)]:
+        with pytest.raises(error):
+            x += bad
+    x @= x
+    assert x.tolist() == [[2, 2], [2, 2]]
+
+
+REDUCTIONS = "all any argmax argmin max mean min prod ptp std sum var"
+
+
+@pytest.mark.usefixtures("_tiles")
+@pytest.mark.parametrize("name", REDUCTIONS.split())
+@settings(max_examples=120)
+@given(cases(tame=True), st.data())
+def test_reductions(name, case, data):
+    values, options = case.values(), {"keepdims": data.draw(st.booleans())}
+    axes = st.integers(-values.ndim, max(values.ndim - 1, 0))
+    several = st.nothing() if "arg" in name else st.lists(axes, max_size=2).map(tuple)
+    options["axis"] = data.draw(st.none() | axes | several)
+    extras = {"where": np.arange(values.size).reshape(values.shape) % 3 > 0}
+    extras |= {"initial": 1} if name in ("max", "min", "prod", "sum") else {}
+    extras |= {"ddof": 1} if name in ("std", "var") else {}
+    extras |= {"dtype": np.dtype(complex)} if name in ("mean", "sum") else {}
+    if name not in ("argmax", "argmin", "ptp"):
+        options |= {key: extras[key] for key in data.draw(st.sets(st.sampled_from(sorted(extras))))}
+
+    expected = outcome(getattr(np, name), values, **options)
+    actual = outcome(getattr(np, name), case.array, **options)
+    if isinstance(expected, type):
+        assert actual is expected
+    elif expected.dtype.kind in "fc":
+        assert actual.dtype == expected.dtype
+        if np.isfinite(expected).all():  # NumPy's own partial results can overflow.
+            np.testing.assert_allclose(actual, expected, 50 * np.finfo(expected.dtype).eps, 1e-6)
+    else:
+        assert_same(actual, expected)
+
+
+@pytest.mark.usefixtures("_tiles")
+def test_nan_is_the_extreme_wherever_it_lies():
+    values = np.arange(24.0).reshape(4, 6)
+    values[2, 3] = values[3, 1] = np.nan
+    x = native.asarray(values, dtype="float32_be")
+    for axis in (None, 0, 1):
+        assert_same(x.argmin(axis), values.argmin(axis))
+        assert_same(x.T.argmax(axis), values.T.argmax(axis))
+
+
+@pytest.mark.parametrize("dtype", ["uint2", DType.lookup([-3, -1, 1, 3.0])], ids=str)
+def test_whole_array_work_needs_little_memory(dtype, tmp_path):
+    x = native.memmap(tmp_path / "big", dtype, (2**15, 2**10), mode="w+")  # 128 MB as float32
+    tracemalloc.start()
+    for name in ("sum", "mean", "std", "max", "argmax"):
+        getattr(x, name)()
+        getattr(np, name)(x, axis=0)
+    np.add.reduce(x)
+    x.T.tofile(tmp_path / "copy")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 16 * 2**20
+
+
+METHODS = {
+    "negative": lambda x: -x,
+    "abs": abs,
+    "clip": lambda x: x.clip(1, 2),
+    "cumsum": lambda x: x.cumsum(),
+    "argsort": lambda x: x.ravel().argsort(stable=True),
+    "where": lambda x: np.where(x > 0, x, 1),
+    "unique": lambda x: np.unique_counts(x).counts,
+    "outer": lambda x: np.multiply.outer(x, x),
+    "divmod": lambda x: np.divmod(x, 3)[1],
+    "fft": lambda x: np.fft.fft(np.append(x, 1)),
+    "trace": lambda x: np.trace(x[None, None]),
+}
+
+
+@pytest.mark.parametrize("function", METHODS.values(), ids=METHODS)
+@settings(max_examples=25)
+@given(cases(INTEGERS))
+def test_other_functions(function, case):
+    assert_same(function(case.array), function(case.values()))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda x: np.add(x, 1, out=x, where=[True, False, True]),
+        lambda x: np.add.at(x, [0, 0], 1),
+        lambda x: np.copyto(x, 5, where=[False, True, True]),
+        lambda x: np.put(x, [1], [6]),
+        lambda x: np.putmask(x, x > 1, 0),
+        lambda x: np.clip(x, 2, 2, out=x),
+        lambda x: np.cumsum(x, out=x),
+        lambda x: x.take([2, 1, 0], out=x),
+        lambda x: x.fill(4),
+    ],
+)
+def test_what_numpy_writes_reaches_the_packed_memory(write):
+    x, expected = native.asarray([1, 2, 3], dtype="int4"), np.array([1, 2, 3], np.int8)
+    write(x)
+    write(expected)
+    assert_same(x, expected, "int4")
+
+
+def test_a_write_that_would_be_lost_fails():
+    x = native.asarray([1, 2, 3], dtype="int4")
+    with pytest.raises(ValueError, match="read-only"):
+        np.copyto(dst=x, src=0)
+
+
+def test_an_ndarray_stays_one_when_it_is_updated_in_place():
+    total = before = np.ones(2)
+    total += native.asarray([1, 2], dtype="uint2")
+    assert total is before
+    assert total.tolist() == [2, 3]
+
+
+def test_like_functions_and_at_keep_the_dtype():
+    x = native.asarray([1, 2, 7], dtype="int4")
+    assert_same(np.zeros_like(x), np.zeros(3, np.int8), "int4")
+    assert_same(np.full_like(x, -2, shape=2), np.full(2, -2, np.int8), "int4")
+    assert_same(x.at[[2, 0, 0]].add(1), np.array([3, 2, -8], np.int8), "int4")
+    assert_same(np.sort(x[::-1]), np.array([1, 2, 7], np.int8), "int4")
+    assert np.result_type(x, np.uint8) == np.int16
+
+
+def test_other_libraries_are_operands_unless_a_gradient_would_be_lost():
+    x = native.asarray([1, 2], dtype="int4")
+    assert_same(x * torch.tensor([2.0, 3.0]), np.array([2, 6], np.float32))
+    with pytest.raises(TypeError, match="gradient"):
+        x * torch.ones(2, requires_grad=True)
