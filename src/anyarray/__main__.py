@@ -15,6 +15,14 @@ def _backend_state(name: str) -> str:
     return "ready"
 
 
+def _cpu_state() -> str:
+    try:
+        from anyarray._kernels import cpu
+    except (ImportError, ValueError) as error:
+        return f"unavailable: {error}"
+    return f"the {cpu.current_path()} path, on up to {cpu.THREADS} thread(s)"
+
+
 def _cuda_state() -> str:
     try:
         import cupy
@@ -26,12 +34,13 @@ def _cuda_state() -> str:
 
 
 def main() -> None:
-    """Print each backend's state, and CUDA's."""
+    """Print each backend's state, then the CPU kernels' and CUDA's."""
     print(f"anyarray {version('anyarray')} on Python {platform.python_version()}")
     print("Backends:")
     with warnings.catch_warnings(action="ignore"):  # The report says it better.
         for name in backends():
             print(f"  {name:<10} {_backend_state(name)}")
+        print(f"CPU kernels: {_cpu_state()}")
         print(f"CUDA: {_cuda_state()}")
 
 

@@ -15,9 +15,18 @@ typedef __m256i Vector;
 
 AVX2 TEMPLATE Vector load(const uint8_t *p) { return _mm256_loadu_si256((const Vector *)p); }
 AVX2 TEMPLATE __m128i load_half(const uint8_t *p) { return _mm_loadu_si128((const __m128i *)p); }
-AVX2 TEMPLATE Vector load_twice(const uint8_t *p) { return _mm256_broadcastsi128_si256(load_half(p)); }
 AVX2 TEMPLATE void store(uint8_t *p, Vector v) { _mm256_storeu_si256((Vector *)p, v); }
 AVX2 TEMPLATE Vector bytes_of(int value) { return _mm256_set1_epi8((char)value); }
+
+AVX2 TEMPLATE Vector load_twice(const uint8_t *p)
+{
+    return _mm256_broadcastsi128_si256(load_half(p));
+}
+
+AVX2 TEMPLATE Vector load_halves(const uint8_t *low, const uint8_t *high)
+{
+    return _mm256_inserti128_si256(load_twice(low), load_half(high), 1);
+}
 
 /* Packing works within each half of a vector. These put its results back in order. */
 
@@ -29,7 +38,8 @@ AVX2 TEMPLATE Vector pack_16_to_8(Vector a, Vector b)
 /* Lanes must lie from 0 to 255. */
 AVX2 TEMPLATE Vector pack_32_to_8(const Vector v[4])
 {
-    Vector bytes = _mm256_packus_epi16(_mm256_packs_epi32(v[0], v[1]), _mm256_packs_epi32(v[2], v[3]));
+    Vector low = _mm256_packs_epi32(v[0], v[1]), high = _mm256_packs_epi32(v[2], v[3]);
+    Vector bytes = _mm256_packus_epi16(low, high);
     return _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
@@ -54,24 +64,22 @@ static bool expands(const Task *task)
 
 AVX2 TEMPLATE Vector byte_table(const Task *task)
 {
-    uint8_t table[16] = {0};
-    if (task->op != TRANSLATE) {
-        Vector codes = load_twice((const uint8_t[]){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
-        Vector sign = bytes_of((int)sign_bit(task->src));
-        return _mm256_sub_epi8(_mm256_xor_si256(codes, sign), sign);
-    }
-    for (int code = 0; code < 1 << task->src.width; code++)
-        table[code] = (uint8_t)task->table[code];
-    return load_twice(table);
+    static const uint8_t codes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    if (task->op == TRANSLATE)
+        return load_twice(task->table->bytes);
+    Vector sign = bytes_of((int)sign_bit(task->src));
+    return _mm256_sub_epi8(_mm256_xor_si256(load_twice(codes), sign), sign);
 }
 
 /* Codes move to the bottom of lanes of twice their width, until each has a byte. */
 AVX2 TEMPLATE Vector next_32_codes(const uint8_t *in, int width, bool big)
 {
     if (width == 1) {
-        Vector owners = _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
-        Vector places = _mm256_set1_epi64x((int64_t)(big ? 0x0102040810204080 : 0x8040201008040201));
-        Vector bytes = _mm256_shuffle_epi8(_mm256_set1_epi32((int)load_lane(in, 0, 32, SIGNED)), owners);
+        const int64_t ones = 0x0101010101010101;
+        uint64_t masks = big ? 0x0102040810204080 : 0x8040201008040201;
+        Vector bytes = _mm256_set1_epi32((int)load_lane(in, 0, 32, SIGNED));
+        bytes = _mm256_shuffle_epi8(bytes, _mm256_setr_epi64x(0, ones, 2 * ones, 3 * ones));
+        Vector places = _mm256_set1_epi64x((int64_t)masks);
         return _mm256_min_epu8(_mm256_and_si256(bytes, places), bytes_of(1));
     }
     Vector v = width == 4 ? _mm256_cvtepu8_epi16(load_half(in))
@@ -89,14 +97,14 @@ AVX2 TEMPLATE Vector next_32_codes(const uint8_t *in, int width, bool big)
 AVX2 TEMPLATE int64_t expand_as(uint8_t *out, const uint8_t *in, int64_t count, Vector table,
                                 int width, bool big)
 {
-    for (int64_t i = 0; i < count / 32; i++)
-        store(out + 32 * i, _mm256_shuffle_epi8(table, next_32_codes(in + 4 * width * i, width, big)));
+    for (int64_t i = 0; i < count / 32; i++, in += 4 * width)
+        store(out + 32 * i, _mm256_shuffle_epi8(table, next_32_codes(in, width, big)));
     return count / 32 * 32;
 }
 
-AVX2 static int64_t expand_avx2(const Task *task, Run dst, Run src, int64_t count)
+AVX2 static int64_t expand_avx2(const Task *task, Place to, Place from, int64_t count)
 {
-    FOR_SUBBYTE_FORMATS(src, expand_as, first_byte(dst), first_byte(src), count, byte_table(task))
+    FOR_SUBBYTE_FORMATS(task->src, expand_as, byte_at(to), byte_at(from), count, byte_table(task))
 }
 
 /* Any width up to 25 bits, or whole bytes up to 32, at any bit and any short step, to lanes.
@@ -135,18 +143,14 @@ AVX2 TEMPLATE Spreader make_spreader(const Task *task, Run src)
     s.shuffle = _mm256_add_epi32(s.shuffle, _mm256_set1_epi32(src.big ? 0x00010203 : 0x03020100));
     s.right = _mm256_set1_epi32(32 - src.width);
     s.left = src.big ? phases : _mm256_sub_epi32(s.right, phases);
-    if (task->op == TRANSLATE) {
-        uint32_t table[16] = {0};
-        for (int code = 0; code < 1 << task->code_width; code++)
-            table[code] = (uint32_t)task->table[code];
-        memcpy(s.table, table, sizeof table);
-    }
+    for (int i = 0; task->op == TRANSLATE && i < 2; i++)
+        s.table[i] = load((const uint8_t *)&task->table->words[8 * i]);
     return s;
 }
 
 AVX2 TEMPLATE Vector spread_8(const Spreader *s, const uint8_t *in, Finish finish, Kind kind)
 {
-    Vector v = _mm256_inserti128_si256(load_twice(in), load_half(in + s->upper), 1);
+    Vector v = load_halves(in, in + s->upper);
     v = _mm256_sllv_epi32(_mm256_shuffle_epi8(v, s->shuffle), s->left);
     v = kind == SIGNED ? _mm256_srav_epi32(v, s->right) : _mm256_srlv_epi32(v, s->right);
     if (finish == AS_IS || finish == TO_FLOAT)
@@ -165,7 +169,7 @@ AVX2 TEMPLATE int64_t spread_as(uint8_t *out, const uint8_t *in, int64_t groups,
         store(out + 32 * i, spread_8(&s, in + i * s.step, finish, kind));
     for (int64_t i = 0; width < 32 && i < groups; i += 4) {
         Vector v[4];
-        uint8_t last[64];
+        uint8_t last[64]; /* for a final round of fewer than four groups */
         for (int j = 0; j < 4; j++)
             v[j] = spread_8(&s, in + smaller(i + j, groups - 1) * s.step, finish, kind);
         store_narrowed(i + 4 <= groups ? out + i * width : last, v, width);
@@ -186,8 +190,9 @@ AVX2 TEMPLATE int64_t spread_to(Run dst, const uint8_t *in, int64_t groups, Spre
     }
 }
 
-AVX2 static int64_t spread_avx2(const Task *task, Run dst, Run src, int64_t count)
+AVX2 static int64_t spread_avx2(const Task *task, Place to, Place from, int64_t count)
 {
+    Run dst = run_at(task->dst, to), src = run_at(task->src, from);
     if (src.width + (src.bit & 7) > 32)
         return 0;
     Spreader s = make_spreader(task, src);
@@ -202,17 +207,6 @@ AVX2 static int64_t spread_avx2(const Task *task, Run dst, Run src, int64_t coun
 
 /* Bytes to 1, 2 or 4 bits */
 
-static bool packs_bools(const Task *task)
-{
-    if (task->op != TRANSLATE || task->code_width != 8 || !is_bytes(task->src) ||
-        task->dst.width != 1 || !is_dense(task->dst))
-        return false;
-    uint64_t all = 1;
-    for (int code = 1; code < 256; code++)
-        all &= task->table[code];
-    return all && !(task->table[0] & 1);
-}
-
 static bool compresses(const Task *task)
 {
     return (packs(task) && task->dst.width < 8) || packs_bools(task);
@@ -220,8 +214,8 @@ static bool compresses(const Task *task)
 
 AVX2 TEMPLATE uint32_t compress_32_bits(Vector v, bool nonzero, bool big)
 {
-    if (big)
-        v = _mm256_shuffle_epi8(v, load_twice((const uint8_t[]){7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8}));
+    static const uint8_t mirrored[16] = {7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8};
+    v = big ? _mm256_shuffle_epi8(v, load_twice(mirrored)) : v;
     v = nonzero ? _mm256_adds_epu8(v, bytes_of(127)) : _mm256_slli_epi16(v, 7);
     return (uint32_t)_mm256_movemask_epi8(v);
 }
@@ -250,12 +244,12 @@ AVX2 TEMPLATE int64_t compress_as(uint8_t *out, const uint8_t *in, int64_t count
     return rounds * 32 * vectors;
 }
 
-AVX2 static int64_t compress_avx2(const Task *task, Run dst, Run src, int64_t count)
+AVX2 static int64_t compress_avx2(const Task *task, Place to, Place from, int64_t count)
 {
-    uint8_t *out = first_byte(dst), *in = first_byte(src);
+    uint8_t *out = byte_at(to), *in = byte_at(from);
     if (task->op == TRANSLATE)
-        return IN_BOTH_ORDERS(dst, compress_as, out, in, count, true, 1);
-    FOR_SUBBYTE_FORMATS(dst, compress_as, out, in, count, false)
+        return IN_BOTH_ORDERS(task->dst, compress_as, out, in, count, true, 1);
+    FOR_SUBBYTE_FORMATS(task->dst, compress_as, out, in, count, false)
 }
 
 /* float32 to 8 or 16 bits */
@@ -279,19 +273,19 @@ AVX2 TEMPLATE void narrow_as(const Task *task, uint8_t *out, const uint8_t *in, 
                 x = _mm256_and_ps(x, _mm256_cmp_ps(x, x, _CMP_ORD_Q));
                 v[j] = _mm256_cvtps_epi32(_mm256_min_ps(_mm256_max_ps(x, least), most));
             } else {
-                v[j] = _mm256_cvttps_epi32(x); /* out of range, the low byte is 0, as it should be */
+                v[j] = _mm256_cvttps_epi32(x); /* out of range, the low byte is rightly 0 */
             }
         }
         store_narrowed(out + 4 * width * i, v, width);
     }
 }
 
-AVX2 static int64_t narrow_avx2(const Task *task, Run dst, Run src, int64_t count)
+AVX2 static int64_t narrow_avx2(const Task *task, Place to, Place from, int64_t count)
 {
-    uint8_t *out = first_byte(dst), *in = first_byte(src);
+    uint8_t *out = byte_at(to), *in = byte_at(from);
     if (task->op == CONVERT)
         narrow_as(task, out, in, count, CONVERT, 8);
-    else if (dst.width == 8)
+    else if (task->dst.width == 8)
         narrow_as(task, out, in, count, QUANTIZE, 8);
     else
         narrow_as(task, out, in, count, QUANTIZE, 16);
@@ -305,23 +299,22 @@ static bool sums(const Task *task)
     return task->op == SUM && task->dst.step == 0 && (is_subbyte(task->src) || is_bytes(task->src));
 }
 
-AVX2 static int64_t sum_avx2(const Task *task, Run dst, Run src, int64_t count)
+AVX2 static int64_t sum_avx2(const Task *task, Place to, Place from, int64_t count)
 {
-    (void)task;
     static const uint8_t nibble_sums[3][16] = {
         {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4},
         {0, 1, 2, 3, 1, 2, 3, 4, 2, 3, 4, 5, 3, 4, 5, 6},
         {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
     };
-    const uint8_t *in = first_byte(src);
-    int per_vector = 256 / src.width;
+    const uint8_t *in = byte_at(from);
+    int per_vector = 256 / task->src.width;
     int64_t vectors = count / per_vector, parts[4];
-    Vector table = load_twice(nibble_sums[smaller(src.width / 2, 2)]);
-    Vector signs = bytes_of((int)(sign_bit(src) * (255 / low_bits(src.width))));
+    Vector table = load_twice(nibble_sums[smaller(task->src.width / 2, 2)]);
+    Vector signs = bytes_of((int)(sign_bit(task->src) * (255 / low_bits(task->src.width))));
     Vector zero = _mm256_setzero_si256(), totals = zero;
     for (int64_t i = 0; i < vectors; i++) {
         Vector v = _mm256_xor_si256(load(in + 32 * i), signs);
-        if (src.width < 8) {
+        if (task->src.width < 8) {
             Vector low = _mm256_and_si256(v, bytes_of(15));
             Vector high = _mm256_and_si256(_mm256_srli_epi16(v, 4), bytes_of(15));
             v = _mm256_add_epi8(_mm256_shuffle_epi8(table, low), _mm256_shuffle_epi8(table, high));
@@ -329,7 +322,7 @@ AVX2 static int64_t sum_avx2(const Task *task, Run dst, Run src, int64_t count)
         totals = _mm256_add_epi64(totals, _mm256_sad_epu8(v, zero));
     }
     store((uint8_t *)parts, totals);
-    int64_t *total = (int64_t *)first_byte(dst), bias = vectors * per_vector * sign_bit(src);
+    int64_t *total = (int64_t *)byte_at(to), bias = vectors * per_vector * sign_bit(task->src);
     *total = fold(SUM, *total, parts[0] + parts[1] + parts[2] + parts[3] - bias);
     return vectors * per_vector;
 }
@@ -338,14 +331,15 @@ AVX2 static int64_t sum_avx2(const Task *task, Run dst, Run src, int64_t count)
 
 static bool casts_only(const Task *task) { return casts(task) && !is_move(task); }
 
-AVX2 static int64_t cast_avx2(const Task *task, Run dst, Run src, int64_t count)
+AVX2 static int64_t cast_avx2(const Task *task, Place to, Place from, int64_t count)
 {
-    (void)task;
+    Run dst = run_at(task->dst, to), src = run_at(task->src, from);
     return cast_lanes(dst, src, count);
 }
 
-AVX2 static int64_t fold_avx2(const Task *task, Run dst, Run src, int64_t count)
+AVX2 static int64_t fold_avx2(const Task *task, Place to, Place from, int64_t count)
 {
+    Run dst = run_at(task->dst, to), src = run_at(task->src, from);
     return fold_lanes(task->op, dst, src, count);
 }
 
@@ -360,8 +354,7 @@ AVX2 static void transpose_avx2(uint8_t *out, int64_t out_pitch, const uint8_t *
     for (int left = 0; left < BLOCK; left += 16) {
         Vector rows[16], mixed[16];
         for (int i = 0; i < 16; i++)
-            rows[i] = _mm256_inserti128_si256(load_twice(in + i * in_pitch + left),
-                                              load_half(in + (i + 16) * in_pitch + left), 1);
+            rows[i] = load_halves(in + i * in_pitch + left, in + (i + 16) * in_pitch + left);
         for (int round = 0; round < 4; round++) {
             for (int i = 0; i < 8; i++) {
                 mixed[2 * i] = _mm256_unpacklo_epi8(rows[i], rows[i + 8]);

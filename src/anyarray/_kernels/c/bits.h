@@ -16,6 +16,18 @@
 #define TEMPLATE static inline
 #endif
 
+enum { CACHE_LINE = 64 }; /* bytes */
+
+/* Asks for the byte `ahead` of `p`. It is a hint, not a read: any address will do. */
+static inline void prefetch(const uint8_t *p, int64_t ahead)
+{
+#if defined(__GNUC__)
+    __builtin_prefetch((const void *)((uintptr_t)p + (uintptr_t)ahead));
+#else
+    (void)p, (void)ahead;
+#endif
+}
+
 static inline bool host_is_big(void)
 {
     const uint16_t one = 1;

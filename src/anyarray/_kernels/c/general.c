@@ -157,7 +157,7 @@ static void map_values(const Task *task, uint64_t *values, int64_t count)
         quantize_values(task, values, count);
     } else if (task->op == TRANSLATE) {
         for (int64_t i = 0; i < count; i++)
-            values[i] = task->table[values[i]];
+            values[i] = task->table->entries[values[i]];
     }
 }
 

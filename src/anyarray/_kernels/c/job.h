@@ -22,13 +22,20 @@ typedef struct {
     bool big;
 } Run;
 
+/* A table for codes of up to 4 bits is also kept narrowed, ready to load into a vector. */
+typedef struct {
+    const uint64_t *entries;
+    uint32_t words[16];
+    uint8_t bytes[16];
+} Table;
+
 /* What to do to each element. */
 typedef struct {
     Operation op;
-    Run dst, src;          /* the first row of each */
-    const uint64_t *table; /* TRANSLATE: an entry for each code */
-    double scale;          /* QUANTIZE */
-    int code_width;        /* bits in a code that TRANSLATE reads or QUANTIZE makes */
+    Run dst, src;       /* the first row of each */
+    const Table *table; /* TRANSLATE */
+    double scale;       /* QUANTIZE */
+    int code_width;     /* bits in a code that TRANSLATE reads or QUANTIZE makes */
 } Task;
 
 typedef struct {

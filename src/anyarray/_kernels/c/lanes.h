@@ -1,4 +1,4 @@
-/* Loops over plain arrays, which a compiler vectorises well by itself. Each path compiles its own. */
+/* Loops over plain arrays, which compilers vectorise well. Each path compiles its own. */
 #ifndef ANYARRAY_LANES_H
 #define ANYARRAY_LANES_H
 
@@ -7,8 +7,10 @@
 
 /* With constant arguments, each of these is one typed load or store at any address. */
 
-#define LOAD_AS(type) { type x; memcpy(&x, p + i * (int64_t)sizeof x, sizeof x); return (int64_t)x; }
-#define STORE_AS(type) { type x = (type)value; memcpy(p + i * (int64_t)sizeof x, &x, sizeof x); return; }
+#define LOAD_AS(type) \
+    { type x; memcpy(&x, p + i * (int64_t)sizeof x, sizeof x); return (int64_t)x; }
+#define STORE_AS(type) \
+    { type x = (type)value; memcpy(p + i * (int64_t)sizeof x, &x, sizeof x); return; }
 
 TEMPLATE int64_t load_lane(const uint8_t *p, int64_t i, int width, Kind kind)
 {
@@ -125,8 +127,8 @@ TEMPLATE void fold_across(uint8_t *restrict out, const uint8_t *restrict in, int
                           Operation op, int out_width, int width, Kind kind)
 {
     for (int64_t i = 0; i < count; i++) {
-        int64_t result = fold(op, load_lane(out, i, out_width, kind), load_lane(in, i, width, kind));
-        store_lane(out, i, out_width, kind, result);
+        int64_t before = load_lane(out, i, out_width, kind);
+        store_lane(out, i, out_width, kind, fold(op, before, load_lane(in, i, width, kind)));
     }
 }
 

@@ -1,4 +1,5 @@
 /* `anyarray._kernels._loops`: turns Python arguments into a `Job`, and runs it without the GIL. */
+#define Py_LIMITED_API 0x030B0000
 #include <Python.h>
 
 #include "paths.h"
@@ -90,7 +91,7 @@ static bool borrow_words(PyObject *array, int64_t count, Py_buffer *view)
 {
     if (PyObject_GetBuffer(array, view, PyBUF_SIMPLE) < 0)
         return false;
-    if (view->len / 8 >= count && (count == 0 || (uintptr_t)view->buf % _Alignof(int64_t) == 0))
+    if (view->len / 8 >= count && (count == 0 || (uintptr_t)view->buf % sizeof(void *) == 0))
         return true;
     PyBuffer_Release(view);
     PyErr_Format(PyExc_ValueError, "expected %lld aligned 64-bit entries", (long long)count);
@@ -129,18 +130,23 @@ KERNEL(convert)
 KERNEL(translate)
 {
     Job job;
-    Py_buffer table;
+    Py_buffer entries;
     if (!parse_job(&job, TRANSLATE, args, nargs, 4))
         return NULL;
     if (job.task.src.width > 8)
         return PyErr_Format(PyExc_ValueError, "expected codes of at most 8 bits");
-    if (!borrow_words(args[3], 1 << job.task.src.width, &table))
+    if (!borrow_words(args[3], 1 << job.task.src.width, &entries))
         return NULL;
-    job.task.table = table.buf;
+    Table table = {.entries = entries.buf};
+    for (int code = 0; code < smaller(16, 1 << job.task.src.width); code++) {
+        table.words[code] = (uint32_t)table.entries[code];
+        table.bytes[code] = (uint8_t)table.entries[code];
+    }
+    job.task.table = &table;
     job.task.code_width = job.task.src.width;
     job.task.dst.kind = job.task.src.kind = UNSIGNED;
     PyObject *result = run(&job);
-    PyBuffer_Release(&table);
+    PyBuffer_Release(&entries);
     return result;
 }
 

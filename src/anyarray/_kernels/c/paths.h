@@ -9,13 +9,30 @@
 #define ANYARRAY_AVX2
 #endif
 
+/* Where a row starts. Unlike a `Run` it travels in registers, which short rows depend on. */
+typedef struct {
+    uint8_t *base;
+    int64_t bit;
+} Place;
+
+static inline Place place_of(Run run) { return (Place){run.base, run.bit}; }
+
+static inline uint8_t *byte_at(Place place) { return place.base + (place.bit >> 3); }
+
+static inline Run run_at(Run format, Place place)
+{
+    format.base = place.base;
+    format.bit = place.bit;
+    return format;
+}
+
 /* Which runs must start on a byte. */
 typedef enum { ANY_BIT = 0, DST_BYTE = 1, SRC_BYTE = 2, BOTH_BYTES = 3 } Alignment;
 
 typedef struct {
     bool (*suits)(const Task *task);
     /* Does as many of the first `count` elements as is convenient, and says how many. */
-    int64_t (*run)(const Task *task, Run dst, Run src, int64_t count);
+    int64_t (*run)(const Task *task, Place to, Place from, int64_t count);
     Alignment alignment;
 } Loop;
 
@@ -68,6 +85,12 @@ static inline int lane_width(int width)
     return width <= 8 ? 8 : width <= 16 ? 16 : width <= 32 ? 32 : 64;
 }
 
+/* The format of the narrowest lanes that hold `width` bits. */
+static inline Run lanes_of(int width, Kind kind)
+{
+    return (Run){.step = lane_width(width), .width = lane_width(width), .kind = kind};
+}
+
 static inline bool converts_integers(const Task *task)
 {
     return task->op == CONVERT && task->dst.kind != FLOAT && task->src.kind != FLOAT;
@@ -81,6 +104,18 @@ static inline bool packs(const Task *task)
                   (dst.big && (dst.width == 16 || dst.width == 32));
     return converts_integers(task) && common && is_dense(dst) && is_lanes(src) &&
            src.width == lane_width(dst.width);
+}
+
+/* Bytes to single bits, through the table of `code != 0`. */
+static inline bool packs_bools(const Task *task)
+{
+    if (task->op != TRANSLATE || task->code_width != 8 || !is_bytes(task->src) ||
+        task->dst.width != 1 || !is_dense(task->dst))
+        return false;
+    uint64_t all = 1;
+    for (int code = 1; code < 256; code++)
+        all &= task->table->entries[code];
+    return all && !(task->table->entries[0] & 1);
 }
 
 /* Floats to lanes of up to 16 bits. Truncating through int32 is right only in the lowest 8. */

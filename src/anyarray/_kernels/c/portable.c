@@ -8,8 +8,9 @@ static bool fills(const Task *task)
     return !is_reduction(task) && task->src.step == 0 && is_dense(task->dst);
 }
 
-static int64_t fill_portable(const Task *task, Run dst, Run src, int64_t count)
+static int64_t fill_portable(const Task *task, Place to, Place from, int64_t count)
 {
+    Run dst = run_at(task->dst, to), src = run_at(task->src, from);
     enum { PATTERN = 8192 }; /* bytes; stays in the cache while it is copied */
     uint8_t *out = first_byte(dst);
     int64_t size = count / 8 * dst.width, period = dst.width;
@@ -41,8 +42,8 @@ TEMPLATE void shift_words(uint8_t *restrict out, const uint8_t *restrict in, int
     /* The two loads agree wherever they overlap. */
     for (int64_t i = 0; i < words; i++) {
         uint64_t here = load_word(in + 8 * i, big), next = load_word(in + 8 * i + 1, big);
-        store_bytes(out + 8 * i, 8, big,
-                    big ? here << phase | next >> (8 - phase) : here >> phase | next << (8 - phase));
+        here = big ? here << phase | next >> (8 - phase) : here >> phase | next << (8 - phase);
+        store_bytes(out + 8 * i, 8, big, here);
     }
 }
 
@@ -54,9 +55,9 @@ static void copy_few_bits(Run dst, Run src, int64_t from, int64_t to)
                    read_bits(src.base, src.bit + from, width, src.big));
 }
 
-static int64_t copy_portable(const Task *task, Run dst, Run src, int64_t count)
+static int64_t copy_portable(const Task *task, Place to, Place from, int64_t count)
 {
-    (void)task;
+    Run dst = run_at(task->dst, to), src = run_at(task->src, from);
     int64_t bits = count * src.width, head = smaller(bits, -dst.bit & 7);
     uint8_t *out = first_byte(moved(dst, head));
     const uint8_t *in = first_byte(moved(src, head));
@@ -88,7 +89,7 @@ TEMPLATE int64_t unpack_subbyte(uint8_t *restrict out, Run src, int64_t count, i
     uint8_t sign = (uint8_t)sign_bit(src), mask = (uint8_t)low_bits(width);
     for (int64_t i = 0; i < count / per_byte; i++) {
         for (int j = 0; j < per_byte; j++) {
-            uint8_t code = in[i] >> width * (big ? per_byte - 1 - j : j) & mask;
+            uint8_t code = (uint8_t)(in[i] >> width * (big ? per_byte - 1 - j : j)) & mask;
             out[i * per_byte + j] = (uint8_t)((code ^ sign) - sign);
         }
     }
@@ -127,9 +128,9 @@ TEMPLATE int64_t unpack_as(Run dst, Run src, int64_t count, int width, bool big)
     default: FOR_SUBBYTE_FORMATS(run, loop, __VA_ARGS__)        \
     }
 
-static int64_t unpack_portable(const Task *task, Run dst, Run src, int64_t count)
+static int64_t unpack_portable(const Task *task, Place to, Place from, int64_t count)
 {
-    (void)task;
+    Run dst = run_at(task->dst, to), src = run_at(task->src, from);
     FOR_PACKED_FORMATS(src, unpack_as, dst, src, count)
 }
 
@@ -141,8 +142,10 @@ TEMPLATE int64_t pack_subbyte(uint8_t *restrict out, const uint8_t *restrict in,
     const int per_byte = 8 / width;
     for (int64_t i = 0; i < count / per_byte; i++) {
         uint8_t byte = 0, mask = (uint8_t)low_bits(width);
-        for (int j = 0; j < per_byte; j++)
-            byte |= (uint8_t)((in[i * per_byte + j] & mask) << width * (big ? per_byte - 1 - j : j));
+        for (int j = 0; j < per_byte; j++) {
+            int place = width * (big ? per_byte - 1 - j : j);
+            byte |= (uint8_t)((in[i * per_byte + j] & mask) << place);
+        }
         out[i] = byte;
     }
     return count / per_byte * per_byte;
@@ -154,7 +157,7 @@ TEMPLATE int64_t pack_as(uint8_t *restrict out, const uint8_t *restrict in, int6
     if (width < 8)
         return pack_subbyte(out, in, count, width, big);
     const int per_word = 64 / lane_width(width), size = per_word * width / 8;
-    /* Each store spills into the next word's bytes, so the last word is left to the general loop. */
+    /* Each store spills into the next word's bytes, so the last word is left undone. */
     int64_t words = count / per_word - (size < 8);
     for (int64_t i = 0; i < words; i++) {
         uint64_t lanes = load_word(in + 8 * i, false), word = 0;
@@ -166,13 +169,50 @@ TEMPLATE int64_t pack_as(uint8_t *restrict out, const uint8_t *restrict in, int6
     return larger(0, words) * per_word;
 }
 
-static int64_t pack_portable(const Task *task, Run dst, Run src, int64_t count)
+static int64_t pack_portable(const Task *task, Place to, Place from, int64_t count)
 {
-    (void)task;
-    FOR_PACKED_FORMATS(dst, pack_as, first_byte(dst), first_byte(src), count)
+    FOR_PACKED_FORMATS(task->dst, pack_as, byte_at(to), byte_at(from), count)
 }
 
 /* Tables */
+
+static int64_t pack_bools_portable(const Task *task, Place to, Place from, int64_t count)
+{
+    uint8_t *restrict out = byte_at(to);
+    const uint8_t *restrict in = byte_at(from);
+    const uint64_t ones = 0x0101010101010101, sevens = 0x7F * ones;
+    /* The product carries the lowest bit of each byte to its own place in the highest byte. */
+    uint64_t collector = task->dst.big ? 0x8040201008040201 : 0x0102040810204080;
+    for (int64_t i = 0; i < count / 8; i++) {
+        uint64_t word = load_word(in + 8 * i, false);
+        uint64_t nonzero = (((word & sevens) + sevens) | word) >> 7 & ones;
+        out[i] = (uint8_t)(nonzero * collector >> 56);
+    }
+    return count / 8 * 8;
+}
+
+static bool looks_up_pairs(const Task *task)
+{
+    return task->op == TRANSLATE && task->src.width == 2 && is_dense(task->src) &&
+           task->dst.width == 32 && is_lanes(task->dst);
+}
+
+static int64_t look_up_pairs_portable(const Task *task, Place to, Place from, int64_t count)
+{
+    uint8_t *restrict out = byte_at(to);
+    const uint8_t *restrict in = byte_at(from);
+    int first = task->src.big ? 1 : 0; /* which half of a nibble, or of a byte, comes first */
+    uint32_t pairs[16][2];
+    for (int nibble = 0; nibble < 16; nibble++) {
+        pairs[nibble][first] = task->table->words[nibble & 3];
+        pairs[nibble][1 - first] = task->table->words[nibble >> 2];
+    }
+    for (int64_t i = 0; i < count / 4; i++) {
+        memcpy(out + 16 * i + 8 * first, pairs[in[i] & 15], 8);
+        memcpy(out + 16 * i + 8 * (1 - first), pairs[in[i] >> 4], 8);
+    }
+    return count / 4 * 4;
+}
 
 static bool looks_up(const Task *task)
 {
@@ -186,19 +226,19 @@ TEMPLATE void look_up_as(uint8_t *restrict out, const uint8_t *restrict in, int6
         store_lane(out, i, width, UNSIGNED, (int64_t)table[in[i]]);
 }
 
-static int64_t look_up_portable(const Task *task, Run dst, Run src, int64_t count)
+static int64_t look_up_portable(const Task *task, Place to, Place from, int64_t count)
 {
-    uint8_t *out = first_byte(dst), *in = first_byte(src);
-    switch (dst.width) {
-    case 8: look_up_as(out, in, count, task->table, 8); break;
-    case 16: look_up_as(out, in, count, task->table, 16); break;
-    case 32: look_up_as(out, in, count, task->table, 32); break;
-    default: look_up_as(out, in, count, task->table, 64);
+    uint8_t *out = byte_at(to), *in = byte_at(from);
+    switch (task->dst.width) {
+    case 8: look_up_as(out, in, count, task->table->entries, 8); break;
+    case 16: look_up_as(out, in, count, task->table->entries, 16); break;
+    case 32: look_up_as(out, in, count, task->table->entries, 32); break;
+    default: look_up_as(out, in, count, task->table->entries, 64);
     }
     return count;
 }
 
-/* Floats to integers. Adding and taking away `shift` leaves no room for a fraction. */
+/* Floats to integers. Adding `shift` rounds, since it leaves no room for a fraction. */
 
 #define DEFINE_QUANTIZE(name, real, shift)                                                      \
     TEMPLATE void name(const Task *task, uint8_t *restrict out, const uint8_t *restrict in,   \
@@ -223,28 +263,48 @@ DEFINE_QUANTIZE(quantize_doubles, double, 0x1.8p52)
 
 static bool quantizes(const Task *task) { return task->op == QUANTIZE && narrows_floats(task); }
 
-static int64_t quantize_portable(const Task *task, Run dst, Run src, int64_t count)
+static int64_t quantize_portable(const Task *task, Place to, Place from, int64_t count)
 {
-    uint8_t *out = first_byte(dst), *in = first_byte(src);
-    if (src.width == 32)
-        dst.width == 8 ? quantize_floats(task, out, in, count, 8)
+    uint8_t *out = byte_at(to), *in = byte_at(from);
+    if (task->src.width == 32)
+        task->dst.width == 8 ? quantize_floats(task, out, in, count, 8)
                        : quantize_floats(task, out, in, count, 16);
     else
-        dst.width == 8 ? quantize_doubles(task, out, in, count, 8)
+        task->dst.width == 8 ? quantize_doubles(task, out, in, count, 8)
                        : quantize_doubles(task, out, in, count, 16);
+    return count;
+}
+
+static bool truncates(const Task *task)
+{
+    return task->op == CONVERT && narrows_floats(task) && task->src.width == 32;
+}
+
+static int64_t truncate_portable(const Task *task, Place to, Place from, int64_t count)
+{
+    (void)task;
+    uint8_t *restrict out = byte_at(to);
+    const uint8_t *restrict in = byte_at(from);
+    for (int64_t i = 0; i < count; i++) {
+        /* From 2**31 up, a float's lowest byte is 0. Comparing its bits deals with NaN as well. */
+        union { uint32_t bits; float value; } x = {(uint32_t)load_lane(in, i, 32, UNSIGNED)};
+        x.bits &= -(uint32_t)((x.bits & 0x7FFFFFFF) < 0x4F000000);
+        out[i] = (uint8_t)(int32_t)x.value;
+    }
     return count;
 }
 
 /* Lanes */
 
-static int64_t cast_portable(const Task *task, Run dst, Run src, int64_t count)
+static int64_t cast_portable(const Task *task, Place to, Place from, int64_t count)
 {
-    (void)task;
+    Run dst = run_at(task->dst, to), src = run_at(task->src, from);
     return cast_lanes(dst, src, count);
 }
 
-static int64_t fold_portable(const Task *task, Run dst, Run src, int64_t count)
+static int64_t fold_portable(const Task *task, Place to, Place from, int64_t count)
 {
+    Run dst = run_at(task->dst, to), src = run_at(task->src, from);
     return fold_lanes(task->op, dst, src, count);
 }
 
@@ -272,8 +332,11 @@ static const Loop loops[] = {
     {copies, copy_portable, ANY_BIT},
     {unpacks, unpack_portable, BOTH_BYTES},
     {packs, pack_portable, BOTH_BYTES},
+    {packs_bools, pack_bools_portable, BOTH_BYTES},
+    {looks_up_pairs, look_up_pairs_portable, BOTH_BYTES},
     {looks_up, look_up_portable, BOTH_BYTES},
     {quantizes, quantize_portable, BOTH_BYTES},
+    {truncates, truncate_portable, BOTH_BYTES},
     {casts, cast_portable, BOTH_BYTES},
     {folds, fold_portable, BOTH_BYTES},
     {0},

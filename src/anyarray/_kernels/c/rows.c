@@ -4,18 +4,14 @@
 
 enum { BUFFER = 4096 }; /* bytes */
 
-static Run lanes(int width, Kind kind)
-{
-    return (Run){.step = lane_width(width), .width = lane_width(width), .kind = kind};
-}
-
 void split_task(const Task *task, Task *first, Task *second)
 {
     Run dst = task->dst, src = task->src;
     bool maps_early = src.kind == FLOAT || (task->op == CONVERT && dst.width < src.width) ||
                       (task->op == TRANSLATE && dst.width <= 8);
     *first = *second = *task;
-    first->dst = second->src = maps_early ? lanes(dst.width, dst.kind) : lanes(src.width, src.kind);
+    Run middle = maps_early ? dst : src;
+    first->dst = second->src = lanes_of(middle.width, middle.kind);
     (maps_early ? second : first)->op = CONVERT;
 }
 
@@ -41,57 +37,71 @@ void make_plan(Plan *plan, const Task *task, const Path *path)
     split_task(task, &first, &second);
     make_stage(&reading, &first, path);
     make_stage(&plan->second, &second, path);
-    /* A stage that only copies gains nothing, unless it gathers strided elements for the other. */
+    /* The buffer is worth having only if a fast loop does more than copy it. */
     plan->buffered = (reading.count > 0 && !(is_move(&first) && is_lanes(first.src))) ||
                      (plan->second.count > 0 && !(is_move(&second) && is_lanes(second.dst)));
     if (plan->buffered)
         plan->first = reading;
 }
 
-/* How many elements come before the runs are aligned? -1 if they never are. */
-static int lead_in(Alignment alignment, Run dst, Run src)
+static Place advanced(Place place, int64_t bits) { return (Place){place.base, place.bit + bits}; }
+
+/* How many elements come before the rows are aligned? -1 if they never are. */
+static int lead_in(const Task *task, Alignment alignment, int64_t to, int64_t from)
 {
-    for (int i = 0; i < 8; i++, dst = skip(dst, 1), src = skip(src, 1))
-        if (!(alignment & DST_BYTE && dst.bit & 7) && !(alignment & SRC_BYTE && src.bit & 7))
+    for (int i = 0; i < 8; i++, to += task->dst.step, from += task->src.step)
+        if (!(alignment & DST_BYTE && to & 7) && !(alignment & SRC_BYTE && from & 7))
             return i;
     return -1;
 }
 
-static void run_stage(const Stage *stage, Run dst, Run src, int64_t count)
+static int64_t run_general(const Task *task, Place to, Place from, int64_t count)
 {
-    int64_t done = 0;
-    for (int i = 0; i < stage->count && count - done >= 8; i++) {
+    general_row(task, run_at(task->dst, to), run_at(task->src, from), count);
+    return count;
+}
+
+static void run_stage(const Stage *stage, Place to, Place from, int64_t count)
+{
+    const Task *task = &stage->task;
+    for (int i = 0; i < stage->count && count >= 8;) {
         const Loop *loop = stage->loops[i];
-        int lead = lead_in(loop->alignment, skip(dst, done), skip(src, done));
-        if (lead < 0)
-            continue;
-        if (lead > 0)
-            general_row(&stage->task, skip(dst, done), skip(src, done), lead);
-        done += lead;
-        done += loop->run(&stage->task, skip(dst, done), skip(src, done), count - done);
+        int lead = lead_in(task, loop->alignment, to.bit, from.bit);
+        int64_t done = 0;
+        if (lead > 0) {
+            done = run_general(task, to, from, lead);
+        } else {
+            done = lead == 0 ? loop->run(task, to, from, count) : 0;
+            i++;
+        }
+        to = advanced(to, done * task->dst.step);
+        from = advanced(from, done * task->src.step);
+        count -= done;
     }
-    if (done < count)
-        general_row(&stage->task, skip(dst, done), skip(src, done), count - done);
+    if (count > 0)
+        run_general(task, to, from, count);
 }
 
-static void run_buffered(const Plan *plan, Run dst, Run src, int64_t count)
+static void run_buffered(const Plan *plan, Place to, Place from, int64_t count)
 {
-    _Alignas(32) uint8_t buffer[BUFFER + 32];
-    Run middle = lanes_at(plan->first.task.dst, buffer, sizeof buffer);
-    int64_t most = BUFFER * 8 / middle.width;
+    uint8_t buffer[BUFFER + CACHE_LINE];
+    const Task *first = &plan->first.task, *second = &plan->second.task;
+    Place middle = {buffer + (CACHE_LINE - (uintptr_t)buffer % CACHE_LINE), 0};
+    int64_t most = BUFFER * 8 / first->dst.width;
     /* A short first piece lets all the others start on a byte. */
-    int lead = count > most ? lead_in(dst.step & 7 ? DST_BYTE : SRC_BYTE, dst, src) : 0;
+    int lead = second->dst.step & 7 ? lead_in(second, DST_BYTE, to.bit, 0)
+                                    : lead_in(first, SRC_BYTE, 0, from.bit);
     for (int64_t done = 0, n; done < count; done += n) {
-        n = done < lead ? lead : smaller(most, count - done);
-        run_stage(&plan->first, middle, skip(src, done), n);
-        run_stage(&plan->second, skip(dst, done), middle, n);
+        n = done < lead && count > most ? lead : smaller(most, count - done);
+        run_stage(&plan->first, middle, advanced(from, done * first->src.step), n);
+        run_stage(&plan->second, advanced(to, done * second->dst.step), middle, n);
     }
 }
 
-void run_row(const Plan *plan, Run dst, Run src, int64_t count)
+void run_plan(const Plan *plan, Place to, Place from, int64_t count)
 {
     if (plan->buffered)
-        run_buffered(plan, dst, src, count);
+        run_buffered(plan, to, from, count);
     else
-        run_stage(&plan->first, dst, src, count);
+        run_stage(&plan->first, to, from, count);
 }

@@ -24,15 +24,12 @@ void split_task(const Task *task, Task *first, Task *second);
 
 void make_plan(Plan *plan, const Task *task, const Path *path);
 
-void run_row(const Plan *plan, Run dst, Run src, int64_t count);
+void run_plan(const Plan *plan, Place to, Place from, int64_t count);
 
-/* Lanes of the same format as `like`, in a buffer of `size` bytes. */
-static inline Run lanes_at(Run like, void *buffer, int64_t size)
+/* The runs must have the formats and steps that the plan was made for. */
+static inline void run_row(const Plan *plan, Run dst, Run src, int64_t count)
 {
-    like.base = buffer;
-    like.bit = 0;
-    like.readable = size;
-    return like;
+    run_plan(plan, place_of(dst), place_of(src), count);
 }
 
 #endif

@@ -15,7 +15,7 @@ typedef HANDLE Thread;
 typedef pthread_t Thread;
 #endif
 
-enum { BYTES_PER_THREAD = 2 << 20 }; /* with less to read and write, a thread is not worth starting */
+enum { BYTES_PER_THREAD = 2 << 20 }; /* read and written; fewer would not repay starting it */
 
 typedef struct {
     Job job;

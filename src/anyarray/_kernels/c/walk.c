@@ -11,8 +11,8 @@ enum {
     FOLDED_ROWS = 256, /* so many lanes can be summed in lanes of twice their width */
     TILE_BYTES = 256,  /* of lanes, along the axis on which `src` is dense */
     TILE_LENGTH = 512, /* elements, along the axis on which `dst` is dense */
-    PADDING = 64,      /* bytes; keeps the rows of a tile out of each other's cache sets */
-    TILE_PITCH = TILE_BYTES + PADDING,
+    COLUMNS_AHEAD = 8, /* how far a tile prefetches */
+    TILE_PITCH = TILE_BYTES + CACHE_LINE, /* padded, or rows would fight for the same cache sets */
 };
 
 typedef struct Walk Walk;
@@ -24,7 +24,7 @@ struct Walk {
     Plan row;         /* from `src` to `dst`, or to `scratch` if there is one */
     Plan first_row;   /* starts a fold in `scratch` */
     Plan flush;       /* from `scratch` to `dst` */
-    Run lanes;        /* the format of what `scratch` holds */
+    Run lanes;        /* what `scratch` holds */
     uint8_t *scratch;
 };
 
@@ -65,12 +65,13 @@ static void plane_by_columns(const Walk *walk, Run dst, Run src)
 
 static bool plan_columns(Walk *walk, Task task)
 {
-    int width = lane_width(task.src.width) * (task.op == SUM ? 2 : 1), size = STRIP * width / 8;
-    if (!(walk->scratch = malloc((size_t)size)))
+    int width = lane_width(task.src.width) * (task.op == SUM ? 2 : 1);
+    if (!(walk->scratch = malloc(STRIP / 8 * (size_t)width)))
         return false;
-    Run format = {.step = width, .width = width, .kind = task.src.kind};
+    walk->lanes = lanes_of(width, task.src.kind);
+    walk->lanes.base = walk->scratch;
     Task fold = task, flush = task;
-    fold.dst = flush.src = walk->lanes = lanes_at(format, walk->scratch, size);
+    fold.dst = flush.src = walk->lanes;
     make_plan(&walk->row, &fold, walk->job->path);
     make_plan(&walk->flush, &flush, walk->job->path);
     fold.op = CONVERT;
@@ -81,25 +82,38 @@ static bool plan_columns(Walk *walk, Task task)
 
 /* Transposing: read a tile along one axis, turn it band by band, and write along the other */
 
+static int band_pitch_for(int lane_size) { return TILE_LENGTH * lane_size + CACHE_LINE; }
+
+static void prefetch_run(Run run, int64_t count)
+{
+    int64_t reach = (count - 1) * run.step / 8, end = smaller(magnitude(reach), TILE_BYTES);
+    for (int64_t byte = 0; byte < end + CACHE_LINE; byte += CACHE_LINE)
+        prefetch(first_byte(run), smaller(reach, 0) + smaller(byte, end));
+}
+
 static void transpose_tile(const Walk *walk, Run dst, Run src, int64_t height, int64_t length)
 {
     int size = walk->lanes.width / 8;
-    int64_t band_pitch = TILE_LENGTH * size + PADDING;
+    int band_pitch = band_pitch_for(size);
     uint8_t *tile = walk->scratch, *band = tile + TILE_LENGTH * TILE_PITCH;
 
     Run column = src;
     column.step = walk->outer.src;
-    for (int64_t j = 0; j < length; j++)
-        run_row(&walk->row, lanes_at(walk->lanes, tile + j * TILE_PITCH, 0),
-                moved(column, j * src.step), height);
+    for (int64_t j = 0; j < length; j++) {
+        /* The processor cannot foresee reads that are so short and so far apart. */
+        if (j + COLUMNS_AHEAD < length)
+            prefetch_run(moved(column, (j + COLUMNS_AHEAD) * src.step), height);
+        run_plan(&walk->row, (Place){tile + j * TILE_PITCH, 0},
+                 place_of(moved(column, j * src.step)), height);
+    }
 
     for (int64_t top = 0; top < height; top += BLOCK) {
         for (int64_t j = 0; j < length; j += BLOCK)
             walk->job->path->transpose(band + j * size, band_pitch,
                                        tile + j * TILE_PITCH + top * size, TILE_PITCH, size);
         for (int64_t i = 0; i < smaller(BLOCK, height - top); i++)
-            run_row(&walk->flush, moved(dst, (top + i) * walk->outer.dst),
-                    lanes_at(walk->lanes, band + i * band_pitch, band_pitch), length);
+            run_plan(&walk->flush, place_of(moved(dst, (top + i) * walk->outer.dst)),
+                     (Place){band + i * band_pitch, 0}, length);
     }
 }
 
@@ -116,7 +130,7 @@ static void plane_by_tiles(const Walk *walk, Run dst, Run src)
 
 static bool plan_tiles(Walk *walk, Task task)
 {
-    if (!(walk->scratch = malloc(TILE_LENGTH * TILE_PITCH + BLOCK * (TILE_LENGTH * 8 + PADDING))))
+    if (!(walk->scratch = malloc(TILE_LENGTH * TILE_PITCH + BLOCK * band_pitch_for(8))))
         return false;
     Task reading, writing;
     task.src.step = walk->outer.src;
@@ -195,7 +209,7 @@ static void plan_walk(Walk *walk, Job *job)
     make_plan(&walk->row, task, path);
     bool interleaved = magnitude(walk->outer.src) < magnitude(walk->inner.src) ||
                        magnitude(walk->outer.dst) < magnitude(walk->inner.dst);
-    walk->plane = interleaved ? plane_by_strips : plane_by_rows;
+    walk->plane = interleaved && walk->outer.size > 1 ? plane_by_strips : plane_by_rows;
 }
 
 static void visit_planes(const Walk *walk, int index, Run dst, Run src)
