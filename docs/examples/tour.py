@@ -5,7 +5,7 @@ from typing import TypeVar
 import numpy as np
 
 import anyarray
-from anyarray import Array, CheckError, Floating, Integer, checked
+from anyarray import Array, CheckError, Floating, Integer, checked, native
 
 Time = TypeVar("Time")
 Channel = TypeVar("Channel")
@@ -15,14 +15,17 @@ Channel = TypeVar("Channel")
 def bandpass(
     power: Array[Integer, Time, Channel], gain: Array[Floating, Channel]
 ) -> Array[Floating, Channel]:
-    """Annotated once, this takes NumPy, PyTorch, JAX, Dask or CuPy arrays."""
+    """Annotated once, this takes NumPy, PyTorch, JAX, Dask, CuPy or packed arrays."""
     return power.sum(axis=0) * gain
 
 
 def main() -> None:
-    power = np.random.default_rng(0).integers(0, 16, (4096, 832), dtype="uint8")
+    recording = b"header" + np.random.default_rng(0).bytes(4096 * 416)
+    power = native.frombuffer(recording, "uint4", (-1, 832), offset=6)
+    print(f"{anyarray.describe(power)}, viewed in place in {power.nbytes:,} bytes:")
+    print(power)
 
-    print("A call that fits its annotations:")
+    print("\nA call that fits its annotations:")
     print(" ", anyarray.describe(bandpass(power, np.ones(832))))
 
     print("\nCalls that do not:")
@@ -32,10 +35,9 @@ def main() -> None:
         except CheckError as error:
             print(f"{type(error).__name__}: {error}")
 
-    print("\nDtypes that NumPy lacks:")
-    for name in ("uint4", "int24", "complex_int4_be"):
-        dtype = anyarray.dtype(name)
-        print(f"  {dtype}: {dtype.bits} bits, unpacks to {dtype.unpacked}")
+    print("\nRequantised to 2 bits:")
+    coarse = native.quantize(power[0, :8], "uint2", scale=0.2)
+    print(f"  {power[0, :8]} becomes {coarse}, which is the bytes {coarse.tobytes().hex(' ')}")
 
 
 if __name__ == "__main__":

@@ -63,6 +63,8 @@ from anyarray._ops.namespace import backend_dtype, namespace
 _LAZY = {"ArrayBase": "_ops.base", "check": "_checks.decorator", "checked": "_checks.decorator"}
 
 if TYPE_CHECKING:
+    # Not in __all__, since `from anyarray import *` must work without the C extension.
+    from anyarray import native as native
     from anyarray._checks.decorator import check, checked
     from anyarray._ops.base import ArrayBase
 else:

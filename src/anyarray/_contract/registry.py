@@ -32,6 +32,7 @@ class Plugin(NamedTuple):
 _BUILT_IN = {
     "numpy": Plugin("numpy", "anyarray._backends.numpy:NumPyBackend"),
     "cupy": Plugin("cupy", "anyarray._backends.cupy:CuPyBackend"),
+    "native": Plugin("anyarray.native", "anyarray.native._backend:NativeBackend"),
     "torch": Plugin("torch", "anyarray._backends.torch:TorchBackend"),
     "jax": Plugin("jax", "anyarray._backends.jax:JaxBackend"),
     "dask": Plugin("dask.array", "anyarray._backends.dask:DaskBackend"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, Literal, SupportsIndex
 
 import numpy as np
@@ -57,7 +58,7 @@ def frombuffer(
         raise TypeError(
             f"expected a buffer, such as bytes or an ndarray; got {show(buffer)}"
         ) from None
-    if not exported.c_contiguous or "O" in exported.format.split(":")[0]:
+    if not exported.c_contiguous or "O" in re.sub(":.*?:", "", exported.format):
         raise ValueError(f"expected a C-contiguous buffer of plain data; got {show(buffer)}")
     whole = np.frombuffer(exported, np.uint8)
     memory = Memory(whole.ctypes.data, whole.size, whole, exported.readonly, HOST)
@@ -141,7 +142,8 @@ def from_dlpack(x: object, /, *, device: object = None, copy: bool | None = None
     """A native array of what `x` exports through DLPack."""
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(f"expected an object with __dlpack__; got {show(x)}")
-    return asarray(NativeArray._of(dlpack_view(x)), device=device, copy=copy)
+    shared = dlpack_view(x, may_copy=copy is not False)
+    return asarray(NativeArray._of(shared), device=device, copy=copy)
 
 
 def empty(shape: Integers, dtype: DTypeLike | None = None, *, device: object = None) -> NativeArray:

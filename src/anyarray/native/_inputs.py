@@ -44,12 +44,12 @@ def shared_view(obj: Any) -> View | None:
         return None
 
 
-def dlpack_view(obj: Any) -> View:
+def dlpack_view(obj: Any, *, may_copy: bool = False) -> View:
     """A view of what `obj` exports through DLPack."""
     device = dlpack_device(obj)
     if device is None or device.space == "opencl":
         raise BufferError(f"a native array cannot view the memory of {show(obj)}")
-    return _dlpack.consume(obj, space_for(device))
+    return _dlpack.consume(obj, space_for(device), may_copy=may_copy)
 
 
 def _unmasked_view(values: np.ndarray[Any, Any]) -> View:

@@ -37,7 +37,7 @@ class Layout(NamedTuple):
 
     def within(self, nbytes: int, what: str) -> Layout:
         """With every size known, and certain to lie in the `nbytes` of the memory called `what`."""
-        if self.offset > 8 * nbytes:
+        if self.offset > 8 * nbytes + 7:
             raise ValueError(
                 f"the offset, byte {self.offset // 8}, is past {what} ({nbytes} bytes)"
             )

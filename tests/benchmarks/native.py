@@ -1,0 +1,136 @@
+"""The native array beside NumPy's best idiom, a Numba loop, and the speed of memory.
+
+Run `python -m tests.benchmarks.native`. It needs Numba. All rivals get one thread, unless
+ANYARRAY_NUM_THREADS gives anyarray more.
+"""
+
+import os
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+os.environ.setdefault("ANYARRAY_NUM_THREADS", "1")
+
+import numpy as np
+
+from anyarray import DType, native
+from tests.benchmarks import rivals
+from tests.benchmarks.timing import best_times, print_table
+
+LOOKUP = DType.lookup(rivals.LEVELS)
+# The dtypes of the source and of the destination, and the rivals.
+CONVERSIONS = {
+    "int4 → int8": ("int4", "int8", rivals.int4_numpy, rivals.int4_numba),
+    "int4 → float32": ("int4", "float32", rivals.int4_by_table, rivals.int4_numba),
+    "complex_int4 → complex64": ("complex_int4", "c8", rivals.int4_by_table, rivals.int4_numba),
+    "2-bit lookup → float32": (LOOKUP, "float32", rivals.lookup_numpy, rivals.lookup_numba),
+    "int8 → int4": ("int8", "int4", rivals.pack_numpy, rivals.pack_numba),
+    "float32 → int4": ("float32", "int4", rivals.quantize_numpy, rivals.quantize_numba),
+    "uint1 → uint8": ("uint1_be", "uint8", np.unpackbits, rivals.unpackbits_numba),
+    "bool → bool1": ("bool", "bool1_be", np.packbits, rivals.packbits_numba),
+    "uint12 → uint16": ("uint12", "uint16", rivals.uint12_numpy, rivals.uint12_numba),
+    "int24 → int32": ("int24", "int32", rivals.int24_numpy, rivals.int24_numba),
+}
+
+
+def random_array(size, dtype):
+    """A native array, and the same memory as NumPy would hold it."""
+    random, dtype = np.random.default_rng(0), DType(dtype)
+    if dtype == "float32":
+        raw = random.standard_normal(size, np.float32) * 4
+    elif dtype == "bool":
+        raw = random.integers(0, 2, size, bool)
+    else:
+        raw = random.integers(0, 256, size * dtype.bits // 8, np.uint8)
+    return native.frombuffer(raw, dtype), raw
+
+
+def conversion(size, source, target, with_numpy, with_numba):
+    x, raw = random_array(size, source)
+    expected = with_numpy(raw)
+    flat = np.zeros_like(expected)
+    out = native.frombuffer(flat, target)
+    if source == "float32":
+        into, fresh = (
+            lambda: native.quantize(x, target, out=out),
+            lambda: native.quantize(x, target),
+        )
+    else:
+        into, fresh = lambda: native.copyto(out, x), lambda: x.astype(target)
+    for job in (into, lambda: with_numba(raw, flat)):
+        flat.fill(0)
+        job()
+        assert np.array_equal(flat, expected)
+
+    larger = max(raw, flat, key=lambda array: array.nbytes).view(np.uint64)
+    jobs = {
+        "into": into,
+        "limit": larger.max if raw.nbytes > flat.nbytes else lambda: flat.view(np.uint8).fill(1),
+        "numba": lambda: with_numba(raw, flat),
+        "fresh": fresh,
+        "numpy": lambda: with_numpy(raw),
+    }
+    t = best_times(jobs, number=max(1, 2**23 // size))
+    ratios = t["into"] / t["limit"], t["into"] / t["numba"], t["numpy"] / t["fresh"]
+    return [f"{t['into'] * 1e3:.3g}", *(f"{ratio:.2f}" for ratio in ratios)]
+
+
+def fused(size):
+    side = int(size**0.5)
+    x, raw = random_array(size, "int4")
+    x = x.reshape(side, side)
+
+    def unpacked():
+        return rivals.int4_numpy(raw).reshape(side, side)
+
+    pairs = {
+        "sum of int4": (x.sum, lambda: unpacked().sum()),
+        "sum along axis 0": (lambda: x.sum(0), lambda: unpacked().sum(0)),
+        "sum along axis 1": (lambda: x.sum(1), lambda: unpacked().sum(1)),
+        "transposed int4 → int8": (lambda: x.T.astype("int8", "C"), lambda: unpacked().T.copy()),
+    }
+    for name, (ours, theirs) in pairs.items():
+        assert np.array_equal(ours(), theirs())
+        t = best_times({"ours": ours, "numpy": theirs}, number=max(1, 2**23 // size), rounds=5)
+        yield name, f"{t['ours'] * 1e3:.3g}", f"{t['numpy'] / t['ours']:.1f}"
+
+
+def slicing():
+    names = {"x": native.zeros(100, "int4"), "a": np.zeros(100, np.int8)}
+    t = best_times({"ours": "x[1:5]", "numpy": "a[1:5]"}, number=100_000, names=names)
+    print(f"x[1:5]: {t['ours'] * 1e9:.0f} ns, {t['ours'] / t['numpy']:.1f} times NumPy's time\n")
+
+
+def large_file(folder):
+    block = np.random.default_rng(0).bytes(2**26)
+    with (folder / "samples").open("wb") as file:
+        for _ in range(32):
+            file.write(block)
+    whole = native.memmap(folder / "samples", "int4", (-1, 4096))
+    whole.max()  # so that every job finds the pages mapped
+    for name in ("sum", "mean", "std", "max", "tofile"):
+        args, seconds = [folder / "copy"] if name == "tofile" else [], []
+        tracemalloc.start()
+        for x in (whole[: len(whole) // 4], whole):
+            start = time.perf_counter()
+            getattr(x, name)(*args)
+            seconds.append(time.perf_counter() - start)
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        yield name, *(f"{s:.3g}" for s in seconds), f"{peak / 1e6:.1f}"
+
+
+def main():
+    for size in (2**26, 2**18):
+        header = [f"{size:,} elements", "ms", "÷ limit", "÷ Numba", "NumPy ÷ ours, allocating"]
+        print_table(header, [[name, *conversion(size, *job)] for name, job in CONVERSIONS.items()])
+        print_table([f"{size:,} elements", "ms", "NumPy ÷ ours"], fused(size))
+    slicing()
+    with tempfile.TemporaryDirectory() as folder:
+        header = ["int4 memmap", "s for 0.5 GB", "s for 2 GB", "MB allocated"]
+        print_table(header, large_file(Path(folder)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,106 @@
+"""`memmap`, `flush` and `tofile`."""
+
+import io
+import os
+import threading
+
+import numpy as np
+import pytest
+
+from anyarray import native
+
+
+@pytest.fixture
+def path(tmp_path):
+    path = tmp_path / "samples"
+    path.write_bytes(b"H\x21\x43")
+    return path
+
+
+@pytest.mark.parametrize(("mode", "after"), [("r+", b"H\xf1\x43"), ("c", b"H\x21\x43")])
+def test_the_mode_says_whether_a_write_reaches_the_file(path, mode, after):
+    x = native.memmap(path, "uint4", mode=mode, offset=1)
+    x[1:][0] = 15
+    x[1:].flush()
+    assert (x.tolist(), path.read_bytes()) == ([1, 15, 3, 4], after)
+
+
+def test_the_default_mode_only_reads(path):
+    with pytest.raises(ValueError, match="mode='r\\+'"):
+        native.memmap(str(path), "uint4")[0] = 1
+
+
+def test_a_new_file_is_just_long_enough(path):
+    x = native.memmap(path, "uint2", (2, 3), mode="w+", offset=1, bit_strides=(16, 2))
+    x[...] = 3
+    x.flush()
+    assert path.read_bytes() == b"\x00\x3f\x00\x3f"
+
+
+def test_an_empty_file_is_an_empty_array(path):
+    assert native.memmap(path, "int4", (0, 3), mode="w+").shape == (0, 3)
+    assert native.memmap(path, "int4", (-1, 3)).tolist() == []
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"shape": 7}, "needs 4 bytes, but the file '.*samples' has 3"),
+        ({"shape": 7, "mode": "r+"}, "needs 4 bytes"),
+        ({"mode": "a"}, "mode must be"),
+        ({"mode": "w+"}, "needs a shape"),
+        ({"mode": "w+", "shape": (2, -2)}, "size -2"),
+        ({"mode": "w+", "shape": 2, "bit_strides": -4}, "before the file"),
+    ],
+)
+def test_a_refused_memmap_leaves_the_file_as_it_was(path, options, message):
+    with pytest.raises(ValueError, match=message):
+        native.memmap(path, "uint4", **options)
+    assert (path.read_bytes(), os.listdir(path.parent)) == (b"H\x21\x43", ["samples"])
+
+
+def test_a_failed_tofile_leaves_the_file_as_it_was(path):
+    values = native.zeros(2**20, "complex_int4")
+    values[-1] = -8j
+    with pytest.raises(OverflowError):
+        values.conj().tofile(path)
+    assert (path.read_bytes(), os.listdir(path.parent)) == (b"H\x21\x43", ["samples"])
+
+
+def test_tofile_may_replace_the_file_that_it_reads(path):
+    link = path.with_name("link")
+    link.symlink_to(path)
+    path.chmod(0o640)
+    native.memmap(path, "uint4", offset=1)[::-1].tofile(link)
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"\x34\x12", 0o640)
+
+
+def test_rows_that_end_inside_a_byte_join_up_across_chunks():
+    bits = np.random.default_rng(0).integers(0, 2, (3, 2**24 + 3), np.uint8)
+    file = io.BytesIO()
+    native.asarray(bits, dtype="uint1_be").tofile(file)
+    assert file.getvalue() == np.packbits(bits).tobytes()
+
+
+def test_tofile_finishes_short_writes():
+    class Slow(io.BytesIO):
+        def write(self, data):
+            return super().write(data[:2])
+
+    file = Slow()
+    native.frombuffer(b"abcde", "uint2").tofile(file)
+    assert file.getvalue() == b"abcde"
+
+
+def test_tofile_writes_into_a_pipe_and_does_not_replace_it(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    writer = threading.Thread(target=native.frombuffer(b"abc", "uint4").tofile, args=[pipe])
+    writer.start()
+    assert pipe.read_bytes() == b"abc"
+    writer.join()
+    assert pipe.is_fifo()
+
+
+def test_tofile_names_a_missing_folder(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"nowhere/out.*folder does not exist"):
+        native.zeros(1).tofile(tmp_path / "nowhere" / "out")
