@@ -1,70 +1,256 @@
-"""Finding the arrays in an annotation: inside unions, containers and quotes."""
+"""Finding the arrays in an annotation: inside unions, containers, aliases and quotes."""
 
-from collections.abc import Callable, Collection, Mapping
-from typing import Annotated, Any, ForwardRef, Literal, NewType, get_args, get_origin
+from __future__ import annotations
 
-from anyarray._checks.array_annotations import UNIONS, read_array, unpacked
+import re
+from collections.abc import (
+    Callable,
+    Collection,
+    Container,
+    ItemsView,
+    Iterable,
+    Mapping,
+    Reversible,
+)
+from typing import Annotated, Any, ForwardRef, NamedTuple, NewType, TypeVar, get_args, get_origin
+
+from anyarray._checks import generics
+from anyarray._checks.array_annotations import is_marker, read_annotated, read_array
 from anyarray._checks.errors import AnnotationError
-from anyarray._checks.spec import Each, Fields, OneOf, Other, Spec, Unresolved
+from anyarray._checks.generics import UNIONS, Arguments, is_standard
+from anyarray._checks.scope import Opaque, Resolver, module_resolver
+from anyarray._checks.spec import (
+    AllOf,
+    ArraySpec,
+    Constraint,
+    Each,
+    Fields,
+    Link,
+    OneOf,
+    Other,
+    Record,
+    Spec,
+    Unresolved,
+)
+from anyarray._contract.array import Typed
 
-Resolver = Callable[[str], Any]
-"""Turns a quoted annotation into an object, or raises `NameError`."""
-
-_MAX_DEPTH = 32  # A recursive alias has no end.
+_QUALIFIERS = ("Final", "Required", "NotRequired", "ReadOnly")
+_MAX_DEPTH = 40  # An alias that grows its own arguments never comes back to itself.
 
 
-def read_annotation(annotation: Any, resolve: Resolver, depth: int = 0) -> Spec:
-    """What `annotation` demands of arrays."""
+class Reader(NamedTuple):
+    """Reads annotations in one scope."""
 
-    def read(inner: Any) -> Spec:
-        return read_annotation(inner, resolve, depth + 1)
+    resolve: Resolver
+    enclosing: tuple[tuple[Any, Callable[[], Spec]], ...] = ()  # the definitions being read
 
-    if isinstance(annotation, ForwardRef):
-        annotation = annotation.__forward_arg__
-    if isinstance(annotation, str):
-        if depth > _MAX_DEPTH:
-            return Other(annotation)
+    def read(self, annotation: Any) -> Spec:
+        """What `annotation` demands of arrays."""
         try:
-            return read(resolve(annotation))
+            return self._read(annotation)
         except NameError as error:
-            return Unresolved(error.name or annotation)
-    if (array := read_array(annotation)) is not None:
-        return array
+            return Unresolved(error.name or str(annotation))
 
-    origin, args = get_origin(annotation), get_args(annotation)
-    if origin is Annotated:
-        return read(args[0])
-    if isinstance(annotation, NewType):
-        return read(annotation.__supertype__)
-    if origin in (Literal, type, Callable) or not args:
-        return Other(annotation)
+    def read_collected(self, annotation: Any, container: type) -> Spec:
+        """What the annotation of `*args` or `**kwargs` demands of their tuple or dict."""
+        if (whole := self._starred(annotation)) is not None:
+            return self.read(whole)
+        item = self.read(annotation)
+        return item if isinstance(item, Other) else Each(container, item, container is dict)
 
-    if origin is tuple and args[-1] is not ...:
-        return _read_tuple(annotation, read)
-    parts = tuple(read(arg) for arg in args if arg is not ...)
-    if all(isinstance(part, Other) for part in parts):
-        return Other(annotation)
-    if origin in UNIONS:
-        return OneOf(parts)
-    if isinstance(origin, type) and issubclass(origin, Mapping) and len(parts) == 2:
-        return Each(origin, parts[1])
-    if isinstance(origin, type) and issubclass(origin, Collection) and len(parts) == 1:
-        return Each(origin, parts[0])
-    if unresolved := [part for part in parts if isinstance(part, Unresolved)]:
-        return unresolved[0]
-    raise AnnotationError(
-        f"the arrays in {annotation} cannot be checked; "
-        "use a union, tuple, list, sequence or mapping of them"
+    def _read(self, annotation: Any) -> Spec:
+        origin, args = get_origin(annotation), get_args(annotation)
+        if isinstance(annotation, str | ForwardRef):
+            return self._read_text(annotation)
+        if (whole := generics.unpacked(annotation)) is not None:
+            if isinstance(self.read(whole), Other):
+                return Other(annotation)
+            raise AnnotationError(f"{annotation} belongs in a tuple, or on *args or **kwargs")
+        if (alias := generics.alias_of(annotation)) is not None:
+            arguments = generics.arguments_of(annotation, alias.__type_params__)
+            reader = self._inside(alias, arguments)
+            value = generics.substitute(alias.__value__, arguments)
+            return reader._read_definition(annotation, lambda inner: inner.read(value))
+        if (array := read_array(annotation, self.resolve)) is not None:
+            return self._within_class(array, args[0]) if origin is Typed else array
+        if origin is Annotated:
+            arrays = read_annotated(annotation, self.resolve)
+            return self._within_class(AllOf(arrays), args[0]) if arrays else self.read(args[0])
+        if isinstance(annotation, TypeVar):
+            return self._inside(annotation, {})._read_variable(annotation)
+        if isinstance(annotation, NewType):
+            return self._inside(annotation, {}).read(annotation.__supertype__)
+        if generics.form_name(annotation) in _QUALIFIERS:
+            return self.read(args[0])
+        if origin in UNIONS:
+            return _union(annotation, map(self.read, args))
+        if _is_record(cls := origin or annotation):
+            return self._read_definition(annotation, lambda inner: inner._read_record(annotation))
+        return self._read_container(annotation) if args and is_standard(cls) else Other(annotation)
+
+    def _inside(self, definition: object, arguments: Arguments) -> Reader:
+        """The reader for what `definition` holds, whose quotes mean what they did in its module."""
+        resolve = module_resolver(definition, self.resolve)
+        return self._replace(resolve=lambda text: generics.substitute(resolve(text), arguments))
+
+    def _read_definition(self, key: Any, read: Callable[[Reader], Spec]) -> Spec:
+        """Read what may refer to itself."""
+        for enclosing, refer in self.enclosing:
+            if enclosing is key or (get_origin(key) and enclosing == key):
+                return refer()
+        if len(self.enclosing) > _MAX_DEPTH:
+            raise AnnotationError(f"{self.enclosing[0][0]} expands without end")
+        links: list[Link] = []
+
+        def refer_to_nothing() -> Spec:
+            links.append(Link())
+            return Other(key)
+
+        # Referring to itself gives it no arrays, so find out first whether it has any.
+        spec = read(self._replace(enclosing=(*self.enclosing, (key, refer_to_nothing))))
+        if links and not isinstance(spec, Other):
+            reader = self._replace(enclosing=(*self.enclosing, (key, lambda: links[0])))
+            spec = links[0].target = read(reader)
+        return spec
+
+    def _read_text(self, quoted: str | ForwardRef) -> Spec:
+        text = quoted if isinstance(quoted, str) else quoted.__forward_arg__
+        reader = self._inside(quoted, {})
+        try:
+            value = reader.resolve(text)
+        except (NameError, AnnotationError):
+            raise
+        except Exception as error:
+            if any(map(reader._is_about_arrays, re.findall(r"[^\W\d][\w.]*", text))):
+                raise AnnotationError(f"{text!r} is not a valid annotation: {error}") from error
+            return Unresolved(text) if isinstance(error, AttributeError) else Other(Opaque)
+        if generics.alias_of(value) is not None or _is_record(get_origin(value) or value):
+            return reader.read(value)
+        return reader._read_definition(value, lambda inner: inner.read(value))
+
+    def _is_about_arrays(self, name: str) -> bool:
+        try:
+            value = self.resolve(name)
+        except Exception:
+            return False
+        return value is Typed or is_marker(value) or not isinstance(self.read(value), Other)
+
+    def _starred(self, annotation: Any) -> Any:
+        if isinstance(annotation, ForwardRef):
+            annotation = annotation.__forward_arg__
+        try:
+            while isinstance(annotation, str) and (value := self.resolve(annotation)) != annotation:
+                annotation = value
+        except Exception:  # `read` comes next, and says what is wrong.
+            return None
+        return generics.unpacked(annotation)
+
+    def _within_class(self, spec: Spec, cls: Any) -> Spec:
+        """Add the demands of what stands for the class, such as a TypeVar's bound."""
+        demands = self.read(cls)
+        if isinstance(demands, ArraySpec) and demands._replace(class_variable=None) == ArraySpec():
+            return spec
+        return spec if isinstance(demands, Other) else AllOf((demands, spec))
+
+    def _read_variable(self, variable: TypeVar) -> Spec:
+        name = variable.__name__
+        options = [_tie(self.read(limit), name) for limit in generics.limits(variable)]
+        if not variable.__constraints__:
+            return options[0]
+        return _union(
+            variable,
+            (
+                option if isinstance(option, Other) else Constraint(name, position, option)
+                for position, option in enumerate(options)
+            ),
+        )
+
+    def _read_record(self, annotation: Any) -> Spec:
+        cls = get_origin(annotation) or annotation
+        arguments = generics.arguments_of(annotation, getattr(cls, "__parameters__", ()))
+        # A subclass of a NamedTuple adds no fields.
+        owner = next((base for base in cls.__mro__ if "_fields" in vars(base)), cls)
+        reader, hints = self._inside(owner, arguments), owner.__annotations__
+        fields = {
+            name: reader.read(generics.substitute(hint, arguments)) for name, hint in hints.items()
+        }
+        if all(isinstance(field, Other) for field in fields.values()):
+            return Other(annotation)
+        if issubclass(cls, tuple):
+            return Fields(tuple(fields.values()), container=cls)
+        # `__required_keys__` does not see a qualifier in quotes.
+        required = {key for key in cls.__required_keys__ if "NotRequired[" not in str(hints[key])}
+        return Record(fields, frozenset(required))
+
+    def _read_container(self, annotation: Any) -> Spec:
+        origin, args = get_origin(annotation), get_args(annotation)
+        parts: list[Each]
+        if origin is tuple:
+            return self._read_tuple(annotation)
+        if origin is ItemsView:
+            parts = [Each(origin, self.read(tuple[args]))]  # type: ignore[valid-type]
+        elif issubclass(origin, Collection) or origin in (Iterable, Reversible, Container):
+            parts = [Each(origin, self.read(args[0]))]
+            if issubclass(origin, Mapping) and len(args) == 2:
+                parts.append(Each(origin, self.read(args[1]), over_values=True))
+        else:  # Iterators, callables and awaitables yield their arrays only by being run.
+            parts = []
+        parts = [part for part in parts if not isinstance(part.item, Other)]
+        if not parts:
+            return Other(annotation)
+        return parts[0] if len(parts) == 1 else AllOf(tuple(parts))
+
+    def _read_tuple(self, annotation: Any) -> Spec:
+        entries = self._tuple_entries(annotation)
+        if all(isinstance(item, Other) for item, _ in entries):
+            return Other(annotation)
+        rests = [position for position, (_, repeats) in enumerate(entries) if repeats]
+        if len(rests) > 1:
+            raise AnnotationError(f"{annotation} has two parts of any length; keep one")
+        if rests and len(entries) == 1:
+            return Each(tuple, entries[0][0])
+        return Fields(tuple(item for item, _ in entries), rests[0] if rests else None)
+
+    def _tuple_entries(self, annotation: Any) -> list[tuple[Spec, bool]]:
+        """The spec of each item, and whether it repeats."""
+        args = get_args(annotation)
+        if get_origin(annotation) is not tuple:  # a TypeVarTuple
+            return [(Other(Any), True)]
+        if args[1:] == (...,):
+            return [(self.read(args[0]), True)]
+        entries = []
+        for arg in args:
+            if (whole := self._starred(arg)) is None:
+                entries.append((self.read(arg), False))
+            else:
+                entries += self._tuple_entries(generics.unalias(whole))
+        return entries
+
+
+def _is_record(cls: object) -> bool:
+    """Whether `cls` is a NamedTuple or a TypedDict."""
+    return isinstance(cls, type) and (
+        (issubclass(cls, tuple) and hasattr(cls, "_fields"))
+        or (issubclass(cls, dict) and hasattr(cls, "__required_keys__"))
     )
 
 
-def _read_tuple(annotation: Any, read: Callable[[Any], Spec]) -> Spec:
-    items, rest = [], None
-    for position, arg in enumerate(get_args(annotation)):
-        if (starred := unpacked(arg)) is not None:
-            rest = position
-            arg = get_args(starred)[0] if get_args(starred)[1:] == (...,) else Any
-        items.append(read(arg))
-    if all(isinstance(item, Other) for item in items):
-        return Other(annotation)
-    return Fields(tuple(items), rest)
+def _union(annotation: Any, parts: Iterable[Spec]) -> Spec:
+    options: list[Any] = []
+    for part in parts:
+        options += (isinstance(part, OneOf | Other) and part.options) or [part]
+    if all(isinstance(option, Other) for option in options):
+        return Other(annotation, tuple(options))
+    return OneOf(tuple(options))
+
+
+def _tie(spec: Spec, variable: str) -> Spec:
+    """Make the array that `spec` stands for share its library with the variable's other uses."""
+    match spec:
+        case ArraySpec():
+            return spec._replace(class_variable=variable)
+        case OneOf(options):
+            return OneOf(tuple(_tie(option, variable) for option in options))
+        case AllOf(parts):
+            return AllOf(tuple(_tie(part, variable) for part in parts))
+    return spec

@@ -1,65 +1,104 @@
-"""Reading `Array[...]` and `Typed[...]` into an `ArraySpec`."""
+"""Reading `Array[...]`, `Typed[...]` and `Annotated[...]` into an `ArraySpec`."""
 
-import types
-import typing
 from collections.abc import Iterator
-from typing import Any, ForwardRef, Literal, NewType, TypeVar, TypeVarTuple, get_args, get_origin
+from typing import (
+    Annotated,
+    Any,
+    ForwardRef,
+    Literal,
+    NewType,
+    TypeVar,
+    TypeVarTuple,
+    get_args,
+    get_origin,
+)
 
 from anyarray._checks.errors import AnnotationError
+from anyarray._checks.generics import is_standard, limits, members, unalias, unpacked
+from anyarray._checks.scope import Resolver, module_resolver
 from anyarray._checks.spec import ArraySpec, Axis, Run
 from anyarray._contract.array import Array, Typed
+from anyarray._contract.dtypes import DType
 from anyarray._contract.markers import Marker
 from anyarray._contract.wording import show
 
-UNIONS = (typing.Union, types.UnionType)
+_ARRAY_EXAMPLE = "Array[Float32, B, N]"
+_TYPED_EXAMPLE = "Typed[np.ndarray, Float32, B, N]"
 
 
-def read_array(annotation: Any) -> ArraySpec | None:
-    """The spec of an annotation that stands for one array; `None` for any other."""
+def read_array(annotation: Any, resolve: Resolver) -> ArraySpec | None:
+    """The spec of `Array` or `Typed`, subscripted or not; `None` for any other annotation."""
     origin, args = get_origin(annotation), get_args(annotation)
     if annotation is Array:
         return ArraySpec()
     if origin is Array:
-        return _with_dtype_and_axes(ArraySpec(), args, "Array[Float32, B, N]")
+        return _with_dtype_and_axes(ArraySpec(), args, _ARRAY_EXAMPLE, resolve)
     if annotation is Typed or origin is Typed:
-        spec = _read_class(args[0] if args else None)
+        spec = _read_class(args[0] if args else None, _TYPED_EXAMPLE, resolve)
         if len(args) == 1:
             return spec
-        return _with_dtype_and_axes(spec, args[1:], "Typed[np.ndarray, Float32, B, N]")
-    if isinstance(annotation, TypeVar) and (bound := read_array(annotation.__bound__)):
-        return bound._replace(class_variable=annotation.__name__)
+        return _with_dtype_and_axes(spec, args[1:], _TYPED_EXAMPLE, resolve)
     return None
 
 
-def unpacked(annotation: Any) -> Any:
-    """What `*annotation` unpacks, or `None` if it is not starred."""
-    # By name, as typing_extensions has an Unpack of its own and is slow to import.
-    if getattr(get_origin(annotation), "_name", None) == "Unpack":
-        return get_args(annotation)[0]
-    if get_origin(annotation) is tuple and getattr(annotation, "__unpacked__", False):
-        return types.GenericAlias(tuple, get_args(annotation))
-    return None
+def read_annotated(annotation: Any, resolve: Resolver) -> tuple[ArraySpec, ...]:
+    """A spec for each dtype among the metadata of `Annotated[cls, ...]`."""
+    cls, *metadata = get_args(annotation)
+    return tuple(
+        _read_class(cls, "Annotated[np.ndarray, Float32]", resolve)._replace(dtypes=dtypes)
+        for dtypes in (tuple(members(item)) for item in metadata)
+        if all(is_marker(dtype) or isinstance(dtype, DType) for dtype in dtypes)
+    )
 
 
-def _members(annotation: Any) -> tuple[Any, ...]:
-    return get_args(annotation) if get_origin(annotation) in UNIONS else (annotation,)
+def is_marker(annotation: Any) -> bool:
+    """Whether `annotation` is a dtype marker, such as `Float32`."""
+    return isinstance(annotation, type) and issubclass(annotation, Marker)
 
 
-def _read_class(annotation: Any) -> ArraySpec:
-    if isinstance(annotation, TypeVar):
-        limits = annotation.__constraints__ or (annotation.__bound__ or Any,)
-        classes = [cls for limit in limits for cls in _read_class(limit).classes]
-        return ArraySpec(classes=tuple(classes), class_variable=annotation.__name__)
-    classes = [get_origin(member) or member for member in _members(annotation)]
-    if not all(isinstance(cls, type) and not issubclass(cls, Marker) for cls in classes):
-        raise AnnotationError(
-            "Typed takes an array class or ArrayT first, as in Typed[np.ndarray, Float32, B, N]; "
-            f"got {show(annotation)}"
-        )
-    return ArraySpec(classes=() if Any in classes or Array in classes else tuple(classes))
+def _candidates(annotation: Any, resolve: Resolver) -> list[Any]:
+    """The members of a union, or of a TypeVar's bound or constraints."""
+    if not isinstance(annotation, TypeVar):
+        return members(annotation)
+    resolve = module_resolver(annotation, resolve)
+    return [member for limit in limits(annotation) for member in members(_unquote(limit, resolve))]
 
 
-def _with_dtype_and_axes(spec: ArraySpec, args: tuple[Any, ...], example: str) -> ArraySpec:
+def _unquote(limit: Any, resolve: Resolver) -> Any:
+    if not isinstance(limit, str | ForwardRef):
+        return limit
+    text = limit if isinstance(limit, str) else limit.__forward_arg__
+    try:
+        return resolve(text)
+    except (AttributeError, SyntaxError, TypeError) as error:
+        raise AnnotationError(f"{text!r} is not a valid bound: {error}") from error
+
+
+def _read_class(annotation: Any, example: str, resolve: Resolver) -> ArraySpec:
+    annotation = unalias(annotation)
+    classes: list[Any] = []
+    for member in _candidates(annotation, resolve):
+        cls = get_origin(member) or member
+        if cls in (Typed, Annotated) and get_args(member):
+            classes += _read_class(get_args(member)[0], example, resolve).classes or [Any]
+        elif cls in (Any, Array, object):
+            classes.append(Any)
+        elif isinstance(cls, type) and not (is_marker(cls) or is_standard(cls)):
+            classes.append(cls)
+        else:
+            raise AnnotationError(
+                f"{example.partition('[')[0]} takes an array class or ArrayT first, "
+                f"as in {example}; got {show(member)}"
+            )
+    return ArraySpec(
+        classes=() if Any in classes else tuple(classes),
+        class_variable=annotation.__name__ if isinstance(annotation, TypeVar) else None,
+    )
+
+
+def _with_dtype_and_axes(
+    spec: ArraySpec, args: tuple[Any, ...], example: str, resolve: Resolver
+) -> ArraySpec:
     dtype, *entries = args or (None,)
     axes = tuple(axis for entry in entries for axis in _read_axes(entry))
     if sum(isinstance(axis, Run) for axis in axes) > 1:
@@ -67,14 +106,11 @@ def _with_dtype_and_axes(spec: ArraySpec, args: tuple[Any, ...], example: str) -
             f"[{', '.join(map(str, axes))}] has two runs of axes, so it can be split in many "
             "ways; keep one"
         )
-    if isinstance(dtype, TypeVar):
+    if isinstance(dtype := unalias(dtype), TypeVar):
         spec = spec._replace(dtype_variable=dtype.__name__)
-        limits = dtype.__constraints__ or (dtype.__bound__ or Any,)
-    else:
-        limits = (dtype,)
-    markers = [member for limit in limits for member in _members(limit)]
+    markers = _candidates(dtype, resolve)
     for marker in markers:
-        if not (marker is Any or (isinstance(marker, type) and issubclass(marker, Marker))):
+        if not (marker is Any or is_marker(marker)):
             raise AnnotationError(
                 "the dtype must be a marker such as Float32 or Floating, a union of markers, Any "
                 f"or a TypeVar, and comes before the axes, as in {example}; got {show(marker)}"
@@ -83,7 +119,8 @@ def _with_dtype_and_axes(spec: ArraySpec, args: tuple[Any, ...], example: str) -
 
 
 def _read_axes(entry: Any) -> Iterator[Axis | Run]:
-    starred = unpacked(entry)
+    entry = unalias(entry)
+    starred = unalias(unpacked(entry))
     if isinstance(starred, TypeVarTuple):
         yield Run(starred.__name__)
     elif get_origin(starred) is tuple and get_args(starred) == (Any, ...):

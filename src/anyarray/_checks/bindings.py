@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple, TypeAlias
 
 from anyarray._checks.message import Seen
+from anyarray._checks.spec import Axis, Run, Spec, axes_in
 from anyarray._contract.protocols import DimSize
 from anyarray._contract.registry import backend_named
 from anyarray._contract.size import Size
@@ -19,7 +20,7 @@ class Binding(NamedTuple):
 
 
 class Key(NamedTuple):
-    """A name, in one of the namespaces: size, rank, dtype or library."""
+    """A name, in one of the namespaces: size, rank, dtype, library or constraint."""
 
     kind: str
     name: str
@@ -29,12 +30,13 @@ class Key(NamedTuple):
 Bindings: TypeAlias = dict[Key, Binding]
 
 
-def given_sizes(sizes: dict[str, Any]) -> Bindings:
+def given_sizes(sizes: dict[str, Any], spec: Spec) -> Bindings:
     """Bindings for sizes that the caller states: a size for an axis, a shape for a run."""
     bindings: Bindings = {}
     for name, given in sizes.items():
         origin = f"the keyword {name}="
         is_run = isinstance(given, tuple | list)
+        _require_name(name, given, spec)
         try:
             shape = Size(given if is_run else [given])
         except (TypeError, ValueError) as error:
@@ -47,6 +49,21 @@ def given_sizes(sizes: dict[str, Any]) -> Bindings:
             if size is not None:
                 bindings[Key("size", name, position if is_run else None)] = Binding(size, origin)
     return bindings
+
+
+def _require_name(name: str, given: object, spec: Spec) -> None:
+    """Refuse a keyword that nothing would be compared with."""
+    named = {entry.name: entry for entry in axes_in(spec) if entry.name is not None}
+    if name not in named:
+        names = ", ".join(map(str, named.values())) or "none"
+        raise TypeError(f"check(): the keyword {name}= names no axis; the named axes are: {names}")
+    if given is not None and isinstance(named[name], Run) != isinstance(given, tuple | list):
+        wanted = (
+            "one axis, so give a size"
+            if isinstance(named[name], Axis)
+            else "a run of axes, so give a shape"
+        )
+        raise TypeError(f"check(): {named[name]} is {wanted}; got {name}={given!r}")
 
 
 def found_sizes(bindings: Bindings) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar, cast
 
-from anyarray._checks.annotations import read_annotation
+from anyarray._checks.annotations import Reader
 from anyarray._checks.bindings import found_sizes, given_sizes
 from anyarray._checks.errors import AnnotationError
 from anyarray._checks.message import Mismatch, Place
@@ -71,12 +71,12 @@ def check(x: object, spec: object, /, **sizes: Any) -> dict[str, Any]:
     >>> check(np.ones((2, 3)), Array[Floating, B, N], B=2)
     {'B': 2, 'N': 3}
     """
-    parsed = read_annotation(spec, _refuse_text)
+    parsed = Reader(_refuse_text).read(spec)
     if isinstance(parsed, Other):
         raise AnnotationError(
             f"check() needs an array annotation, such as Array[Float32, B, N]; got {show(spec)}"
         )
-    solver = Solver(_refuse_text, given_sizes(sizes))
+    solver = Solver(_refuse_text, given_sizes(sizes, parsed))
     try:
         solver.require(parsed, x, Place("the value", "value"))
     except Mismatch as mismatch:

@@ -8,7 +8,7 @@ from anyarray._checks.message import Mismatch, Place, Seen
 from anyarray._checks.spec import ArraySpec, Axis, Run
 from anyarray._contract.array import Array
 from anyarray._contract.describe import describe
-from anyarray._contract.dtypes import with_endian
+from anyarray._contract.dtypes import DType, with_endian
 from anyarray._contract.protocols import DuckTypedArray
 from anyarray._contract.recognition import library_name
 from anyarray._contract.wording import show
@@ -48,8 +48,11 @@ def _class_name(cls: type) -> str:
 
 def _match_dtype(spec: ArraySpec, seen: Seen, bindings: Bindings) -> None:
     where, dtype = seen.place.prose, seen.info.dtype
-    if spec.dtypes and not any(dtype.matches(marker) for marker in spec.dtypes):
-        expected = " or ".join(marker.__name__ for marker in spec.dtypes)
+    if spec.dtypes and not any(
+        dtype == wanted if isinstance(wanted, DType) else dtype.matches(wanted)
+        for wanted in spec.dtypes
+    ):
+        expected = " or ".join(getattr(wanted, "__name__", str(wanted)) for wanted in spec.dtypes)
         raise Mismatch(DTypeError, f"{where} has dtype {dtype}, but must be {expected}", seen)
     if name := spec.dtype_variable:
         values = with_endian(dtype, big=False)  # Like markers, a variable ignores endianness.

@@ -1,13 +1,18 @@
 """Resolving quoted annotations, and those under `from __future__ import annotations`."""
 
+import ast
 import inspect
 import re
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ForwardRef, Protocol
 
-from anyarray._checks.annotations import Resolver
-from anyarray._checks.errors import AnnotationError
+Resolver = Callable[[str], Any]
+"""Turns a quoted annotation into an object. Raises whatever evaluating it does."""
+
+
+class Opaque(Protocol):
+    """Stands for a type that only a checker can spell. `isinstance` cannot test for it."""
 
 
 def resolver_for(function: Callable[..., Any], annotations: list[Any]) -> Resolver:
@@ -15,7 +20,7 @@ def resolver_for(function: Callable[..., Any], annotations: list[Any]) -> Resolv
     function = inspect.unwrap(function)
     module = getattr(function, "__globals__", {})
     wanted = set(re.findall(r"\w+", " ".join(map(str, annotations))))
-    names = {param.__name__: param for param in getattr(function, "__type_params__", ())}
+    names = _type_parameters(function)
 
     # The locals of enclosing functions and classes are gone by the first call, so take them now.
     qualname = getattr(function, "__qualname__", "")
@@ -24,16 +29,53 @@ def resolver_for(function: Callable[..., Any], annotations: list[Any]) -> Resolv
         if frame.f_globals is module and qualname.startswith(f"{frame.f_code.co_qualname}."):
             names = {name: frame.f_locals[name] for name in wanted & set(frame.f_locals)} | names
         frame = frame.f_back
+    return lambda text: _evaluate(text, module, names)
+
+
+def module_resolver(definition: object, fallback: Resolver) -> Resolver:
+    """Look names up where a class, an alias, a TypeVar or a TypedDict's key was defined."""
+    attribute = "__forward_module__" if isinstance(definition, ForwardRef) else "__module__"
+    module = sys.modules.get(getattr(definition, attribute, None) or "")
+    if module is None:
+        return fallback
+    names = _type_parameters(definition)
+    if isinstance(definition, type):
+        names[definition.__name__] = definition
 
     def resolve(text: str) -> Any:
-        # An annotation is code of the function's own module: `typing.get_type_hints` runs it too.
-        # That one would go on to run the strings inside Array[...], and gives up on a whole
-        # function for one missing name.
         try:
-            return eval(text, module, names)
-        except NameError:
-            raise
-        except Exception as error:
-            raise AnnotationError(f"{text!r} is not a valid annotation: {error}") from error
+            return _evaluate(text, vars(module), names)
+        except NameError:  # The definition may be local to a function.
+            return fallback(text)
 
     return resolve
+
+
+def _type_parameters(definition: object) -> dict[str, Any]:
+    return {param.__name__: param for param in getattr(definition, "__type_params__", ())}
+
+
+def _evaluate(text: str, module: dict[str, Any], names: dict[str, Any]) -> Any:
+    # An annotation is code of its own module: `typing.get_type_hints` runs it too. That one would
+    # go on to run the strings inside Array[...], and gives up on a whole function for one name.
+    names = {**names, "__opaque__": Opaque}
+
+    def run(node: ast.expr) -> Any:
+        tree = ast.fix_missing_locations(ast.Expression(node))
+        return eval(compile(tree, "<annotation>", "eval"), module, names)
+
+    class HideStubOnlyGenerics(ast.NodeTransformer):
+        """`multiprocessing.Queue[int]` must not take the rest of the annotation down with it."""
+
+        def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+            head = run(node.value)
+            if hasattr(head, "__class_getitem__") or hasattr(type(head), "__getitem__"):
+                return self.generic_visit(node)
+            return node if head is type else ast.Name("__opaque__", ast.Load())
+
+    # A star is legal only inside a tuple.
+    tree = ast.parse(f"({text},)[0]" if text.startswith("*") else text.strip(), mode="eval").body
+    try:
+        return run(tree)
+    except TypeError:
+        return run(HideStubOnlyGenerics().visit(tree))

@@ -5,15 +5,18 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from anyarray._checks.annotations import read_annotation
+from anyarray._checks.annotations import Reader
 from anyarray._checks.errors import AnnotationError
 from anyarray._checks.message import RESULT, Mismatch, Place
 from anyarray._checks.scope import resolver_for
 from anyarray._checks.solver import Solver
-from anyarray._checks.spec import Each, Other, Spec
+from anyarray._checks.spec import Other, Spec
 from anyarray._contract.array import Array
 
-_COLLECTORS = {inspect.Parameter.VAR_POSITIONAL: tuple, inspect.Parameter.VAR_KEYWORD: dict}
+_COLLECTORS: dict[object, type] = {
+    inspect.Parameter.VAR_POSITIONAL: tuple,
+    inspect.Parameter.VAR_KEYWORD: dict,
+}
 
 
 class CheckedSignature:
@@ -25,7 +28,7 @@ class CheckedSignature:
         self._annotations = {
             name: parameter.annotation for name, parameter in self._signature.parameters.items()
         } | {"return": self._signature.return_annotation}
-        self._resolve = resolver_for(function, list(self._annotations.values()))
+        self._reader = Reader(resolver_for(function, list(self._annotations.values())))
         self._warned: set[str] = set()
         self._read_specs()  # so that a malformed annotation fails where it is written
         self._specs: dict[str, Spec] | None = None  # Forward references resolve by the first call.
@@ -40,6 +43,8 @@ class CheckedSignature:
             raise TypeError(f"{self._name}(): {error}") from None
         solver = Solver(self._warn_unresolved, {})
         for name, parameter in self._signature.parameters.items():
+            if parameter.kind in _COLLECTORS:  # Even an empty one may lack what it must have.
+                given.setdefault(name, _COLLECTORS[parameter.kind]())
             # A default that is no array, such as None, is the author's sentinel.
             if name in given or isinstance(parameter.default, Array):
                 value = given.get(name, parameter.default)
@@ -61,17 +66,19 @@ class CheckedSignature:
     def _read_specs(self) -> dict[str, Spec]:
         specs: dict[str, Spec] = {}
         for name, annotation in self._annotations.items():
+            parameter = self._signature.parameters.get(name)
             try:
-                spec = read_annotation(annotation, self._resolve)
+                if parameter is not None and parameter.kind in _COLLECTORS:
+                    spec = self._reader.read_collected(annotation, _COLLECTORS[parameter.kind])
+                else:
+                    spec = self._reader.read(annotation)
             except AnnotationError as error:
                 place = RESULT if name == "return" else Place.argument(name)
                 raise AnnotationError(
                     f"{self._name}(): in the annotation of {place.prose}: {error}"
                 ) from None
             if not isinstance(spec, Other):
-                parameter = self._signature.parameters.get(name)
-                collector = parameter and _COLLECTORS.get(parameter.kind)  # type: ignore[call-overload]
-                specs[name] = Each(collector, spec) if collector else spec
+                specs[name] = spec
         return specs
 
     def _warn_unresolved(self, name: str, place: Place) -> None:

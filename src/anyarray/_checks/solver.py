@@ -5,19 +5,31 @@ way was right. So the solver carries every set of bindings that is still possibl
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, get_origin
+from typing import Any
 
-from anyarray._checks.bindings import Bindings
+from anyarray._checks.bindings import Binding, Bindings, Key
 from anyarray._checks.errors import CheckError, DTypeError, ShapeError
 from anyarray._checks.match_array import match_array
 from anyarray._checks.message import Mismatch, Place
-from anyarray._checks.spec import ArraySpec, Each, Fields, OneOf, Other, Spec, Unresolved
+from anyarray._checks.others import can_revisit, holds_array, is_other
+from anyarray._checks.spec import (
+    AllOf,
+    ArraySpec,
+    Constraint,
+    Each,
+    Fields,
+    Link,
+    OneOf,
+    Other,
+    Record,
+    Spec,
+    Unresolved,
+)
 from anyarray._contract.array import Array
 from anyarray._contract.wording import show
 
 # Of several failures, the one that got furthest is likeliest to be about what the caller meant.
 _PROGRESS = {CheckError: 0, DTypeError: 1, ShapeError: 2}
-_NUMERIC_TOWER = {float: (int, float), complex: (int, float, complex)}
 
 
 class Solver:
@@ -50,17 +62,27 @@ class Solver:
                 return [match_array(spec, value, place, known)]
             case OneOf():
                 return self._choose(known, spec, value, place)
-            case Each() | Fields():
+            case AllOf():
+                solutions = [known]
+                for part in spec.parts:
+                    solutions = self._narrow(solutions, part, value, place)
+                return solutions
+            case Constraint():
+                solutions = self._extend(known, spec.spec, value, place)
+                return [_commit_to(spec, found, place) for found in solutions]
+            case Link():
+                return self._extend(known, spec.target, value, place)
+            case Each() | Fields() | Record():
                 solutions = [known]
                 for key, item_spec, item in _items(spec, value, place):
                     solutions = self._narrow(solutions, item_spec, item, place.item(key))
                 return solutions
-            case Unresolved() if _holds_array(value):
+            case Unresolved() if holds_array(value):
                 self._on_unresolved(spec.name, place)
         return [known]
 
     def _choose(self, known: Bindings, union: OneOf, value: Any, place: Place) -> list[Bindings]:
-        if any(isinstance(option, Other) and _is_other(value, option) for option in union.options):
+        if any(isinstance(option, Other) and is_other(value, option) for option in union.options):
             return [known]
         solutions, failures = [], []
         for option in union.options:
@@ -79,14 +101,35 @@ class Solver:
         return [known] if any(len(found) == len(known) for found in solutions) else solutions
 
 
-def _items(spec: Each | Fields, value: Any, place: Place) -> Iterable[tuple[Any, Spec, Any]]:
-    container = spec.container if isinstance(spec, Each) else tuple
+def _commit_to(constraint: Constraint, known: Bindings, place: Place) -> Bindings:
+    key = Key("constraint", constraint.variable)
+    first = known.get(key, Binding(constraint.position, place.prose))
+    if first.value != constraint.position:
+        sentence = f"{place.prose} and {first.origin} meet different constraints of {key.name}"
+        raise Mismatch(CheckError, sentence)
+    return known | {key: first}
+
+
+def _items(
+    spec: Each | Fields | Record, value: Any, place: Place
+) -> Iterable[tuple[Any, Spec, Any]]:
+    container = Mapping if isinstance(spec, Record) else spec.container
+    # An array is iterable, but walking it may compute, and `V | Iterable[V]` would be ambiguous.
     if not isinstance(value, container) or isinstance(value, Array | str):
-        sentence = f"{place.prose} must be a {container.__name__}; got {show(value)}"
+        article = "an" if container.__name__[0] in "AEIOU" else "a"
+        sentence = f"{place.prose} must be {article} {container.__name__}; got {show(value)}"
         raise Mismatch(CheckError, sentence)
     collection: Any = value
+    if isinstance(spec, Record):
+        if missing := spec.required - collection.keys():
+            raise Mismatch(CheckError, f"{place.prose} must have the key {min(missing)!r}")
+        return (
+            (key, item, collection[key]) for key, item in spec.fields.items() if key in collection
+        )
     if isinstance(spec, Each):
-        pairs = collection.items() if issubclass(container, Mapping) else enumerate(collection)
+        if not can_revisit(collection):
+            return ()
+        pairs = collection.items() if spec.over_values else enumerate(collection)
         return ((key, spec.item, item) for key, item in pairs)
 
     specs = list(spec.items)
@@ -96,29 +139,3 @@ def _items(spec: Each | Fields, value: Any, place: Place) -> Iterable[tuple[Any,
         sentence = f"{place.prose} must have {len(specs)} items; got {len(collection)}"
         raise Mismatch(CheckError, sentence)
     return zip(range(len(specs)), specs, collection, strict=True)
-
-
-def _is_other(value: object, other: Other) -> bool:
-    """Whether `value` belongs to a union's member that is not about arrays."""
-    cls = get_origin(other.annotation) or other.annotation
-    if cls is Any:
-        return True
-    if cls is None:
-        return value is None
-    try:
-        if not isinstance(value, _NUMERIC_TOWER.get(cls, cls)):
-            return False
-    except TypeError:  # It is no class that isinstance takes, so all we know is "not an array".
-        pass
-    else:
-        if cls is other.annotation or isinstance(value, Array):
-            return True
-    # `list[int]` must not swallow the arrays meant for `list[Array[...]]` beside it.
-    return not _holds_array(value)
-
-
-def _holds_array(value: object) -> bool:
-    items = value.values() if isinstance(value, dict) else value
-    return isinstance(value, Array) or (
-        isinstance(value, tuple | list | dict) and any(isinstance(item, Array) for item in items)  # type: ignore[attr-defined]
-    )
