@@ -200,3 +200,16 @@ def test_errors(call, error, wording):
     """Each names the value and the remedy."""
     with pytest.raises(error, match=wording):
         call()
+
+
+@pytest.mark.parametrize("name", ["int8", "uint8", "bool"])
+def test_a_big_endian_byte_differs_from_both_sides(name):
+    """NumPy compares by converting, so the conversion is refused."""
+    ours, theirs = DType(f"{name}_be"), np.dtype(name)
+    assert (ours == theirs, theirs == ours, theirs != ours) == (False, False, True)
+
+
+@pytest.mark.parametrize(("name", "expected"), [("i8", "int8"), ("ci8", "complex_int8")])
+def test_bifrost_bytes_have_no_order(name, expected):
+    """One `endian` can serve every dtype in a pipeline."""
+    assert DType.from_bifrost(name, endian="big") == expected

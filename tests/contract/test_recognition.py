@@ -221,3 +221,14 @@ def test_protocols_work_with_isinstance(protocol, accepted, refused):
     """Each protocol tells its members from their look-alikes."""
     assert all(isinstance(x, protocol) for x in accepted)
     assert not any(isinstance(x, protocol) for x in refused)
+
+
+def test_protocols_under_torch_compile():
+    """A Protocol's own `__subclasscheck__` would crash the compiler."""
+    protocols = (aa.DuckTypedArray, aa.SupportsDType, aa.Shape, aa.ExtendedDType, aa.SymbolicDim)
+
+    def verdicts(x):
+        return x + 1, [isinstance(item, kind) for item in (x, x.shape, 1) for kind in protocols]
+
+    compiled = torch.compile(verdicts, fullgraph=True, backend="eager")
+    assert compiled(torch.ones(2))[1] == verdicts(torch.ones(2))[1]

@@ -105,7 +105,9 @@ class DType:
                 f"Bifrost packs {name!r} both ways: pass endian='big' for the first value in the "
                 "high bits (its GPU code and quantize), or endian='little' (its CPU unpack)"
             )
-        return from_encoding(encoding._replace(big=endian is not None and _is_big(endian)))
+        # Bifrost's bytes are aligned, so they have no order.
+        big = endian is not None and _is_big(endian) and encoding.width != 8
+        return from_encoding(encoding._replace(big=big))
 
     @property
     def bits(self) -> int:
@@ -164,7 +166,8 @@ class DType:
     @property
     def __numpy_dtype__(self) -> np.dtype[Any]:
         twin = self._twin
-        if twin is None or twin.itemsize * 8 != self.bits:
+        # NumPy compares through this, so it must not take int8_be for int8 where we do not.
+        if twin is None or twin.itemsize * 8 != self.bits or (self.bits, self.endian) == (8, "big"):
             raise TypeError(f"NumPy has no dtype laid out as {self.name}; use its `unpacked` dtype")
         return twin
 

@@ -2,7 +2,7 @@
 
 import builtins
 import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -35,6 +35,13 @@ class _Discerning(_ProtocolMeta):
     def __instancecheck__(cls, instance: object) -> bool:
         test = _TESTS.get(cls)
         return super().__instancecheck__(instance) if test is None else test(instance)
+
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        # torch.compile asks this in place of __instancecheck__, and Protocol's own would raise.
+        test = _CLASS_TESTS.get(cls)
+        if test is None or not isinstance(subclass, type):
+            return super().__subclasscheck__(subclass)
+        return test(subclass)
 
 
 @runtime_checkable
@@ -94,7 +101,10 @@ class DuckTypedArray(Protocol, metaclass=_Discerning):
 
 def is_symbolic(item: object) -> bool:
     """Whether `item` does arithmetic without being a number or an array."""
-    cls = type(item)
+    return _is_symbolic_class(type(item))
+
+
+def _is_symbolic_class(cls: type) -> bool:
     return (
         hasattr(cls, "__add__")
         and hasattr(cls, "__floordiv__")
@@ -138,4 +148,14 @@ _TESTS: dict[type, Any] = {
     SymbolicDim: is_symbolic,
     Shape: _is_shape,
     DuckTypedArray: _is_duck_typed_array,
+}
+# As much as a class can tell about its instances.
+_CLASS_TESTS: dict[type, Callable[[type], bool]] = {
+    SupportsDType: lambda cls: hasattr(cls, "dtype"),
+    ExtendedDType: lambda cls: (
+        hasattr(cls, "name") and hasattr(cls, "type") and not hasattr(cls, "shape")
+    ),
+    SymbolicDim: _is_symbolic_class,
+    Shape: lambda cls: issubclass(cls, Sequence) and not issubclass(cls, str | bytes | bytearray),
+    DuckTypedArray: lambda cls: hasattr(cls, "dtype") and hasattr(cls, "shape"),
 }
