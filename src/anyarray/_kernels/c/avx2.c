@@ -116,12 +116,12 @@ AVX2 static int64_t expand_avx2(const Task *task, Place to, Place from, int64_t 
 static bool spreads(const Task *task)
 {
     Run dst = task->dst, src = task->src;
-    bool fits = src.kind != FLOAT && 0 < src.step && src.step <= 32 && is_lanes(dst) &&
+    bool fits = src.kind != FLOATING && 0 < src.step && src.step <= 32 && is_lanes(dst) &&
                 dst.width <= 32 && (src.width <= 25 || (src.width == 32 && src.step == 32));
     if (task->op == TRANSLATE)
         return fits && dst.width == 32 && task->code_width <= 4;
     return fits && task->op == CONVERT && !is_lanes(src) &&
-           !(dst.kind == FLOAT && src.kind == UNSIGNED && src.width == 32);
+           !(dst.kind == FLOATING && src.kind == UNSIGNED && src.width == 32);
 }
 
 typedef struct {
@@ -182,7 +182,7 @@ AVX2 TEMPLATE int64_t spread_as(uint8_t *out, const uint8_t *in, int64_t groups,
 AVX2 TEMPLATE int64_t spread_to(Run dst, const uint8_t *in, int64_t groups, Spreader s, Kind kind)
 {
     uint8_t *out = first_byte(dst);
-    switch (dst.kind == FLOAT ? 0 : dst.width) {
+    switch (dst.kind == FLOATING ? 0 : dst.width) {
     case 8: return spread_as(out, in, groups, s, 8, AS_IS, kind);
     case 16: return spread_as(out, in, groups, s, 16, AS_IS, kind);
     case 32: return spread_as(out, in, groups, s, 32, AS_IS, kind);

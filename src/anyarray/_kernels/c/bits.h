@@ -19,7 +19,7 @@
 enum { CACHE_LINE = 64 }; /* bytes */
 
 /* Asks for the byte `ahead` of `p`. It is a hint, not a read: any address will do. */
-static inline void prefetch(const uint8_t *p, int64_t ahead)
+TEMPLATE void prefetch(const uint8_t *p, int64_t ahead)
 {
 #if defined(__GNUC__)
     __builtin_prefetch((const void *)((uintptr_t)p + (uintptr_t)ahead));

@@ -126,22 +126,22 @@ static void quantize_values(const Task *task, uint64_t *restrict values, int64_t
 static void convert_values(Run dst, Run src, uint64_t *restrict values, int64_t count)
 {
     bool narrow = dst.width == 32;
-    if (src.kind == FLOAT && dst.kind != FLOAT) {
+    if (src.kind == FLOATING && dst.kind != FLOATING) {
         for (int64_t i = 0; i < count; i++) {
             double x = float_from_bits(values[i], src.width);
             values[i] = fabs(x) < 0x1p63 ? (uint64_t)(int64_t)x : 0;
         }
-    } else if (src.kind == FLOAT && dst.width != src.width) {
+    } else if (src.kind == FLOATING && dst.width != src.width) {
         for (int64_t i = 0; i < count; i++) {
             double x = float_from_bits(values[i], src.width);
             values[i] = narrow ? bits_of_float((float)x) : bits_of_double(x);
         }
-    } else if (dst.kind == FLOAT && src.kind == UNSIGNED && src.width == 64) {
+    } else if (dst.kind == FLOATING && src.kind == UNSIGNED && src.width == 64) {
         for (int64_t i = 0; i < count; i++) {
             uint64_t x = values[i];
             values[i] = narrow ? bits_of_float((float)x) : bits_of_double((double)x);
         }
-    } else if (dst.kind == FLOAT && src.kind != FLOAT) {
+    } else if (dst.kind == FLOATING && src.kind != FLOATING) {
         for (int64_t i = 0; i < count; i++) {
             int64_t x = (int64_t)values[i];
             values[i] = narrow ? bits_of_float((float)x) : bits_of_double((double)x);
@@ -220,6 +220,8 @@ void move_indexed_elements(const Job *job)
     for (int64_t done = 0; done < axis.size; done += CHUNK) {
         int64_t n = smaller(CHUNK, axis.size - done);
         const int64_t *offsets = job->offsets + done;
+        for (int64_t i = 0; i < n; i++) /* so that the cache misses overlap */
+            prefetch(first_byte(job->scatters ? dst : src), offsets[i] >> 3);
         if (job->scatters) {
             read_run(values, skip(src, done), n);
             for (int64_t i = 0; i < n; i++)

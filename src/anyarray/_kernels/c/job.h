@@ -7,7 +7,7 @@
 
 enum { MAX_AXES = 66 };
 
-typedef enum { UNSIGNED, SIGNED, FLOAT } Kind;
+typedef enum { UNSIGNED, SIGNED, FLOATING } Kind;
 
 typedef enum { CONVERT, TRANSLATE, QUANTIZE, SUM, MINIMUM, MAXIMUM } Operation;
 
@@ -64,7 +64,7 @@ static inline bool is_reduction(const Task *task) { return task->op >= SUM; }
 static inline bool is_move(const Task *task)
 {
     return task->op == CONVERT && task->dst.width == task->src.width &&
-           (task->dst.kind == FLOAT) == (task->src.kind == FLOAT);
+           (task->dst.kind == FLOATING) == (task->src.kind == FLOATING);
 }
 
 static inline int64_t element_count(const Job *job)

@@ -27,7 +27,7 @@ TEMPLATE int64_t load_lane(const uint8_t *p, int64_t i, int width, Kind kind)
 
 TEMPLATE void store_lane(uint8_t *p, int64_t i, int width, Kind kind, int64_t value)
 {
-    switch (kind == FLOAT ? -width : width) {
+    switch (kind == FLOATING ? -width : width) {
     case 8: STORE_AS(uint8_t)
     case 16: STORE_AS(uint16_t)
     case 32: STORE_AS(uint32_t)
@@ -50,7 +50,7 @@ TEMPLATE void store_lane(uint8_t *p, int64_t i, int width, Kind kind, int64_t va
 
 static inline bool is_integer_lanes(Run run)
 {
-    return is_lanes(run) && run.kind != FLOAT && run.width <= 32;
+    return is_lanes(run) && run.kind != FLOATING && run.width <= 32;
 }
 
 /* Casting */
@@ -70,13 +70,13 @@ TEMPLATE void cast_as(uint8_t *restrict out, const uint8_t *restrict in, int64_t
 TEMPLATE void cast_from(Run dst, const uint8_t *in, int64_t count, int width, Kind kind)
 {
     uint8_t *out = first_byte(dst);
-    switch (dst.kind == FLOAT ? -dst.width : dst.width) {
+    switch (dst.kind == FLOATING ? -dst.width : dst.width) {
     case 8: cast_as(out, in, count, 8, UNSIGNED, width, kind); break;
     case 16: cast_as(out, in, count, 16, UNSIGNED, width, kind); break;
     case 32: cast_as(out, in, count, 32, UNSIGNED, width, kind); break;
     case 64: cast_as(out, in, count, 64, UNSIGNED, width, kind); break;
-    case -32: cast_as(out, in, count, 32, FLOAT, width, kind); break;
-    default: cast_as(out, in, count, 64, FLOAT, width, kind);
+    case -32: cast_as(out, in, count, 32, FLOATING, width, kind); break;
+    default: cast_as(out, in, count, 64, FLOATING, width, kind);
     }
 }
 

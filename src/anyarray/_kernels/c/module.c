@@ -31,7 +31,7 @@ static int find_name(PyObject *name, const char *const *names)
 
 static bool parse_operand(PyObject *operand, int ndim, Run *run, int64_t *strides)
 {
-    static const char *const kinds[] = {[UNSIGNED] = "u", [SIGNED] = "i", [FLOAT] = "f", NULL};
+    static const char *const kinds[] = {[UNSIGNED] = "u", [SIGNED] = "i", [FLOATING] = "f", NULL};
     if (!PyTuple_Check(operand) || PyTuple_Size(operand) != 6)
         return fail(PyExc_TypeError, "expected an Operand");
 
@@ -54,7 +54,7 @@ static bool parse_operand(PyObject *operand, int ndim, Run *run, int64_t *stride
         return fail(PyExc_ValueError, "expected a kind of 'u', 'i' or 'f'");
     if (width < 1 || width > 64)
         return fail(PyExc_ValueError, "expected a width of 1 to 64 bits");
-    if (kind == FLOAT && width != 32 && width != 64)
+    if (kind == FLOATING && width != 32 && width != 64)
         return fail(PyExc_ValueError, "expected a float of 32 or 64 bits");
     run->width = (int)width;
     run->big = big;
@@ -155,7 +155,7 @@ KERNEL(quantize)
     Job job;
     if (!parse_job(&job, QUANTIZE, args, nargs, 4))
         return NULL;
-    if (job.task.src.kind != FLOAT || job.task.dst.kind == FLOAT)
+    if (job.task.src.kind != FLOATING || job.task.dst.kind == FLOATING)
         return PyErr_Format(PyExc_ValueError, "expected to quantize floats into integers");
     job.task.code_width = job.task.dst.width;
     job.task.scale = PyFloat_AsDouble(args[3]);
@@ -193,7 +193,7 @@ KERNEL(reduce)
     int which = find_name(args[3], names);
     if (which < 0)
         return PyErr_Format(PyExc_ValueError, "expected 'sum', 'min' or 'max', got %R", args[3]);
-    if (job.task.src.kind == FLOAT || job.task.src.width > 32 || job.task.dst.width != 64)
+    if (job.task.src.kind == FLOATING || job.task.src.width > 32 || job.task.dst.width != 64)
         return PyErr_Format(PyExc_ValueError, "expected integers of at most 32 bits, and int64");
     job.task.op = (Operation)(SUM + which);
     return run(&job);

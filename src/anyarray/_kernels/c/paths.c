@@ -1,20 +1,37 @@
 /* Choose a path at run time, so that one build suits every processor. */
 #include "paths.h"
 
-#if defined(ANYARRAY_AVX2) && defined(_MSC_VER)
+#ifdef ANYARRAY_AVX2
+#if defined(__GNUC__) || defined(__clang__)
+#include <cpuid.h>
+
+static void identify(int leaf, int r[4]) { __cpuid_count(leaf, 0, r[0], r[1], r[2], r[3]); }
+
+static unsigned saved_registers(void)
+{
+    unsigned low, high;
+    __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return low;
+}
+#else
 #include <intrin.h>
 
+static void identify(int leaf, int r[4]) { __cpuidex(r, leaf, 0); }
+
+static unsigned saved_registers(void) { return (unsigned)_xgetbv(0); }
+#endif
+
+/* The operating system must save the wide registers, too. */
 static bool has_avx2(void)
 {
-    enum { OSXSAVE = 1 << 27, AVX2 = 1 << 5, VECTOR_STATE = 6 };
-    int basic[4], extended[4];
-    __cpuid(basic, 1);
-    __cpuidex(extended, 7, 0);
-    return (basic[2] & OSXSAVE) && (_xgetbv(0) & VECTOR_STATE) == VECTOR_STATE &&
-           (extended[1] & AVX2);
+    enum { OSXSAVE = 1 << 27, AVX2 = 1 << 5, XMM_AND_YMM = 6 };
+    int leaves[4], basic[4], extended[4];
+    identify(0, leaves);
+    identify(1, basic);
+    identify(7, extended);
+    return leaves[0] >= 7 && (extended[1] & AVX2) && (basic[2] & OSXSAVE) &&
+           (saved_registers() & XMM_AND_YMM) == XMM_AND_YMM;
 }
-#elif defined(ANYARRAY_AVX2)
-static bool has_avx2(void) { return __builtin_cpu_supports("avx2"); }
 #endif
 
 static const Loop no_loops[] = {{0}};

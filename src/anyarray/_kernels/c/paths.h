@@ -93,7 +93,7 @@ static inline Run lanes_of(int width, Kind kind)
 
 static inline bool converts_integers(const Task *task)
 {
-    return task->op == CONVERT && task->dst.kind != FLOAT && task->src.kind != FLOAT;
+    return task->op == CONVERT && task->dst.kind != FLOATING && task->src.kind != FLOATING;
 }
 
 /* Lanes to 1, 2, 4, 10, 12 or 24 bits, or to the other byte order. */
@@ -122,7 +122,7 @@ static inline bool packs_bools(const Task *task)
 static inline bool narrows_floats(const Task *task)
 {
     int widest = task->op == QUANTIZE ? 16 : task->op == CONVERT ? 8 : 0;
-    return task->src.kind == FLOAT && is_lanes(task->src) && is_lanes(task->dst) &&
+    return task->src.kind == FLOATING && is_lanes(task->src) && is_lanes(task->dst) &&
            task->dst.width <= widest;
 }
 

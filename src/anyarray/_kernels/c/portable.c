@@ -1,6 +1,14 @@
 /* Fast loops in plain C, shaped so that a compiler can vectorise them for any processor. */
 #include "lanes.h"
 
+static const uint64_t ONES = 0x0101010101010101;
+
+/* 1 in each byte that is not 0. */
+static inline uint64_t nonzero_bytes(uint64_t word)
+{
+    return (((word & 0x7F * ONES) + 0x7F * ONES) | word) >> 7 & ONES;
+}
+
 /* Fills: 8 elements are a whole number of bytes, which then repeat. */
 
 static bool fills(const Task *task)
@@ -82,6 +90,17 @@ static bool unpacks(const Task *task)
     return packs(&reverse);
 }
 
+/* Copy a byte into each of a word's bytes, and keep a different bit of it in each. */
+TEMPLATE int64_t unpack_bits(uint8_t *restrict out, Run src, int64_t count, bool big)
+{
+    const uint8_t *restrict in = first_byte(src);
+    uint64_t masks = big ? 0x0102040810204080 : 0x8040201008040201;
+    uint64_t one = src.kind == SIGNED ? 0xFF : 1;
+    for (int64_t i = 0; i < count / 8; i++)
+        store_bytes(out + 8 * i, 8, false, nonzero_bytes(in[i] * ONES & masks) * one);
+    return count / 8 * 8;
+}
+
 TEMPLATE int64_t unpack_subbyte(uint8_t *restrict out, Run src, int64_t count, int width, bool big)
 {
     const uint8_t *restrict in = first_byte(src);
@@ -98,6 +117,8 @@ TEMPLATE int64_t unpack_subbyte(uint8_t *restrict out, Run src, int64_t count, i
 
 TEMPLATE int64_t unpack_as(Run dst, Run src, int64_t count, int width, bool big)
 {
+    if (width == 1)
+        return unpack_bits(first_byte(dst), src, count, big);
     if (width < 8)
         return unpack_subbyte(first_byte(dst), src, count, width, big);
     uint8_t *restrict out = first_byte(dst);
@@ -180,14 +201,10 @@ static int64_t pack_bools_portable(const Task *task, Place to, Place from, int64
 {
     uint8_t *restrict out = byte_at(to);
     const uint8_t *restrict in = byte_at(from);
-    const uint64_t ones = 0x0101010101010101, sevens = 0x7F * ones;
     /* The product carries the lowest bit of each byte to its own place in the highest byte. */
     uint64_t collector = task->dst.big ? 0x8040201008040201 : 0x0102040810204080;
-    for (int64_t i = 0; i < count / 8; i++) {
-        uint64_t word = load_word(in + 8 * i, false);
-        uint64_t nonzero = (((word & sevens) + sevens) | word) >> 7 & ones;
-        out[i] = (uint8_t)(nonzero * collector >> 56);
-    }
+    for (int64_t i = 0; i < count / 8; i++)
+        out[i] = (uint8_t)(nonzero_bytes(load_word(in + 8 * i, false)) * collector >> 56);
     return count / 8 * 8;
 }
 

@@ -7,7 +7,7 @@ enum { BUFFER = 4096 }; /* bytes */
 void split_task(const Task *task, Task *first, Task *second)
 {
     Run dst = task->dst, src = task->src;
-    bool maps_early = src.kind == FLOAT || (task->op == CONVERT && dst.width < src.width) ||
+    bool maps_early = src.kind == FLOATING || (task->op == CONVERT && dst.width < src.width) ||
                       (task->op == TRANSLATE && dst.width <= 8);
     *first = *second = *task;
     Run middle = maps_early ? dst : src;

@@ -84,7 +84,7 @@ static bool plan_columns(Walk *walk, Task task)
 
 static int band_pitch_for(int lane_size) { return TILE_LENGTH * lane_size + CACHE_LINE; }
 
-static void prefetch_run(Run run, int64_t count)
+TEMPLATE void prefetch_run(Run run, int64_t count)
 {
     int64_t reach = (count - 1) * run.step / 8, end = smaller(magnitude(reach), TILE_BYTES);
     for (int64_t byte = 0; byte < end + CACHE_LINE; byte += CACHE_LINE)
