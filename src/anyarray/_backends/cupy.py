@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyarray._backends.numpy import host_dtype
+from anyarray._backends.sharing import require_writable
 from anyarray._contract.backend import Backend
 from anyarray._contract.device import Device
 from anyarray._contract.dtypes import DType
 from anyarray._contract.info import ArrayInfo
+from anyarray._kernels.availability import require_cuda
 
 
 class CuPyBackend(Backend):
@@ -31,7 +33,8 @@ class CuPyBackend(Backend):
             return cupy.asarray(values, blocking=True)
 
     def from_dlpack(self, x: Any) -> cupy.ndarray:
-        return cupy.from_dlpack(x)
+        require_writable(x, self.name)
+        return cupy.from_dlpack(x, copy=False)
 
     def copy(self, x: cupy.ndarray, *, dtype: DType, device: Device | None) -> cupy.ndarray:
         with _own_device(device):
@@ -51,6 +54,5 @@ class CuPyBackend(Backend):
 def _own_device(device: Device | None) -> cupy.cuda.Device:
     if device is not None and device.space != "cuda":
         raise ValueError(f"the 'cupy' backend holds arrays on 'cuda' only; got '{device}'")
-    if not cupy.is_available():
-        raise RuntimeError("CuPy finds no CUDA device; check that the NVIDIA driver is installed")
+    require_cuda()
     return cupy.cuda.Device(None if device is None else device.index)

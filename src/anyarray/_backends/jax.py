@@ -8,7 +8,7 @@ from jax.core import ShapedArray, Tracer
 from numpy.typing import NDArray
 
 from anyarray._backends.numpy import host_dtype
-from anyarray._contract.backend import Backend
+from anyarray._contract.backend import Access, Backend
 from anyarray._contract.device import Device
 from anyarray._contract.dtypes import DType
 from anyarray._contract.info import ArrayInfo
@@ -50,6 +50,9 @@ class JaxBackend(Backend):
             return jax.dlpack.from_dlpack(x, copy=False)
         except (ValueError, jax.errors.JaxRuntimeError) as error:  # misaligned or strided
             raise BufferError(*error.args) from error
+
+    def access(self, x: Any) -> Access:
+        return "read"
 
     def copy(self, x: Any, *, dtype: DType, device: Device | None) -> Any:
         converted = x.copy() if dtype == x.dtype else x.astype(self.own_dtype(dtype))

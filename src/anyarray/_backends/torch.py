@@ -6,7 +6,8 @@ import torch
 import torch.utils.dlpack
 from numpy.typing import NDArray
 
-from anyarray._contract.backend import Backend
+from anyarray._backends.sharing import require_writable
+from anyarray._contract.backend import Access, Backend
 from anyarray._contract.device import Device
 from anyarray._contract.dtypes import DType, opaque
 from anyarray._contract.encoding import parse_name
@@ -62,9 +63,13 @@ class TorchBackend(Backend):
 
     def from_dlpack(self, x: Any) -> torch.Tensor:
         # PyTorch has no negative strides, and has aborted the process on being given them.
-        if any(stride < 0 for stride in getattr(x, "strides", None) or ()):
+        if min(getattr(x, "strides", None) or getattr(x, "bit_strides", None) or (0,)) < 0:
             raise BufferError("PyTorch cannot view memory with negative strides")
+        require_writable(x, self.name)
         return torch.utils.dlpack.from_dlpack(x)
+
+    def access(self, x: torch.Tensor) -> Access:
+        return "none" if x.is_neg() else "write"  # It would export the values before negation.
 
     def copy(self, x: torch.Tensor, *, dtype: DType, device: Device | None) -> torch.Tensor:
         place = x.device if device is None else _own_device(device)

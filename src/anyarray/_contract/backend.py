@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from anyarray._contract.dtypes import DType
     from anyarray._contract.info import ArrayInfo
     from anyarray._contract.protocols import DimSize
+
+Access: TypeAlias = Literal["write"] | Literal["read"] | Literal["none"]
 
 
 class Backend(ABC):
@@ -69,6 +71,10 @@ class Backend(ABC):
         except RuntimeError as error:  # NumPy's word for memory that the host cannot read
             raise BufferError(*error.args) from error
         return self.from_host(values, device=None, like=None)
+
+    def access(self, x: Any) -> Access:
+        """What another library may do with the memory of `x`, which DLPack does not always say."""
+        return "write"
 
     def defer(self, x: Any) -> Any:
         """For a lazy library: an array that reads another library's `x` only when computed."""

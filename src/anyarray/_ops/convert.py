@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from anyarray._contract.array import Array
 from anyarray._contract.backend import Backend
 from anyarray._contract.device import CPU, Device
 from anyarray._contract.dtypes import DType
+from anyarray._contract.info import ArrayInfo
 from anyarray._contract.protocols import DuckTypedArray
 from anyarray._contract.recognition import backend_of
 from anyarray._contract.registry import backend_named
@@ -193,21 +195,33 @@ def _across(x: Any, source: Backend, request: _Request) -> Any:
 
     on_host = info.device is not None and info.device.space in _HOST_SPACES
     if not on_host:
-        if info.device is not None and request.allows(info.device) and hasattr(x, "__dlpack__"):
-            shared = _share_device_memory(x, info.dtype, request)
-            if shared is not None:
-                return _within(shared, request)
+        if (near := _on_its_device(x, source, info, request)) is not None:
+            return near
         request.permit_copy(f"{target.name} cannot view this {source.name} array's memory")
     return _through_host(x, source, request)
 
 
-def _share_device_memory(x: Any, dtype: DType, request: _Request) -> Any:
-    if request.refusal(dtype):
+def _on_its_device(x: Any, source: Backend, info: ArrayInfo, request: _Request) -> Any:
+    """Convert through DLPack, without a trip to the host. `None` if that cannot be done."""
+    target, device = request.backend, info.device
+    imports = type(target).from_dlpack is not Backend.from_dlpack and hasattr(x, "__dlpack__")
+    if device is None or not imports or info.dtype.kind == "V" or not request.allows(device):
         return None
+    if not request.refusal(info.dtype) and source.access(x) != "none":
+        with contextlib.suppress(BufferError):
+            return _within(target.from_dlpack(x), request)
+    if request.copy is False:
+        return None
+    # A fresh copy has no strides, flags or packing that a library could object to.
+    found = info.dtype if info.dtype.bits >= 8 else DType(info.dtype.unpacked)
+    dtype = _lossless_dtype(found, request) if request.dtype is None else request.dtype
+    if device.space == "cuda_managed":
+        device = Device(f"cuda:{device.index}")
     try:
-        return request.backend.from_dlpack(x)
-    except BufferError:
+        plain = target.from_dlpack(source.copy(x, dtype=dtype, device=device))
+    except (BufferError, TypeError):  # The source may lack the dtype.
         return None
+    return _within(plain, request._replace(copy=None, device=None))
 
 
 def _through_host(x: Any, source: Backend, request: _Request) -> Any:

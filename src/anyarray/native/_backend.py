@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from anyarray._contract.backend import Backend
+from anyarray._contract.backend import Access, Backend
 from anyarray._contract.device import Device
 from anyarray._contract.dtypes import DType
 from anyarray._contract.info import ArrayInfo
 from anyarray.native._array import NativeArray
 from anyarray.native._inputs import dlpack_view
-from anyarray.native._memory import space_for
+from anyarray.native._memory import HOST, space_for
 from anyarray.native._transfer import duplicate
 from anyarray.native._view import view_of
 
@@ -26,7 +26,7 @@ class NativeBackend(Backend):
         return x.aval
 
     def to_host(self, x: NativeArray) -> NDArray[Any]:
-        host = x if x._view.space.on_host else x.to_device("cpu")
+        host = x._of(x._view.for_host() or duplicate(x._view, space=HOST))
         twin = x.dtype._twin
         # bfloat16 and its kin stay as they are, for the libraries that have them.
         if (
@@ -43,6 +43,9 @@ class NativeBackend(Backend):
 
     def from_dlpack(self, x: Any) -> NativeArray:
         return NativeArray._of(dlpack_view(x))
+
+    def access(self, x: NativeArray) -> Access:
+        return "read" if x.readonly else "write"
 
     def copy(self, x: NativeArray, *, dtype: DType, device: Device | None) -> NativeArray:
         view = x._view

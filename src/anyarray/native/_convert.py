@@ -13,7 +13,7 @@ from anyarray._contract.encoding import SMALL_FLOATS, Encoding
 from anyarray.native._codes import little_twin, lookup_codes, values_by_code
 from anyarray.native._memory import HOST, Space
 from anyarray.native._tiles import tiles
-from anyarray.native._view import View, allocate, view_of
+from anyarray.native._view import View, allocate, builtin_twin, view_of
 
 
 def convert(dst: View, src: View) -> None:
@@ -49,6 +49,8 @@ def unpack(view: View) -> Any:
     """The values, as an array of NumPy or CuPy. It shares memory if they need no unpacking."""
     if (shared := unpacked_in_place(view)) is not None:
         return shared
+    if not view.space.can_view(view.dtype.unpacked, 0, ()):
+        raise TypeError(f"a GPU cannot compute with {view.dtype}; call x.to_device('cpu') first")
     dtype = DType(view.dtype.unpacked)
     values = allocate(view.space.workspace, view.shape, dtype, order=view.memory_order())
     convert(values, view)
@@ -103,6 +105,8 @@ def same_values(a: DType, b: DType) -> bool:
 
 def _numpy_converts(dst: View, src: View) -> bool:
     """Let NumPy or CuPy do it, if both views are arrays of theirs."""
+    if builtin_twin(src.dtype._encoding) is None:
+        return False
     if (target := dst.ndarray()) is None or (source := src.ndarray()) is None:
         return False
     dst.space.xp.copyto(target, source, casting="unsafe")
@@ -135,7 +139,9 @@ def _translation(dst: DType, src: DType, space: Space) -> Any:
     with np.errstate(all="ignore"):  # The codes that would warn need not be in use.
         _encode(converted, values)
     move_bits(view_of(table), converted)
-    return space.xp.asarray(table)
+    placed = space.xp.asarray(table)
+    space.synchronize()  # Other streams will use it too.
+    return placed
 
 
 def _decode(src: View) -> Any:

@@ -20,7 +20,8 @@ def copyto(dst: Array, src: Operand, *, blocking: bool = True) -> None:
     """Copy `src` into `dst`: it converts, broadcasts and crosses devices.
 
     Either may be a native, NumPy or CuPy array, and they may overlap. Values are cast as by
-    NumPy's `astype`, so integers wrap.
+    NumPy's `astype`, so integers wrap. With `blocking=False`, work on a GPU is only queued on
+    CuPy's current stream, and both arrays are kept alive until it is done.
 
     Examples
     --------
@@ -32,7 +33,7 @@ def copyto(dst: Array, src: Operand, *, blocking: bool = True) -> None:
     array([-1., -8.], dtype=float32)
     """
     target = _destination(dst, "dst")
-    assign(target, read_view(src, target.dtype))
+    assign(target, read_view(src, target.dtype), blocking=blocking)
 
 
 @overload

@@ -86,7 +86,8 @@ class NativeCore(ArrayBase):
     def wrap(self, values: Any) -> Self:
         """A native array on this one's device, which holds an array like those of `unwrap`."""
         space = self._view.space
-        view = view_of(space.xp.asarray(values), space.workspace)
+        with self._computing():
+            view = view_of(space.xp.asarray(values), space.workspace)
         return self._of(view if view.space is space else duplicate(view, space=space))
 
     def _wrap_moved(self, values: Any) -> Self:
@@ -132,8 +133,7 @@ class NativeCore(ArrayBase):
         return self._view.space.active()
 
     def _on_host(self) -> Any:
-        view = self._view
-        return unpack(view if view.space.on_host else duplicate(view, space=HOST))
+        return unpack(self._view.for_host() or duplicate(self._view, space=HOST))
 
     def _mixed_devices(self, other: View) -> ValueError:
         return ValueError(

@@ -19,7 +19,7 @@ from anyarray.native._array import NativeArray
 from anyarray.native._files import FilePath, map_file
 from anyarray.native._inputs import dlpack_view, read_view, shared_view
 from anyarray.native._layout import Integers, read_count, read_layout, read_shape
-from anyarray.native._memory import HOST, Memory, space_for
+from anyarray.native._memory import HOST, Memory, find_space, space_for
 from anyarray.native._transfer import assign
 from anyarray.native._view import allocate
 
@@ -103,12 +103,13 @@ def from_address(
     """View `nbytes` at an address, laid out as for `frombuffer`.
 
     The array keeps `owner` alive, and trusts that the memory is valid for as long as that lives.
+    With no `device`, CUDA is asked where the address lies, if this process uses CUDA.
     """
     layout = read_layout(dtype, shape, offset, bit_offset, bit_strides)
     start, length = read_count(address, "address"), read_count(nbytes, "nbytes")
     if (length and not start) or length >= 2**60:
         raise ValueError(f"no memory can be {length} bytes at the address {start:#x}")
-    memory = Memory(start, length, owner, bool(readonly), space_for(device))
+    memory = Memory(start, length, owner, bool(readonly), find_space(start, device))
     return NativeArray._of(layout.over(memory, "the memory"))
 
 

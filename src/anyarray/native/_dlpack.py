@@ -110,7 +110,7 @@ def export(view: View, max_version: tuple[int, int] | None, *, copied: bool) -> 
 
 def consume(producer: Any, space: Space, *, may_copy: bool) -> View:
     """A view of what `producer` exports, which lies in `space`."""
-    stream, copy = space.dlpack_stream(), None if may_copy else False
+    stream, copy = space.exchange_stream(), None if may_copy else False
     try:
         capsule = producer.__dlpack__(stream=stream, max_version=(1, 1), copy=copy)
     except TypeError:  # It predates versions.

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyarray._contract.dtypes import DType
-from anyarray.native import _dlpack
-from anyarray.native._convert import unpacked_in_place
+from anyarray.native import _cuda_interface, _dlpack
+from anyarray.native._convert import unpack, unpacked_in_place
 from anyarray.native._core import NativeCore
 from anyarray.native._memory import HOST
 from anyarray.native._numpy_functions import call_function
@@ -19,13 +19,12 @@ from anyarray.native._transfer import duplicate
 
 
 class Exports(NativeCore):
-    """NumPy's three protocols, the buffer protocol and DLPack."""
+    """NumPy's three protocols, the buffer protocol, the CUDA array interface and DLPack."""
 
     __slots__ = ()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        view = self._view
-        if not view.space.on_host:
+        if (view := self._view.for_host()) is None:
             raise TypeError(
                 f"NumPy cannot read memory on '{self.device}'; call x.to_device('cpu') first"
             )
@@ -33,7 +32,7 @@ class Exports(NativeCore):
             return np.array(shared, dtype, copy=copy)
         if copy is False:
             raise ValueError(f"copy=False, but NumPy can only read this {view} array unpacked")
-        return np.asarray(self.unwrap(), dtype)
+        return np.asarray(unpack(view), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
         if any(map(is_foreign, map(type, (*inputs, *options.get("out", ()))))):
@@ -53,13 +52,20 @@ class Exports(NativeCore):
 
     def __buffer__(self, flags: int, /) -> memoryview:
         # `np.asarray` asks this first, so it must give the dtype that `__array__` gives.
-        shared = unpacked_in_place(self._view) if self._view.space.on_host else None
+        view = self._view.for_host()
+        shared = view and unpacked_in_place(view)
         if shared is None:
             raise BufferError(
                 f"a buffer cannot describe this {self._view} array on '{self.device}'; use "
                 "tobytes() for its packed bytes, or numpy.asarray() for its values"
             )
         return memoryview(shared)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if self._view.space.on_host:
+            raise AttributeError(f"an array on '{self.device}' has no __cuda_array_interface__")
+        return _cuda_interface.export(self._view)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._view.space.dlpack_device
@@ -74,6 +80,9 @@ class Exports(NativeCore):
         copy: bool | None = None,
     ) -> Any:
         view = self._view
+        if dl_device == HOST.dlpack_device:
+            view = view.for_host() or view
+        original = view
         space = view.space if dl_device in (None, view.space.dlpack_device) else HOST
         if dl_device not in (None, space.dlpack_device) or (copy is False and space != view.space):
             raise BufferError(f"cannot export from '{self.device}' to DLPack's device {dl_device}")
@@ -91,4 +100,4 @@ class Exports(NativeCore):
             if obstacle := _dlpack.obstacle(view):
                 raise BufferError(f"DLPack cannot describe {view}, as {obstacle}")
         space.hand_over(stream)
-        return _dlpack.export(view, max_version, copied=view is not self._view)
+        return _dlpack.export(view, max_version, copied=view is not original)

@@ -8,8 +8,9 @@ from anyarray._contract.device import dlpack_device
 from anyarray._contract.dtypes import DType
 from anyarray._contract.recognition import backend_of
 from anyarray._contract.wording import show
+from anyarray._ops.convert import asarray
 from anyarray._ops.python_data import is_python_data, read_python, require_numbers
-from anyarray.native import _dlpack
+from anyarray.native import _cuda_interface, _dlpack
 from anyarray.native._memory import space_for
 from anyarray.native._view import View, view_of
 
@@ -21,7 +22,10 @@ def read_view(obj: Any, dtype: DType | None = None) -> View:
     if is_python_data(obj):
         return view_of(read_python(obj, dtype))
     backend = backend_of(obj)
-    values = np.asanyarray(obj) if backend is None else backend.to_host(obj)
+    if backend is not None and not isinstance(obj, np.generic):
+        view: View = asarray(obj, backend="native")._view
+        return view
+    values = np.asanyarray(obj)
     require_numbers(values, obj)
     return _unmasked_view(values)
 
@@ -33,9 +37,14 @@ def shared_view(obj: Any) -> View | None:
         return _unmasked_view(obj)
     if isinstance(own := getattr(obj, "_view", None), View):
         return own
+    backend = backend_of(obj)
+    if backend is not None and backend.name == "cupy":
+        return dlpack_view(obj)
     # A library's backend knows better than its exports, which can leave out a flag or padding.
-    if backend_of(obj) is not None or is_python_data(obj):
+    if backend is not None or is_python_data(obj):
         return None
+    if hasattr(obj, "__cuda_array_interface__"):
+        return _cuda_interface.consume(obj)
     if hasattr(obj, "__dlpack__"):
         return dlpack_view(obj)
     try:
@@ -46,6 +55,10 @@ def shared_view(obj: Any) -> View | None:
 
 def dlpack_view(obj: Any, *, may_copy: bool = False) -> View:
     """A view of what `obj` exports through DLPack."""
+    if (backend := backend_of(obj)) is not None and backend.name == "cupy":
+        return view_of(obj, space_for(obj.device))  # Its capsules corrupt negative strides.
+    if backend is not None and backend.access(obj) == "none":
+        raise BufferError(f"the memory of this {backend.name} array does not hold its values")
     device = dlpack_device(obj)
     if device is None or device.space == "opencl":
         raise BufferError(f"a native array cannot view the memory of {show(obj)}")

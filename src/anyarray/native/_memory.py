@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from anyarray._contract.device import CPU, Device
 from anyarray._kernels import cpu
+from anyarray._kernels.availability import may_hold_device_memory
 from anyarray._kernels.interface import Kernels
 
 
@@ -30,6 +32,7 @@ class Space:
 
     device: Device = CPU
     on_host = True  # The CPU computes on it.
+    host_can_read = True
     xp: Any = np
     kernels: Kernels = cpu
     dlpack_device = (1, 0)
@@ -61,9 +64,15 @@ class Space:
         whole = bytes_at(memory.address, (memory.nbytes,), (1,), memory, readonly=memory.readonly)
         return np.ndarray(shape, dtype, whole, offset, strides)
 
-    def dlpack_stream(self) -> int | None:
-        """What a DLPack producer is told of the stream on which its memory will be used."""
+    def synchronize(self) -> None:
+        """Wait until the work queued so far is done."""
+
+    def exchange_stream(self) -> int | None:
+        """The stream on which work is queued, as DLPack and the CUDA array interface name it."""
         return None
+
+    def wait_for(self, stream: int) -> None:
+        """Make later work follow what another library has queued on `stream`."""
 
     def hand_over(self, stream: object) -> None:
         """Make the work so far visible to a DLPack consumer that will use `stream`."""
@@ -85,9 +94,32 @@ HOST = Space()
 def space_for(device: object) -> Space:
     """The space that a `device=` argument names."""
     found = CPU if device is None else Device(device)
-    if found != CPU:
-        raise ValueError(f"a native array lies on 'cpu'; got '{found}'")
-    return HOST
+    if found == CPU:
+        return HOST
+    if found.space not in ("cuda", "cuda_host", "cuda_managed"):
+        raise ValueError(
+            f"a native array lies on 'cpu', 'cuda', 'cuda_host' or 'cuda_managed'; got '{found}'"
+        )
+    from anyarray.native._cuda import cuda_space
+
+    return cuda_space(found)
+
+
+def find_space(address: int, device: object) -> Space:
+    """The space in which an address lies. A `device` that is given must agree."""
+    claimed = None if device is None else space_for(device)
+    if not address or not may_hold_device_memory():
+        return claimed or HOST
+    if claimed is HOST and "cupy" not in sys.modules:  # It is not worth starting CUDA to check.
+        return HOST
+    from anyarray.native._cuda import space_at
+
+    found = space_at(address)
+    if claimed is None or Device(device) == found.device.space:
+        return found
+    if claimed not in (found, found.workspace):
+        raise ValueError(f"the address {address:#x} lies on '{found.device}', not on '{device}'")
+    return claimed
 
 
 class _Exposed:

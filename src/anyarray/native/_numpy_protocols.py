@@ -80,13 +80,14 @@ def call_ufunc(
     is_plain = options.keys() <= {"axis", "keepdims"} and inputs[0] is like and like.ndim > 0
     if method == "reduce" and ufunc in _REDUCTIONS and is_plain:
         return getattr(like, _REDUCTIONS[ufunc])(**{"axis": 0, **options})
-    call = Call(like)
+    call, xp = Call(like), like._view.space.xp
     with like._computing():
         out = options.pop("out", None)
         options = {name: call.argument(value) for name, value in options.items()}
         if out is not None:
             targets = tuple(map(call.target, out))
             options["out"] = targets[0] if len(targets) == 1 else targets
+        inputs = tuple(xp.asarray(x) if type(x) is list else x for x in inputs)
         first = call.target(inputs[0]) if method == "at" else call.argument(inputs[0])
         function = getattr(like._view.space.counterpart(ufunc), method)
         return call.run(function, first, *map(call.argument, inputs[1:]), **options)

@@ -24,7 +24,7 @@ def reshaped(view: View, shape: tuple[int, ...]) -> View | None:
     """The elements in C order, in a new shape, or `None` if no strides can give that."""
     if view.is_dense():
         return view._replace(shape=shape, strides=dense_strides(shape, view.dtype.bits))
-    runs = _even_runs(view)
+    runs = even_runs(view)
     strides: list[int] = []
     left, stride = 1, view.dtype.bits
     for size in reversed(shape):
@@ -37,7 +37,7 @@ def reshaped(view: View, shape: tuple[int, ...]) -> View | None:
     return view._replace(shape=shape, strides=tuple(strides))
 
 
-def _even_runs(view: View) -> list[tuple[int, int]]:
+def even_runs(view: View) -> list[tuple[int, int]]:
     """The size and stride of each axis, after merging those that continue one another."""
     runs: list[tuple[int, int]] = []
     for size, stride in zip(*view.squeezed()[2:4], strict=True):

@@ -1,4 +1,4 @@
-"""Assignment and copies: broadcasting, overlap and read-only memory."""
+"""Assignment and copies: broadcasting, overlap, read-only memory and devices."""
 
 from collections.abc import Sequence
 
@@ -8,16 +8,20 @@ from anyarray.native._memory import Space
 from anyarray.native._view import View, allocate
 
 
-def assign(dst: View, src: View) -> None:
-    """`dst[...] = src`."""
+def assign(dst: View, src: View, *, blocking: bool = True) -> None:
+    """`dst[...] = src`. Unless it is `blocking`, a GPU may still be at it on return."""
     require_writable(dst)
     repeated = src.broadcast(dst.shape)
     if dst.may_overlap(src):
         if _same_elements(dst, repeated):
             return
         repeated = duplicate(src, space=src.space.workspace).broadcast(dst.shape)
-    with dst.space.active():
+    if dst.space.on_host and src.space.on_host:
         convert(dst, repeated)
+    else:
+        from anyarray.native._bus import copy_with_gpu
+
+        copy_with_gpu(dst, repeated, blocking=blocking)
 
 
 def duplicate(

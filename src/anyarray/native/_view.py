@@ -107,7 +107,14 @@ class View(NamedTuple):
 
     def squeezed(self) -> View:
         """Without the axes of length 1."""
+        if 1 not in self.shape:
+            return self
         return self.permuted([axis for axis, size in enumerate(self.shape) if size != 1])
+
+    def distinct(self) -> View:
+        """With a length of 1 on each axis along which it only repeats itself."""
+        axes = zip(self.shape, self.strides, strict=True)
+        return self._replace(shape=tuple(size if stride else min(size, 1) for size, stride in axes))
 
     def broadcast(self, shape: tuple[int, ...]) -> View:
         """Repeated to fill `shape`. As in assignment, spare leading axes of length 1 go."""
@@ -126,6 +133,15 @@ class View(NamedTuple):
     def frozen(self) -> View:
         """Read-only."""
         return self._replace(memory=dataclasses.replace(self.memory, readonly=True))
+
+    def for_host(self) -> View | None:
+        """The same memory as the CPU's own, once it is safe to read; `None` if it never is."""
+        if not self.space.host_can_read:
+            return None
+        if self.space is HOST:
+            return self
+        self.space.synchronize()
+        return self._replace(memory=dataclasses.replace(self.memory, space=HOST))
 
     def stored(self) -> View:
         """As it is stored, without any conjugation."""
@@ -167,6 +183,10 @@ class View(NamedTuple):
         if self.offset % 8 or any(stride % 8 and size > 1 for size, stride in axes):
             return None
         strides = tuple([stride // 8 for stride in self.strides])
+        if not self.space.on_host:  # An unused stride would count as misaligned.
+            strides = tuple(
+                step * (size > 1) for size, step in zip(self.shape, strides, strict=True)
+            )
         if not self.space.can_view(dtype, self.address, strides):
             return None
         return self.space.ndarray(self.memory, self.offset // 8, self.shape, strides, dtype)

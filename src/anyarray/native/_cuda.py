@@ -1,0 +1,178 @@
+"""The three CUDA spaces. Every allocation, copy and kernel in them goes through CuPy."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from anyarray._contract.device import Device
+from anyarray._kernels.availability import require_cuda
+from anyarray.native._memory import HOST, Memory, Space
+
+cupy = require_cuda()
+runtime = cupy.cuda.runtime
+
+_OUT_OF_MEMORY = 2  # cudaErrorMemoryAllocation
+_LEGACY_STREAM = 1  # Both exchange protocols spell the default stream so, and forbid 0.
+_UNORDERED = -1
+_SPACE_BY_POINTER_TYPE = {1: "cuda_host", 2: "cuda", 3: "cuda_managed"}
+
+
+class PinnedSpace(Space):
+    """Host memory that a GPU can copy from and to while the CPU goes on."""
+
+    device = Device("cuda_host")
+    dlpack_device = (3, 0)
+
+    @property
+    def workspace(self) -> Space:
+        return HOST
+
+    def allocate(self, nbytes: int, *, zeroed: bool = False) -> Memory:
+        block = _allocate(cupy.cuda.alloc_pinned_memory, nbytes, self.device)
+        if zeroed:
+            np.frombuffer(block, np.uint8, nbytes).fill(0)
+        return Memory(block.ptr, nbytes, block, False, self)
+
+    def wait_for(self, stream: int) -> None:
+        runtime.streamSynchronize(stream)
+
+
+class DeviceSpace(Space):
+    """The memory of one GPU. Work on it is queued on CuPy's current stream."""
+
+    on_host = False
+    host_can_read = False
+    xp = cupy
+    tile_size = 1 << 24
+
+    def __init__(self, index: int) -> None:
+        from anyarray._kernels import cuda
+
+        self.index, self.kernels = index, cuda
+        self.device, self.dlpack_device = Device(f"cuda:{index}"), (2, index)
+
+    @property
+    def stream(self) -> Any:
+        """CuPy's current stream on this GPU."""
+        return cupy.cuda.get_current_stream(self.index)
+
+    def active(self) -> contextlib.AbstractContextManager[Any]:
+        device: contextlib.AbstractContextManager[Any] = cupy.cuda.Device(self.index)
+        return device
+
+    def allocate(self, nbytes: int, *, zeroed: bool = False) -> Memory:
+        with self.active():
+            block = _allocate(self._allocator, nbytes, self.device)
+            if zeroed:
+                block.memset_async(0, nbytes, self.stream)
+        return Memory(block.ptr, nbytes, block, False, self)
+
+    def _allocator(self, nbytes: int) -> Any:
+        return cupy.cuda.alloc(nbytes)
+
+    def can_view(self, dtype: np.dtype[Any], address: int, strides: tuple[int, ...]) -> bool:
+        # CuPy checks none of this: it would misread swapped bytes, and fault on misaligned ones.
+        is_aligned = not any(number % dtype.itemsize for number in (address, *strides))
+        return is_aligned and dtype.isnative and dtype.char not in "gG"
+
+    def ndarray(
+        self,
+        memory: Memory,
+        offset: int,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        dtype: np.dtype[Any],
+    ) -> Any:
+        whole = cupy.cuda.UnownedMemory(memory.address, memory.nbytes, memory, self.index)
+        return cupy.ndarray(shape, dtype, cupy.cuda.MemoryPointer(whole, offset), strides)
+
+    def counterpart(self, function: Any) -> Any:
+        package = getattr(function, "__module__", "numpy").replace("numpy", "cupy", 1)
+        found = getattr(sys.modules.get(package, cupy), function.__name__, None)
+        if found is None:
+            raise TypeError(
+                f"CuPy has no {function.__name__}(); to use NumPy's, call x.to_device('cpu') first"
+            )
+        return found
+
+    def synchronize(self) -> None:
+        with self.active():
+            self.stream.synchronize()
+
+    def exchange_stream(self) -> int:
+        return int(self.stream.ptr) or _LEGACY_STREAM
+
+    def wait_for(self, stream: int) -> None:
+        self._order(stream, self.exchange_stream())
+
+    def hand_over(self, stream: Any) -> None:
+        if stream is None:  # NumPy says this of managed memory, and then reads it at once.
+            self.synchronize()
+        elif stream != _UNORDERED:
+            self._order(self.exchange_stream(), stream)
+
+    def _order(self, first: int, second: int) -> None:
+        """Make one stream wait for what another holds now. The host does not wait."""
+        if not all(isinstance(stream, int) and stream > 0 for stream in (first, second)):
+            raise ValueError(f"a stream is 1, 2 or a handle; got {min(first, second, key=repr)!r}")
+        if first != second:
+            with self.active():
+                event = cupy.cuda.Event(disable_timing=True)
+                runtime.eventRecord(event.ptr, first)
+                runtime.streamWaitEvent(second, event.ptr)
+
+
+class ManagedSpace(DeviceSpace):
+    """Memory that moves between the host and a GPU on demand. The GPU computes on it."""
+
+    host_can_read = True
+
+    def __init__(self, index: int) -> None:
+        super().__init__(index)
+        self.device, self.dlpack_device = Device(f"cuda_managed:{index}"), (13, index)
+
+    @property
+    def workspace(self) -> Space:
+        return _space("cuda", self.index)
+
+    def _allocator(self, nbytes: int) -> Any:
+        return cupy.cuda.malloc_managed(nbytes)
+
+
+_PINNED = PinnedSpace()
+
+
+def cuda_space(device: Device) -> Space:
+    """The space of a CUDA device. With no index, that is the current GPU."""
+    if device.space == "cuda_host":
+        return _PINNED
+    return _space(device.space, runtime.getDevice() if device.index is None else device.index)
+
+
+@functools.cache
+def _space(name: str, index: int) -> Space:
+    if index >= (count := runtime.getDeviceCount()):
+        raise ValueError(f"there is no '{name}:{index}': this machine has {count} GPU(s)")
+    return DeviceSpace(index) if name == "cuda" else ManagedSpace(index)
+
+
+def space_at(address: int) -> Space:
+    """The space in which an address lies."""
+    found = runtime.pointerGetAttributes(address)
+    name = _SPACE_BY_POINTER_TYPE.get(found.type)
+    return HOST if name is None else cuda_space(Device(f"{name}:{found.device}"))
+
+
+def _allocate(allocator: Callable[[int], Any], nbytes: int, device: Device) -> Any:
+    try:
+        return allocator(max(nbytes, 1))  # A null pointer would belong to no space.
+    except (MemoryError, runtime.CUDARuntimeError) as error:
+        if getattr(error, "status", _OUT_OF_MEMORY) != _OUT_OF_MEMORY:
+            raise
+        raise MemoryError(f"cannot allocate {nbytes:,} bytes on '{device}': {error}") from None
