@@ -1,20 +1,19 @@
 """The native array beside NumPy's best idiom, a Numba loop, and the speed of memory.
 
-Run `python -m tests.benchmarks.native`. It needs Numba. All rivals get one thread, unless
-ANYARRAY_NUM_THREADS gives anyarray more.
+Run `python -m tests.benchmarks.native`. It needs Numba. Everything runs on one thread, except
+in the column that names anyarray's usual number of threads.
 """
 
-import os
+import mmap
 import tempfile
 import time
 import tracemalloc
 from pathlib import Path
 
-os.environ.setdefault("ANYARRAY_NUM_THREADS", "1")
-
 import numpy as np
 
 from anyarray import DType, native
+from anyarray._kernels import cpu
 from tests.benchmarks import rivals
 from tests.benchmarks.timing import best_times, print_table
 
@@ -46,7 +45,19 @@ def random_array(size, dtype):
     return native.frombuffer(raw, dtype), raw
 
 
+def on_all_threads(job):
+    cpu.use_threads(cpu.THREADS)
+    job()
+    cpu.use_threads(1)
+
+
+def touch_fresh_pages(nbytes):
+    """What any allocating job pays before it computes: the system zeroes each page."""
+    np.empty(nbytes, np.uint8)[:: mmap.PAGESIZE] = 1
+
+
 def conversion(size, source, target, with_numpy, with_numba):
+    """A row of the table for `out`, and one of the table for allocating."""
     x, raw = random_array(size, source)
     expected = with_numpy(raw)
     flat = np.zeros_like(expected)
@@ -68,12 +79,32 @@ def conversion(size, source, target, with_numpy, with_numba):
         "into": into,
         "limit": larger.max if raw.nbytes > flat.nbytes else lambda: flat.view(np.uint8).fill(1),
         "numba": lambda: with_numba(raw, flat),
-        "fresh": fresh,
+    }
+    allocating = {
+        "ours": fresh,
+        "threads": lambda: on_all_threads(fresh),
+        "fill": lambda: np.ones(flat.nbytes, np.uint8),
+        "touch": lambda: touch_fresh_pages(flat.nbytes),
         "numpy": lambda: with_numpy(raw),
     }
-    t = best_times(jobs, number=max(1, 2**23 // size))
-    ratios = t["into"] / t["limit"], t["into"] / t["numba"], t["numpy"] / t["fresh"]
-    return [f"{t['into'] * 1e3:.3g}", *(f"{ratio:.2f}" for ratio in ratios)]
+    number = max(1, 2**23 // size)
+    t, a = best_times(jobs, number=number, rounds=25), best_times(allocating, number=number)
+    numpy = a.pop("numpy")
+    return (
+        [f"{t['into'] * 1e3:.3g}", *(f"{t['into'] / t[peer]:.2f}" for peer in ("limit", "numba"))],
+        [f"{a['ours'] * 1e3:.3g}", *(f"{numpy / seconds:.2f}" for seconds in a.values())],
+    )
+
+
+def conversions(size):
+    rows = {name: conversion(size, *job) for name, job in CONVERSIONS.items()}
+    speeds = ["speed-up", f"on {cpu.THREADS} threads", "`np.ones`", "page faults alone"]
+    headers = (
+        [f"{size:,} elements, into `out`", "ms", "÷ limit", "÷ Numba"],
+        [f"{size:,} elements, allocating", "ms", *speeds],
+    )
+    for i, header in enumerate(headers):
+        print_table(header, [[name, *pair[i]] for name, pair in rows.items()])
 
 
 def fused(size):
@@ -122,10 +153,10 @@ def large_file(folder):
 
 
 def main():
+    cpu.use_threads(1)
     for size in (2**26, 2**18):
-        header = [f"{size:,} elements", "ms", "÷ limit", "÷ Numba", "NumPy ÷ ours, allocating"]
-        print_table(header, [[name, *conversion(size, *job)] for name, job in CONVERSIONS.items()])
-        print_table([f"{size:,} elements", "ms", "NumPy ÷ ours"], fused(size))
+        conversions(size)
+        print_table([f"{size:,} elements", "ms", "speed-up"], fused(size))
     slicing()
     with tempfile.TemporaryDirectory() as folder:
         header = ["int4 memmap", "s for 0.5 GB", "s for 2 GB", "MB allocated"]

@@ -9,6 +9,7 @@ def best_times(jobs, *, number=1, rounds=7, names=None):
     best = dict.fromkeys(jobs, float("inf"))
     for _ in range(rounds):
         for label, timer in timers.items():
+            timer.timeit(1)  # or it would find the cache as the job before it left it
             best[label] = min(best[label], timer.timeit(number) / number)
     return best
 

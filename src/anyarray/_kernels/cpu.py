@@ -19,12 +19,12 @@ try:
         use_path,
         use_threads,
     )
-except ModuleNotFoundError as error:
+except ModuleNotFoundError as _error:
     raise ImportError(
         "anyarray.native needs anyarray's C extension, which was not built when anyarray was "
         "installed. Install a C compiler and Python's headers, then run "
         "`pip install --force-reinstall --no-deps --no-cache-dir anyarray`."
-    ) from error
+    ) from _error
 
 __all__ = [
     "THREADS",

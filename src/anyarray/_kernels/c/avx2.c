@@ -18,6 +18,11 @@ AVX2 TEMPLATE __m128i load_half(const uint8_t *p) { return _mm_loadu_si128((cons
 AVX2 TEMPLATE void store(uint8_t *p, Vector v) { _mm256_storeu_si256((Vector *)p, v); }
 AVX2 TEMPLATE Vector bytes_of(int value) { return _mm256_set1_epi8((char)value); }
 
+AVX2 TEMPLATE void put(uint8_t *p, Vector v, Flow flow)
+{
+    flow.streams ? _mm256_stream_si256((Vector *)p, v) : store(p, v);
+}
+
 AVX2 TEMPLATE Vector load_twice(const uint8_t *p)
 {
     return _mm256_broadcastsi128_si256(load_half(p));
@@ -30,10 +35,7 @@ AVX2 TEMPLATE Vector load_halves(const uint8_t *low, const uint8_t *high)
 
 /* Packing works within each half of a vector. These put its results back in order. */
 
-AVX2 TEMPLATE Vector pack_16_to_8(Vector a, Vector b)
-{
-    return _mm256_permute4x64_epi64(_mm256_packus_epi16(a, b), 0xD8);
-}
+AVX2 TEMPLATE Vector in_order(Vector packed) { return _mm256_permute4x64_epi64(packed, 0xD8); }
 
 /* Lanes must lie from 0 to 255. */
 AVX2 TEMPLATE Vector pack_32_to_8(const Vector v[4])
@@ -44,14 +46,16 @@ AVX2 TEMPLATE Vector pack_32_to_8(const Vector v[4])
 }
 
 /* Stores the low `width` bits of 32 lanes. */
-AVX2 TEMPLATE void store_narrowed(uint8_t *out, Vector v[4], int width)
+AVX2 TEMPLATE void store_narrowed(uint8_t *out, Vector v[4], int width, Flow flow)
 {
     for (int i = 0; i < 4; i++)
         v[i] = _mm256_and_si256(v[i], _mm256_set1_epi32((int)low_bits(width)));
     if (width == 8)
-        store(out, pack_32_to_8(v));
+        put(out, pack_32_to_8(v), flow);
     for (int i = 0; width == 16 && i < 4; i += 2)
-        store(out + 16 * i, _mm256_permute4x64_epi64(_mm256_packus_epi32(v[i], v[i + 1]), 0xD8));
+        put(out + 16 * i, in_order(_mm256_packus_epi32(v[i], v[i + 1])), flow);
+    for (int i = 0; width == 32 && i < 4; i++)
+        put(out + 32 * i, v[i], flow);
 }
 
 /* 1, 2 or 4 bits to bytes, through a table that may do no more than extend the sign */
@@ -95,16 +99,19 @@ AVX2 TEMPLATE Vector next_32_codes(const uint8_t *in, int width, bool big)
 }
 
 AVX2 TEMPLATE int64_t expand_as(uint8_t *out, const uint8_t *in, int64_t count, Vector table,
-                                int width, bool big)
+                                Flow flow, int width, bool big)
 {
-    for (int64_t i = 0; i < count / 32; i++, in += 4 * width)
-        store(out + 32 * i, _mm256_shuffle_epi8(table, next_32_codes(in, width, big)));
+    for (int64_t i = 0; i < count / 32; i++, in += 4 * width) {
+        read_ahead(in, 4 * width, flow);
+        put(out + 32 * i, _mm256_shuffle_epi8(table, next_32_codes(in, width, big)), flow);
+    }
     return count / 32 * 32;
 }
 
 AVX2 static int64_t expand_avx2(const Task *task, Place to, Place from, int64_t count)
 {
-    FOR_SUBBYTE_FORMATS(task->src, expand_as, byte_at(to), byte_at(from), count, byte_table(task))
+    uint8_t *out = byte_at(to), *in = byte_at(from);
+    FOR_SUBBYTE_FORMATS(task->src, expand_as, out, in, count, byte_table(task), flow_to(task, out))
 }
 
 /* Any width up to 25 bits, or whole bytes up to 32, at any bit and any short step, to lanes.
@@ -128,6 +135,7 @@ typedef struct {
     Vector shuffle, left, right;
     Vector table[2];
     int64_t step, upper; /* bytes to the next eight elements, and to the upper four of these */
+    Flow flow;
 } Spreader;
 
 typedef enum { AS_IS, TO_FLOAT, THROUGH_8, THROUGH_16 } Finish;
@@ -165,16 +173,18 @@ AVX2 TEMPLATE Vector spread_8(const Spreader *s, const uint8_t *in, Finish finis
 AVX2 TEMPLATE int64_t spread_as(uint8_t *out, const uint8_t *in, int64_t groups, Spreader s,
                                 int width, Finish finish, Kind kind)
 {
-    for (int64_t i = 0; width == 32 && i < groups; i++)
-        store(out + 32 * i, spread_8(&s, in + i * s.step, finish, kind));
-    for (int64_t i = 0; width < 32 && i < groups; i += 4) {
-        Vector v[4];
-        uint8_t last[64]; /* for a final round of fewer than four groups */
+    Vector v[4];
+    int64_t i = 0;
+    for (; i + 4 <= groups; i += 4) {
+        read_ahead(in + i * s.step, 4 * width, s.flow);
         for (int j = 0; j < 4; j++)
-            v[j] = spread_8(&s, in + smaller(i + j, groups - 1) * s.step, finish, kind);
-        store_narrowed(i + 4 <= groups ? out + i * width : last, v, width);
-        for (int j = 0; i + 4 > groups && i + j < groups; j++)
-            memcpy(out + (i + j) * width, last + j * width, (size_t)width);
+            v[j] = spread_8(&s, in + (i + j) * s.step, finish, kind);
+        store_narrowed(out + i * width, v, width, s.flow);
+    }
+    for (uint8_t last[128]; i < groups; i++) {
+        v[0] = v[1] = v[2] = v[3] = spread_8(&s, in + i * s.step, finish, kind);
+        store_narrowed(last, v, width, (Flow){0});
+        memcpy(out + i * width, last, (size_t)width);
     }
     return 8 * groups;
 }
@@ -198,6 +208,7 @@ AVX2 static int64_t spread_avx2(const Task *task, Place to, Place from, int64_t 
     Spreader s = make_spreader(task, src);
     int64_t groups = readable_groups(src, count, s.upper + 16);
     uint8_t *out = first_byte(dst), *in = first_byte(src);
+    s.flow = flow_to(task, out);
     if (task->op == TRANSLATE)
         return task->code_width <= 3 ? spread_as(out, in, groups, s, 32, THROUGH_8, UNSIGNED)
                                      : spread_as(out, in, groups, s, 32, THROUGH_16, UNSIGNED);
@@ -222,16 +233,20 @@ AVX2 TEMPLATE uint32_t compress_32_bits(Vector v, bool nonzero, bool big)
 
 /* Multiplying and adding joins neighbours, until each lane holds one byte of codes. */
 AVX2 TEMPLATE int64_t compress_as(uint8_t *out, const uint8_t *in, int64_t count, bool nonzero,
-                                  int width, bool big)
+                                  Flow flow, int width, bool big)
 {
-    const int vectors = width == 1 ? 1 : 8 / width;
+    const int vectors = 8 / width;
     Vector pairs = _mm256_set1_epi16((short)(big ? 0x0100 | 1 << width : 0x0001 | 0x100 << width));
     Vector quads = _mm256_set1_epi32(big ? 0x00010010 : 0x00100001);
     int64_t rounds = count / (32 * vectors);
     for (int64_t i = 0; i < rounds; i++, in += 32 * vectors) {
         Vector v[4];
+        read_ahead(in, 32 * vectors, flow);
         if (width == 1) {
-            store_lane(out, i, 32, UNSIGNED, compress_32_bits(load(in), nonzero, big));
+            uint32_t words[8];
+            for (int j = 0; j < 8; j++)
+                words[j] = compress_32_bits(load(in + 32 * j), nonzero, big);
+            put(out + 32 * i, load((const uint8_t *)words), flow);
             continue;
         }
         for (int j = 0; j < vectors; j++) {
@@ -239,7 +254,8 @@ AVX2 TEMPLATE int64_t compress_as(uint8_t *out, const uint8_t *in, int64_t count
             v[j] = _mm256_maddubs_epi16(v[j], pairs);
             v[j] = width == 2 ? _mm256_madd_epi16(v[j], quads) : v[j];
         }
-        store(out + 32 * i, width == 2 ? pack_32_to_8(v) : pack_16_to_8(v[0], v[1]));
+        v[0] = width == 2 ? pack_32_to_8(v) : in_order(_mm256_packus_epi16(v[0], v[1]));
+        put(out + 32 * i, v[0], flow);
     }
     return rounds * 32 * vectors;
 }
@@ -247,9 +263,10 @@ AVX2 TEMPLATE int64_t compress_as(uint8_t *out, const uint8_t *in, int64_t count
 AVX2 static int64_t compress_avx2(const Task *task, Place to, Place from, int64_t count)
 {
     uint8_t *out = byte_at(to), *in = byte_at(from);
+    Flow flow = flow_to(task, out);
     if (task->op == TRANSLATE)
-        return IN_BOTH_ORDERS(task->dst, compress_as, out, in, count, true, 1);
-    FOR_SUBBYTE_FORMATS(task->dst, compress_as, out, in, count, false)
+        return IN_BOTH_ORDERS(task->dst, compress_as, out, in, count, true, flow, 1);
+    FOR_SUBBYTE_FORMATS(task->dst, compress_as, out, in, count, false, flow)
 }
 
 /* float32 to 8 or 16 bits */
@@ -260,12 +277,14 @@ AVX2 TEMPLATE void narrow_as(const Task *task, uint8_t *out, const uint8_t *in, 
                              Operation op, int width)
 {
     __m256 scale = _mm256_set1_ps((float)task->scale), least = scale, most = scale;
+    Flow flow = flow_to(task, out);
     if (op == QUANTIZE) {
         least = _mm256_set1_ps((float)lowest_code(task));
         most = _mm256_set1_ps((float)highest_code(task));
     }
     for (int64_t i = 0; i < count / 32; i++) {
         Vector v[4];
+        read_ahead(in + 128 * i, 128, flow);
         for (int j = 0; j < 4; j++) {
             __m256 x = _mm256_castsi256_ps(load(in + 128 * i + 32 * j));
             if (op == QUANTIZE) {
@@ -276,7 +295,7 @@ AVX2 TEMPLATE void narrow_as(const Task *task, uint8_t *out, const uint8_t *in, 
                 v[j] = _mm256_cvttps_epi32(x); /* out of range, the low byte is rightly 0 */
             }
         }
-        store_narrowed(out + 4 * width * i, v, width);
+        store_narrowed(out + 4 * width * i, v, width, flow);
     }
 }
 
@@ -333,25 +352,21 @@ static bool casts_only(const Task *task) { return casts(task) && !is_move(task);
 
 AVX2 static int64_t cast_avx2(const Task *task, Place to, Place from, int64_t count)
 {
-    Run dst = run_at(task->dst, to), src = run_at(task->src, from);
-    return cast_lanes(dst, src, count);
+    return cast_lanes(run_at(task->dst, to), run_at(task->src, from), count);
 }
 
 AVX2 static int64_t fold_avx2(const Task *task, Place to, Place from, int64_t count)
 {
-    Run dst = run_at(task->dst, to), src = run_at(task->src, from);
-    return fold_lanes(task->op, dst, src, count);
+    return fold_lanes(task->op, run_at(task->dst, to), run_at(task->src, from), count);
 }
 
 /* Four rounds of interleaving rows `i` and `i + 8` transpose the 16 by 16 bytes in each half. */
 AVX2 static void transpose_avx2(uint8_t *out, int64_t out_pitch, const uint8_t *in,
                                 int64_t in_pitch, int size)
 {
-    if (size > 1) {
+    if (size > 1)
         portable_path.transpose(out, out_pitch, in, in_pitch, size);
-        return;
-    }
-    for (int left = 0; left < BLOCK; left += 16) {
+    for (int left = 0; size == 1 && left < BLOCK; left += 16) {
         Vector rows[16], mixed[16];
         for (int i = 0; i < 16; i++)
             rows[i] = load_halves(in + i * in_pitch + left, in + (i + 16) * in_pitch + left);

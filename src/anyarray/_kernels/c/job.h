@@ -29,6 +29,12 @@ typedef struct {
     uint8_t bytes[16];
 } Table;
 
+/* How a long row goes through the cache. It changes no result. */
+typedef struct {
+    int ahead;    /* bytes between what a loop reads and what it prefetches */
+    bool streams; /* whether stores may bypass the cache */
+} Flow;
+
 /* What to do to each element. */
 typedef struct {
     Operation op;
@@ -36,6 +42,7 @@ typedef struct {
     const Table *table; /* TRANSLATE */
     double scale;       /* QUANTIZE */
     int code_width;     /* bits in a code that TRANSLATE reads or QUANTIZE makes */
+    Flow flow;
 } Task;
 
 typedef struct {
@@ -50,6 +57,7 @@ typedef struct {
     const Path *path;
     const int64_t *offsets; /* gather and scatter: bits, for each index of axis 0 */
     bool scatters;          /* whether `offsets` moves the rows of `dst`, or those of `src` */
+    bool outgrows_cache;     /* true of the whole job, when this is one thread's part */
     int ndim;
     Axis axes[MAX_AXES + 2]; /* outermost first, with room for `arrange_axes` to pad */
 } Job;

@@ -7,6 +7,7 @@
 
 #if (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC)
 #define ANYARRAY_AVX2
+#include <xmmintrin.h>
 #endif
 
 /* Where a row starts. Unlike a `Run` it travels in registers, which short rows depend on. */
@@ -24,6 +25,27 @@ static inline Run run_at(Run format, Place place)
     format.base = place.base;
     format.bit = place.bit;
     return format;
+}
+
+/* The flow for a loop that starts at `out`. Stores that bypass the cache must fill whole lines. */
+static inline Flow flow_to(const Task *task, const uint8_t *out)
+{
+    return (Flow){task->flow.ahead, task->flow.streams && (uintptr_t)out % CACHE_LINE == 0};
+}
+
+/* Until this is called, other threads may not see such stores. */
+static inline void finish_streaming(void)
+{
+#ifdef ANYARRAY_AVX2
+    _mm_sfence();
+#endif
+}
+
+/* For a loop that is about to read `size` bytes. */
+TEMPLATE void read_ahead(const uint8_t *in, int size, Flow flow)
+{
+    for (int byte = 0; byte < size; byte += CACHE_LINE)
+        prefetch(in, flow.ahead + byte);
 }
 
 /* Which runs must start on a byte. */

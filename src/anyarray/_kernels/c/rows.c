@@ -12,6 +12,8 @@ void split_task(const Task *task, Task *first, Task *second)
     *first = *second = *task;
     Run middle = maps_early ? dst : src;
     first->dst = second->src = lanes_of(middle.width, middle.kind);
+    first->flow.streams = false; /* The lanes between them belong in the cache. */
+    second->flow.ahead = 0;
     (maps_early ? second : first)->op = CONVERT;
 }
 

@@ -16,6 +16,7 @@ typedef pthread_t Thread;
 #endif
 
 enum { BYTES_PER_THREAD = 2 << 20 }; /* read and written; fewer would not repay starting it */
+enum { CACHED_BYTES = 64 << 20 };    /* read and written; more than a cache is likely to keep */
 
 typedef struct {
     Job job;
@@ -184,6 +185,7 @@ void run_job(Job *job, int threads)
     arrange_axes(job);
     const Task *task = &job->task;
     int bits = (int)larger(4, task->src.width + (is_reduction(task) ? 0 : task->dst.width));
+    job->outgrows_cache = element_count(job) >= 8 * (int64_t)CACHED_BYTES / bits;
     /* The rows of a scatter may land anywhere, and must land in order. */
     int64_t useful = job->scatters ? 1 : element_count(job) / (8 * BYTES_PER_THREAD / bits);
     threads = (int)smaller(threads, useful);

@@ -1,17 +1,24 @@
 /* Visit a job one plane at a time: two of its axes, in whichever way suits their strides. */
+#ifdef __linux__
+#define _DEFAULT_SOURCE /* for mincore */
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
 #include <stdlib.h>
 
 #include "general.h"
 #include "rows.h"
 
 enum {
-    TINY_JOB = 32,     /* elements; choosing loops would cost more than they save */
-    SHORT_ROW = 16,    /* elements; starting such a row costs more than doing it */
-    STRIP = 8192,      /* elements of one row that are done before the next row's */
-    FOLDED_ROWS = 256, /* so many lanes can be summed in lanes of twice their width */
-    TILE_BYTES = 256,  /* of lanes, along the axis on which `src` is dense */
-    TILE_LENGTH = 512, /* elements, along the axis on which `dst` is dense */
-    COLUMNS_AHEAD = 8, /* how far a tile prefetches */
+    TINY_JOB = 32,      /* elements; choosing loops would cost more than they save */
+    SHORT_ROW = 16,     /* elements; starting such a row costs more than doing it */
+    STRIP = 8192,       /* elements of one row that are done before the next row's */
+    LONG_ROW = 16384,   /* bytes of `dst`; such a row repays starting twice */
+    BYTES_AHEAD = 8192, /* how far a long row prefetches */
+    FOLDED_ROWS = 256,  /* so many lanes can be summed in lanes of twice their width */
+    TILE_BYTES = 256,   /* of lanes, along the axis on which `src` is dense */
+    TILE_LENGTH = 512,  /* elements, along the axis on which `dst` is dense */
+    COLUMNS_AHEAD = 8,  /* how far a tile prefetches */
     TILE_PITCH = TILE_BYTES + CACHE_LINE, /* padded, or rows would fight for the same cache sets */
 };
 
@@ -45,6 +52,51 @@ static void plane_by_strips(const Walk *walk, Run dst, Run src)
         for (int64_t i = 0; i < outer.size; i++)
             run_row(&walk->row, moved(skip(dst, start), i * outer.dst),
                     moved(skip(src, start), i * outer.src), smaller(STRIP, inner.size - start));
+}
+
+/* Long rows, in whole cache lines. An ordinary store first reads its line; a stream does not. */
+
+static bool has_long_rows(const Walk *walk)
+{
+    const Task *task = &walk->job->task;
+    return !is_reduction(task) && is_dense(task->dst) &&
+           walk->inner.size >= 8 * LONG_ROW / task->dst.width;
+}
+
+static bool is_resident(const uint8_t *p)
+{
+#ifdef __linux__
+    unsigned char state;
+    uintptr_t page = (uintptr_t)p & ~((uintptr_t)sysconf(_SC_PAGESIZE) - 1);
+    return mincore((void *)page, 1, &state) == 0 && state & 1;
+#else
+    (void)p;
+    return false;
+#endif
+}
+
+/* Streaming loses on fresh pages, which the system leaves in the cache as it zeroes them. */
+static bool repays_streaming(const Walk *walk)
+{
+    const Job *job = walk->job;
+    Run row = moved(job->task.dst, walk->outer.size / 2 * walk->outer.dst);
+    return job->outgrows_cache && !job->offsets &&
+           is_resident(first_byte(skip(row, walk->inner.size / 2)));
+}
+
+/* Each row is cut at its first cache line, so that no later store straddles two. */
+static void plane_by_lines(const Walk *walk, Run dst, Run src)
+{
+    Axis outer = walk->outer, inner = walk->inner;
+    for (int64_t i = 0; i < outer.size; i++) {
+        Run to = moved(dst, i * outer.dst), from = moved(src, i * outer.src);
+        uint64_t gap = (0 - 8 * (uint64_t)(uintptr_t)to.base - (uint64_t)to.bit) % (8 * CACHE_LINE);
+        int64_t head = (int64_t)gap / to.width;
+        run_row(&walk->row, to, from, head);
+        run_row(&walk->row, skip(to, head), skip(from, head), inner.size - head);
+    }
+    if (walk->job->task.flow.streams)
+        finish_streaming();
 }
 
 /* Folding rows together, in narrow lanes that reach the int64 totals only now and then */
@@ -206,10 +258,14 @@ static void plan_walk(Walk *walk, Job *job)
     walk->outer = take_axis(job, special < 0 ? job->ndim - 1 : special);
     if (special >= 0 && (is_reduction(task) ? plan_columns : plan_tiles)(walk, *task))
         return;
-    make_plan(&walk->row, task, path);
     bool interleaved = magnitude(walk->outer.src) < magnitude(walk->inner.src) ||
                        magnitude(walk->outer.dst) < magnitude(walk->inner.dst);
     walk->plane = interleaved && walk->outer.size > 1 ? plane_by_strips : plane_by_rows;
+    if (walk->plane == plane_by_rows && has_long_rows(walk)) {
+        walk->plane = plane_by_lines;
+        task->flow = (Flow){BYTES_AHEAD, repays_streaming(walk)};
+    }
+    make_plan(&walk->row, task, path);
 }
 
 static void visit_planes(const Walk *walk, int index, Run dst, Run src)
