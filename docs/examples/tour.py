@@ -1,5 +1,7 @@
 """A tour of anyarray. It needs no array library but NumPy."""
 
+import tempfile
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -19,11 +21,16 @@ def bandpass(
     return power.sum(axis=0) * gain
 
 
-def main() -> None:
-    recording = b"header" + np.random.default_rng(0).bytes(4096 * 416)
-    power = native.frombuffer(recording, "uint4", (-1, 832), offset=6)
-    print(f"{anyarray.describe(power)}, viewed in place in {power.nbytes:,} bytes:")
+def main(path: Path) -> None:
+    samples = np.random.default_rng(0).normal(8, 2, (4096, 832))
+    native.quantize(samples, "uint4").tofile(path)
+    power = native.memmap(path, "uint4", (-1, 832))
+    print(f"{anyarray.describe(power)}, mapped from a file of {path.stat().st_size:,} bytes:")
     print(power)
+
+    band = power[:, 1:4]
+    print(f"\nChannels 1 to 3 are a view that starts at bit {band.bit_offset}, inside a byte:")
+    print(" ", bandpass(band, np.full(3, 1 / 4096)))
 
     print("\nA call that fits its annotations:")
     print(" ", anyarray.describe(bandpass(power, np.ones(832))))
@@ -41,4 +48,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder, "recording"))

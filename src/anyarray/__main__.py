@@ -5,6 +5,7 @@ import warnings
 from importlib.metadata import version
 
 from anyarray._contract.registry import backend_named, backends
+from anyarray._kernels.availability import require_cuda
 
 
 def _backend_state(name: str) -> str:
@@ -25,11 +26,11 @@ def _cpu_state() -> str:
 
 def _cuda_state() -> str:
     try:
-        import cupy
-    except ImportError:
-        return "unavailable: CuPy is not installed"
-    if not cupy.is_available():
-        return "unavailable: CuPy finds no driver or no device"
+        require_cuda()
+    except (ImportError, RuntimeError) as error:
+        return f"unavailable: {error}"
+    import cupy
+
     return f"{cupy.cuda.runtime.getDeviceCount()} device(s), through CuPy {cupy.__version__}"
 
 

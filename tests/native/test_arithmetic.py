@@ -50,8 +50,9 @@ def test_binary_operators(case, name, data):
 @given(cases(INTEGERS, writable=True), st.sampled_from(["iadd", "isub", "imul", "ixor", "irshift"]))
 def test_in_place_operators_wrap_into_the_same_memory(case, name):
     x, values, outside = case.array, case.values(), case.outside()
-    assert getattr(operator, name)(x, 3) is x
-    wide = getattr(operator, name)(values, 3).astype(object)
+    three = np.array(3, values.dtype)
+    assert getattr(operator, name)(x, three) is x
+    wide = getattr(operator, name)(values, three).astype(object)
     assert not np.any((case.values().astype(object) - wide) % 2**x.dtype.bits)
     np.testing.assert_array_equal(case.outside(), outside)
 
@@ -166,7 +167,7 @@ def test_what_numpy_writes_reaches_the_packed_memory(write):
 def test_a_write_that_would_be_lost_fails():
     x = native.asarray([1, 2, 3], dtype="int4")
     with pytest.raises(ValueError, match="read-only"):
-        np.copyto(dst=x, src=0)
+        np.apply_along_axis(lambda row: row.fill(0), 0, x)
 
 
 def test_an_ndarray_stays_one_when_it_is_updated_in_place():

@@ -104,3 +104,16 @@ def test_tofile_writes_into_a_pipe_and_does_not_replace_it(tmp_path):
 def test_tofile_names_a_missing_folder(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"nowhere/out.*folder does not exist"):
         native.zeros(1).tofile(tmp_path / "nowhere" / "out")
+
+
+def test_a_map_of_a_replaced_file_refuses_writes_that_would_be_lost(path):
+    x = native.memmap(path, "uint4", mode="r+")
+    x[::-1].tofile(path)
+    with pytest.raises(ValueError, match="read-only"):
+        x[0] = 1
+
+
+def test_tofile_writes_through_a_descriptor_that_leads_to_a_file(path):
+    with path.open("r+b") as file:
+        native.frombuffer(b"abc", "uint4").tofile(f"/dev/fd/{file.fileno()}")
+        assert file.read() == b"abc"

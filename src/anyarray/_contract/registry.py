@@ -148,7 +148,7 @@ def _resolve(cls: type) -> Backend | None:
             (ancestors.index(id(claimed)) if id(claimed) in ancestors else len(ancestors), name)
             for name in reversed(_backends)
             for claimed in _array_types[name]
-            if issubclass(cls, claimed)
+            if id(claimed) in ancestors or _is_virtual_subclass(cls, claimed)
         ]
     if claims:
         return _backends[min(claims, key=lambda claim: claim[0])[1]]
@@ -156,6 +156,13 @@ def _resolve(cls: type) -> Backend | None:
     method = "__array_namespace__"
     found = next((vars(base)[method] for base in cls.__mro__ if method in vars(base)), None)
     return None if found is None else _backends[GENERIC]
+
+
+def _is_virtual_subclass(cls: type, claimed: type) -> bool:
+    try:
+        return issubclass(cls, claimed)
+    except Exception:  # An ABC hashes the class, and a metaclass's __hash__ may raise anything.
+        return False
 
 
 def _is_numeric_scalar(cls: type[np.generic[Any]]) -> bool:

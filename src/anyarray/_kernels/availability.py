@@ -3,13 +3,12 @@
 import ctypes
 import os
 import sys
-from typing import Any
 
 _DRIVER = "libcuda.so.1"
 
 
-def require_cuda() -> Any:
-    """CuPy, once it is known to have a device and a compiler."""
+def require_cuda() -> None:
+    """Raise unless CuPy is there, and has a device and a compiler."""
     try:
         import cupy
     except ImportError as error:
@@ -32,7 +31,6 @@ def require_cuda() -> Any:
             "CUDA needs NVRTC to compile kernels, and CuPy cannot load it; run "
             f"pip install 'cupy-cuda{major}x[ctk]'"
         ) from error
-    return cupy
 
 
 def may_hold_device_memory() -> bool:

@@ -20,7 +20,7 @@ from anyarray.native import _files, _indexing, _printing
 from anyarray.native._casting import can_cast
 from anyarray.native._exports import Exports
 from anyarray.native._in_place import InPlace
-from anyarray.native._inputs import read_view
+from anyarray.native._inputs import read_for
 from anyarray.native._memory import space_for
 from anyarray.native._reshape import byte_reversed, reinterpreted, reshaped, resolve_shape
 from anyarray.native._transfer import assign, duplicate
@@ -66,7 +66,9 @@ class NativeArray(InPlace, Exports):
 
     def __setitem__(self, key: Any, values: Operand, /) -> None:
         with self._computing():
-            _indexing.put(self._view, self._key(key), read_view(values, self.dtype))
+            # NumPy checks the range of its own integer scalars too.
+            values = values.item() if isinstance(values, np.integer) else values
+            _indexing.put(self._view, self._key(key), read_for(self._view, values))
 
     def fill(self, value: Operand, /) -> None:
         """Set every element to `value`."""
@@ -78,22 +80,17 @@ class NativeArray(InPlace, Exports):
         """The elements at `indices` along an axis."""
         if out is not None:
             return self._deliver(self.take(indices, axis, mode=mode).unwrap(), out, self.wrap)
-        if mode not in ("raise", "wrap", "clip"):
-            raise ValueError(f"mode must be 'raise', 'wrap' or 'clip'; got {show(mode)}")
-        source, axis = self._along(axis)
+        source = self if self.shape else self[None]
         with self._computing():
-            positions, size = (
-                self._view.space.xp.asarray(self._indices(indices)),
-                source.shape[axis],
-            )
-            if positions.dtype.kind not in "biu":
-                raise TypeError(f"indices must be integers; got {positions.dtype}")
-            if mode != "raise" or positions.dtype.kind == "b":
-                positions = positions.astype(np.int64)
-            if mode != "raise" and size:
-                positions = positions % size if mode == "wrap" else positions.clip(0, size - 1)
-            key = (*[slice(None)] * axis, self._view.space.xp.asarray(positions))
-            return self._of(_indexing.get(source._view, key))
+            view, xp = source._view, self._view.space.xp
+            positions = xp.asarray(self._indices(indices))
+            if axis is None:
+                key = _indexing.unravelled(view, _indexing.confined(positions, view.size, mode))
+            else:
+                axis = normalize_axis_index(operator.index(axis), source.ndim)
+                positions = _indexing.confined(positions, view.shape[axis], mode)
+                key = (*[slice(None)] * axis, xp.asarray(positions))
+            return self._of(_indexing.get(view, key))
 
     def compress(self, condition: Operand, axis: Axis = None, out: Array | None = None) -> Self:
         """The slices along an axis for which `condition` is true."""
@@ -102,10 +99,6 @@ class NativeArray(InPlace, Exports):
             raise ValueError(f"the condition must have one axis; got {show(condition)}")
         with self._computing():
             return self.take(mask.nonzero()[0], axis, out)
-
-    def _along(self, axis: Axis) -> tuple[Self, int]:
-        source = self.ravel() if axis is None or not self.shape else self
-        return source, normalize_axis_index(operator.index(axis or 0), source.ndim)
 
     # Views
 
@@ -148,6 +141,10 @@ class NativeArray(InPlace, Exports):
         """A view of the real part."""
         return self._of(self._view.component(0)) if self._view.is_complex else self
 
+    @real.setter
+    def real(self, values: Operand) -> None:
+        self.real[...] = values
+
     @property
     def imag(self) -> Self:
         """A view of the imaginary part. Where none is stored as it reads, a read-only array."""
@@ -160,6 +157,14 @@ class NativeArray(InPlace, Exports):
         if view.conjugated:
             return self._of(self.wrap(self.unwrap())._view.component(1).frozen())
         return self._of(view.component(1))
+
+    @imag.setter
+    def imag(self, values: Operand) -> None:
+        if not self._view.is_complex:
+            raise TypeError(f"{self._view} has no imaginary part to set")
+        if self.conjugated:
+            raise ValueError(f"{self._view} is lazily conjugated; set x.conj().imag to -values")
+        self.imag[...] = values
 
     def conj(self) -> Self:
         """A view of the complex conjugate. Nothing is computed until it is read."""
@@ -235,6 +240,9 @@ class NativeArray(InPlace, Exports):
         """The packed elements with no gaps. The last byte is padded with zeros."""
         in_order = self._view.permuted(self._axis_order("C" if order == "K" else order))
         return b"".join(chunk.data for chunk in _files.packed_chunks(in_order))
+
+    def __bytes__(self) -> bytes:
+        return self.tobytes()
 
     def tofile(self, file: _files.FilePath | _files.Writable, /) -> None:
         """Write what `tobytes` gives, a little at a time. A path is replaced only on success."""

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import collections
-import threading
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from cupy.cuda import runtime
 
 from anyarray.native._convert import convert
-from anyarray.native._cuda import DeviceSpace, runtime
+from anyarray.native._cuda import DeviceSpace
 from anyarray.native._reshape import even_runs
 from anyarray.native._tiles import tiles
 from anyarray.native._view import View, allocate
@@ -15,10 +15,6 @@ from anyarray.native._view import View, allocate
 _STAGE_BITS = 8 << 26  # how much is staged at a time
 _MIN_WIDTH = 16  # bytes; a 2-D copy pays for each row, so narrower ones are gathered first
 _MAX_PITCH = 2**31 - 1  # bytes
-
-# What copies that do not block are still using, each with the event that follows the copy.
-_in_flight: collections.deque[tuple[Any, tuple[View, ...]]] = collections.deque()
-_in_flight_lock = threading.Lock()
 
 
 class _Rows(NamedTuple):
@@ -46,9 +42,8 @@ def copy_with_gpu(dst: View, src: View, *, blocking: bool) -> None:
     finally:  # After an error too, part of the work may be queued.
         if blocking:
             gpu.synchronize()
-            _release_finished()
         else:
-            _keep_until_done(dst, src)
+            gpu.keep_until_done(dst, src)
 
 
 def _cross(dst: View, src: View) -> None:
@@ -77,6 +72,8 @@ def _cross(dst: View, src: View) -> None:
 def _cross_staged(dst: View, src: View, wire: View) -> None:
     """Cross in the dtype of `wire`, through a dense stage on each side that needs one."""
     if not _stored_alike(src, wire) or _rows(src, exact=False) is None:
+        if src.space.on_host:  # An earlier copy on this stream may still be filling it.
+            dst.space.synchronize()
         original, src = src, _stage(src, src.shape, wire)
         with src.space.active():
             convert(src, original)
@@ -84,7 +81,7 @@ def _cross_staged(dst: View, src: View, wire: View) -> None:
         arrived = _stage(dst, dst.shape, wire)
         _copy_rows(arrived, src, exact=False)
         _finish(dst, arrived, src)
-    _keep_until_done(dst, src)
+    _gpu_of(dst, src).keep_until_done(dst, src)
 
 
 def _stage(beside: View, shape: tuple[int, ...], model: View) -> View:
@@ -147,20 +144,3 @@ def _gpu_of(dst: View, src: View) -> DeviceSpace:
     space = src.space if dst.space.on_host else dst.space
     assert isinstance(space, DeviceSpace)
     return space
-
-
-def _keep_until_done(dst: View, src: View) -> None:
-    """Keep both views alive until the work now queued for them is done. Let go of earlier ones."""
-    gpu = _gpu_of(dst, src)
-    with gpu.active():
-        event = gpu.stream.record()
-    with _in_flight_lock:
-        _in_flight.append((event, (dst, src)))
-    _release_finished()
-
-
-def _release_finished() -> None:
-    """Let go of the buffers of the copies that are done."""
-    with _in_flight_lock:
-        entries = [_in_flight.popleft() for _ in range(len(_in_flight))]
-        _in_flight.extend(entry for entry in entries if not entry[0].done)

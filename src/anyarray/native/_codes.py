@@ -23,6 +23,13 @@ def values_by_code(dtype: DType) -> NDArray[Any]:
     return np.asarray(codes.astype(np.uint8).view(little_twin(dtype)), dtype.unpacked)
 
 
+def may_hold_nan(dtype: DType) -> bool:
+    """Whether some code of `dtype` stands for NaN."""
+    if dtype._table is not None:
+        return bool(np.isnan(dtype._table).any())
+    return dtype._encoding.scheme not in ("bool", "int", "uint")
+
+
 def little_twin(dtype: DType) -> Any:
     """The dtype of NumPy or ml_dtypes with these values, in the machine's byte order."""
     return dtypes.with_endian(dtype, big=False)._twin
@@ -37,11 +44,15 @@ def nearest_codes(xp: Any, values: Any, dtype: DType) -> Any:
 
 
 def lookup_codes(xp: Any, values: Any, dtype: DType) -> Any:
-    """As `nearest_codes`, but a table's own NaN, infinities and huge integers are kept exactly."""
+    """As `nearest_codes`, but a table's NaN, infinities, -0 and huge integers are kept exactly."""
     codes, table = nearest_codes(xp, values, dtype), values_by_code(dtype)
     for code in np.flatnonzero(~(np.abs(table.astype(np.float64)) < 2**52)):
         entry = table[code]
         codes = xp.where(values == entry if entry == entry else values != values, code, codes)
+    if len(zeros := np.flatnonzero(table == 0)) > 1:
+        for code in zeros[::-1]:
+            is_same = (values == 0) & (xp.signbit(values) == np.signbit(table[code]))
+            codes = xp.where(is_same, code, codes)
     return codes.astype(np.uint8, copy=False)
 
 

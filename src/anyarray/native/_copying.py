@@ -8,7 +8,7 @@ from anyarray._contract.array import Array
 from anyarray._contract.wording import show
 from anyarray._ops.base.core import Operand
 from anyarray.native._array import NativeArray
-from anyarray.native._inputs import read_view, shared_view
+from anyarray.native._inputs import read_for, read_view, shared_view
 from anyarray.native._quantize import quantize_into
 from anyarray.native._transfer import assign, duplicate, require_writable
 from anyarray.native._view import View, allocate
@@ -33,7 +33,7 @@ def copyto(dst: Array, src: Operand, *, blocking: bool = True) -> None:
     array([-1., -8.], dtype=float32)
     """
     target = _destination(dst, "dst")
-    assign(target, read_view(src, target.dtype), blocking=blocking)
+    assign(target, read_for(target, src), blocking=blocking)
 
 
 @overload
@@ -66,7 +66,10 @@ def quantize(
 
     workspace = src.space.workspace
     if isinstance(factor, View):
-        factor = duplicate(factor, space=workspace).broadcast(src.shape)
+        is_usable = factor.space.workspace is workspace and not dst.may_overlap(factor)
+        factor = factor.broadcast(src.shape)
+        if not is_usable:
+            factor = duplicate(factor.distinct(), space=workspace).broadcast(src.shape)
     is_direct = dst.space.workspace is workspace and not dst.may_overlap(src)
     staged = dst if is_direct else allocate(workspace, dst.shape, target)
     with src.space.active():

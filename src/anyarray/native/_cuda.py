@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from anyarray._contract.device import Device
 from anyarray._kernels.availability import require_cuda
+from anyarray.native import _in_flight
 from anyarray.native._memory import HOST, Memory, Space
 
-cupy = require_cuda()
-runtime = cupy.cuda.runtime
+require_cuda()  # first, as it says more than a failed import would
+
+import cupy  # noqa: E402
+from cupy.cuda import runtime  # noqa: E402
+
+_Block = TypeVar("_Block")
 
 _OUT_OF_MEMORY = 2  # cudaErrorMemoryAllocation
 _LEGACY_STREAM = 1  # Both exchange protocols spell the default stream so, and forbid 0.
@@ -58,13 +62,12 @@ class DeviceSpace(Space):
         self.device, self.dlpack_device = Device(f"cuda:{index}"), (2, index)
 
     @property
-    def stream(self) -> Any:
+    def stream(self) -> cupy.cuda.Stream:
         """CuPy's current stream on this GPU."""
         return cupy.cuda.get_current_stream(self.index)
 
-    def active(self) -> contextlib.AbstractContextManager[Any]:
-        device: contextlib.AbstractContextManager[Any] = cupy.cuda.Device(self.index)
-        return device
+    def active(self) -> cupy.cuda.Device:
+        return cupy.cuda.Device(self.index)
 
     def allocate(self, nbytes: int, *, zeroed: bool = False) -> Memory:
         with self.active():
@@ -73,7 +76,7 @@ class DeviceSpace(Space):
                 block.memset_async(0, nbytes, self.stream)
         return Memory(block.ptr, nbytes, block, False, self)
 
-    def _allocator(self, nbytes: int) -> Any:
+    def _allocator(self, nbytes: int) -> cupy.cuda.MemoryPointer:
         return cupy.cuda.alloc(nbytes)
 
     def can_view(self, dtype: np.dtype[Any], address: int, strides: tuple[int, ...]) -> bool:
@@ -104,9 +107,15 @@ class DeviceSpace(Space):
     def synchronize(self) -> None:
         with self.active():
             self.stream.synchronize()
+        _in_flight.release()
+
+    def keep_until_done(self, *buffers: object) -> None:
+        """Keep these alive until the work queued so far is done."""
+        with self.active():
+            _in_flight.hold(buffers, until=self.stream.record())
 
     def exchange_stream(self) -> int:
-        return int(self.stream.ptr) or _LEGACY_STREAM
+        return self.stream.ptr or _LEGACY_STREAM
 
     def wait_for(self, stream: int) -> None:
         self._order(stream, self.exchange_stream())
@@ -119,8 +128,9 @@ class DeviceSpace(Space):
 
     def _order(self, first: int, second: int) -> None:
         """Make one stream wait for what another holds now. The host does not wait."""
-        if not all(isinstance(stream, int) and stream > 0 for stream in (first, second)):
-            raise ValueError(f"a stream is 1, 2 or a handle; got {min(first, second, key=repr)!r}")
+        for stream in (first, second):
+            if type(stream) is not int or stream <= 0:
+                raise ValueError(f"a stream is 1, 2 or a handle; got {stream!r}")
         if first != second:
             with self.active():
                 event = cupy.cuda.Event(disable_timing=True)
@@ -141,7 +151,7 @@ class ManagedSpace(DeviceSpace):
     def workspace(self) -> Space:
         return _space("cuda", self.index)
 
-    def _allocator(self, nbytes: int) -> Any:
+    def _allocator(self, nbytes: int) -> cupy.cuda.MemoryPointer:
         return cupy.cuda.malloc_managed(nbytes)
 
 
@@ -169,10 +179,12 @@ def space_at(address: int) -> Space:
     return HOST if name is None else cuda_space(Device(f"{name}:{found.device}"))
 
 
-def _allocate(allocator: Callable[[int], Any], nbytes: int, device: Device) -> Any:
+def _allocate(allocator: Callable[[int], _Block], nbytes: int, device: Device) -> _Block:
     try:
         return allocator(max(nbytes, 1))  # A null pointer would belong to no space.
     except (MemoryError, runtime.CUDARuntimeError) as error:
         if getattr(error, "status", _OUT_OF_MEMORY) != _OUT_OF_MEMORY:
             raise
-        raise MemoryError(f"cannot allocate {nbytes:,} bytes on '{device}': {error}") from None
+        if not _in_flight.release(wait=True):
+            raise MemoryError(f"cannot allocate {nbytes:,} bytes on '{device}': {error}") from None
+    return _allocate(allocator, nbytes, device)

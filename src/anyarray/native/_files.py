@@ -5,6 +5,7 @@ import mmap
 import os
 import shutil
 import uuid
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol, TypeAlias
@@ -25,6 +26,9 @@ FilePath: TypeAlias = str | os.PathLike[str]
 _ACCESS = {"r": mmap.ACCESS_READ, "r+": mmap.ACCESS_WRITE, "c": mmap.ACCESS_COPY}
 _LONG_MODES = {"readonly": "r", "readwrite": "r+", "copyonwrite": "c", "write": "w+"}
 _CHUNK_BITS = 8 << 22
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")  # They may lead to a file.
+
+_writable_maps: weakref.WeakKeyDictionary[Memory, os.stat_result] = weakref.WeakKeyDictionary()
 
 
 class Writable(Protocol):
@@ -68,6 +72,8 @@ def _map(file: BinaryIO, path: Path, mode: str, layout: Layout) -> View:
     mapping = mmap.mmap(file.fileno(), nbytes, access=_ACCESS[mode]) if nbytes else bytearray()
     address = np.frombuffer(mapping, np.uint8).ctypes.data
     memory = Memory(address, nbytes, MappedFile(path, mode, mapping), mode == "r", HOST)
+    if mode == "r+":
+        _writable_maps[memory] = os.fstat(file.fileno())
     return layout.over(memory, f"the file {str(path)!r}")
 
 
@@ -75,8 +81,8 @@ def write(view: View, destination: FilePath | Writable) -> None:
     """Write the packed bytes to a path or to an open file."""
     if isinstance(destination, str | os.PathLike):
         path = Path(destination)
-        is_special = path.exists() and not path.is_file()  # A pipe or a device cannot be replaced.
-        with path.open("wb") if is_special else _replacing(path) as file:
+        is_stream = str(path).startswith(_DESCRIPTORS) or (path.exists() and not path.is_file())
+        with path.open("wb") if is_stream else _replacing(path) as file:
             write(view, file)
         return
     if not hasattr(destination, "write"):
@@ -129,8 +135,12 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         with draft.open("x+b") as file:
             yield file
-        if path.exists():
+        replaced = path.stat() if path.exists() else None
+        if replaced:
             shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    for memory, mapped in _writable_maps.copy().items():
+        if replaced and replaced.st_nlink == 1 and os.path.samestat(mapped, replaced):
+            memory.readonly = True  # Its writes would go to a file that no longer has a name.

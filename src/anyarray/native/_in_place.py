@@ -1,12 +1,15 @@
-"""The operators of `NativeArray` that write to it."""
+"""The operators and methods of `NativeArray` that compute, and then write to it."""
 
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from anyarray._ops.base.core import Operand
+from anyarray._ops.base.methods import Axis, SortKind
 from anyarray.native._core import NativeCore
-from anyarray.native._numpy_protocols import call_ufunc
+from anyarray.native._numpy_protocols import call_ufunc, require_operand_in_range
+
+_UFUNCS = {"add": np.add, "multiply": np.multiply, "min": np.minimum, "max": np.maximum}
 
 
 class InPlace(NativeCore):
@@ -14,7 +17,29 @@ class InPlace(NativeCore):
 
     __slots__ = ()
 
+    def sort(  # type: ignore[override]  # A result would hide that the array has changed.
+        self,
+        axis: Axis = -1,
+        kind: SortKind | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
+    ) -> None:
+        """Sort in place, as NumPy's method does. `np.sort(x)` gives a sorted copy."""
+        if axis is None:
+            raise TypeError("sorting in place needs an axis; np.sort(x, axis=None) flattens")
+        self[...] = super().sort(axis, kind, order, stable=stable)
+
+    def _updated(self, key: Any, operation: str, values: Operand) -> Self:
+        result: Any = self.copy()
+        if operation == "set":
+            result[key] = values
+        else:
+            call_ufunc(result, _UFUNCS[operation], "at", (result, key, values), {})
+        return cast("Self", result)
+
     def _update(self, ufunc: np.ufunc, other: Operand) -> Self:
+        require_operand_in_range(self, other)
         call_ufunc(self, ufunc, "__call__", (self, other), {"out": (self,)})
         return self
 

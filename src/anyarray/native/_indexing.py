@@ -1,13 +1,15 @@
 """NumPy's indexing. Basic keys give views; keys with arrays gather and scatter packed elements."""
 
+import functools
 import math
 import operator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from anyarray._contract.wording import show
-from anyarray.native._convert import as_words
+from anyarray.native._convert import as_words, store, unpack
 from anyarray.native._layout import read_shape
 from anyarray.native._transfer import assign, duplicate, require_writable
 from anyarray.native._view import View, allocate, dense_strides, view_of
@@ -27,12 +29,7 @@ def get(view: View, key: Key) -> View:
         return duplicate(selected) if is_scalar else selected
     if view.space.on_host and (plain := view.ndarray()) is not None:
         return view_of(np.asarray(plain[key], plain.dtype))._replace(dtype=view.dtype)
-    selection = _select(view, key)
-    result = selection.allocate()
-    if result.size:
-        dst, src = selection.pair_with(result)
-        view.space.kernels.gather(dst.shape, dst.operand(), src.operand(), selection.offsets)
-    return result
+    return _select(view, key).gather()
 
 
 def put(view: View, key: Key, values: View) -> None:
@@ -47,9 +44,47 @@ def put(view: View, key: Key, values: View) -> None:
     selection = _select(view, key)
     staged = selection.allocate()
     assign(staged, values)
-    if staged.size:
-        src, dst = selection.pair_with(staged)
-        view.space.kernels.scatter(dst.shape, dst.operand(), src.operand(), selection.offsets)
+    selection.scatter(staged)
+
+
+def update(view: View, key: Key, apply: Callable[[Any, Key], object]) -> None:
+    """Call `apply(values, key)`, as for `ufunc.at`, on the selected elements alone."""
+    require_writable(view)
+    if not any(map(_is_advanced, key)):
+        values = unpack(part := _basic(view, key)).copy()
+        apply(values, (...,))
+        store(part, values)
+        return
+    selection = _select(view, key)
+    offsets, inverse = view.space.xp.unique(selection.offsets, return_inverse=True)
+    distinct = selection._replace(offsets=offsets, index_shape=offsets.shape)
+    values = unpack(staged := distinct.gather()).copy()
+    apply(values, (*[_ALL] * selection.position, inverse.reshape(selection.index_shape)))
+    store(staged, values)
+    distinct.scatter(staged)
+
+
+def confined(positions: Any, size: int, mode: str) -> Any:
+    """Integer indices, brought into `range(size)` if `mode` is `wrap` or `clip`."""
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"mode must be 'raise', 'wrap' or 'clip'; got {show(mode)}")
+    if positions.dtype.kind not in "biu":
+        raise TypeError(f"indices must be integers; got {positions.dtype}")
+    if mode != "raise" or positions.dtype.kind == "b":
+        positions = positions.astype(np.int64)
+    if mode == "raise" or not size:
+        return positions
+    return positions % size if mode == "wrap" else positions.clip(0, size - 1)
+
+
+def unravelled(view: View, positions: Any) -> Key:
+    """The key that selects the elements at flat `positions`, which count in C order."""
+    flat = view._replace(shape=(view.size,), strides=(1,))
+    rest, key = _offsets(flat, {0: (positions, 0)}), []
+    for size in reversed(view.shape):
+        rest, index = divmod(rest, size or 1)
+        key.append(view.space.xp.asarray(index))
+    return tuple(reversed(key))
 
 
 def _is_advanced(item: object) -> bool:
@@ -78,7 +113,21 @@ class _Selection(NamedTuple):
         shape = read_shape((*rest.shape[:at], *self.index_shape, *rest.shape[at:]), rest.dtype)
         return allocate(rest.space, shape, rest.dtype)._replace(conjugated=rest.conjugated)
 
-    def pair_with(self, dense: View) -> tuple[View, View]:
+    def gather(self) -> View:
+        """A dense copy of the selected elements."""
+        result = self.allocate()
+        if result.size:
+            dst, src = self._pair_with(result)
+            dst.space.kernels.gather(dst.shape, dst.operand(), src.operand(), self.offsets)
+        return result
+
+    def scatter(self, staged: View) -> None:
+        """Overwrite the selected elements from what `allocate` gave."""
+        if staged.size:
+            src, dst = self._pair_with(staged)
+            dst.space.kernels.scatter(dst.shape, dst.operand(), src.operand(), self.offsets)
+
+    def _pair_with(self, dense: View) -> tuple[View, View]:
         """`dense` and `rest` as kernels take them, with one row for each offset."""
         rest, at, count = self.rest, self.position, math.prod(self.index_shape)
         shape = (count, *rest.shape)
@@ -151,10 +200,11 @@ def _as_integers(xp: Any, indices: Any, view: View, axis: int) -> tuple[Any, ...
 
 def _offsets(view: View, indexed: dict[int, tuple[Any, int]]) -> Any:
     shapes = [indices.shape for indices, _ in indexed.values()]
-    try:
-        offsets = view.space.xp.zeros(np.broadcast_shapes(*shapes), np.int64)
+    try:  # np.broadcast_shapes stops at 32 axes.
+        common = functools.reduce(np.logical_or, (np.broadcast_to(False, one) for one in shapes))
     except ValueError:
         raise IndexError(f"index arrays of shapes {shapes} cannot be broadcast together") from None
+    offsets = view.space.xp.zeros(common.shape, np.int64)
     for axis, (indices, own_axis) in indexed.items():
         if offsets.size or not indices.ndim:
             size = view.shape[axis]

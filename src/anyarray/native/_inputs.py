@@ -30,6 +30,14 @@ def read_view(obj: Any, dtype: DType | None = None) -> View:
     return _unmasked_view(values)
 
 
+def read_for(dst: View, obj: Any) -> View:
+    """A view of what is to be written to `dst`. Python's numbers must be in its range."""
+    if dst.conjugated and is_python_data(obj):  # The range limits what is stored.
+        stored = read_view(read_python(obj, None).conj().tolist(), dst.dtype)
+        return stored._replace(conjugated=True)
+    return read_view(obj, dst.dtype)
+
+
 def shared_view(obj: Any) -> View | None:
     """A view that is sure to be of the very memory of `obj`, or else `None`."""
     if isinstance(obj, np.ndarray):

@@ -16,7 +16,7 @@ from anyarray._kernels.availability import may_hold_device_memory
 from anyarray._kernels.interface import Kernels
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, weakref_slot=True, eq=False)
 class Memory:
     """Bytes that stay valid for as long as `owner` lives."""
 

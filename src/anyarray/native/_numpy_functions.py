@@ -1,7 +1,9 @@
 """What each of NumPy's functions does with a native array. Most get its unpacked values."""
 
+import contextlib
 import functools
 import inspect
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -9,11 +11,14 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from anyarray._contract import dtypes
+from anyarray.native._codes import may_hold_nan
 from anyarray.native._core import NativeCore
 from anyarray.native._inputs import read_view
 from anyarray.native._layout import read_shape
 from anyarray.native._memory import bytes_at
 from anyarray.native._numpy_protocols import Call
+from anyarray.native._numpy_writers import WRITERS
+from anyarray.native._reductions import count_nonzero
 from anyarray.native._transfer import assign, conjugated_like
 from anyarray.native._view import View, allocate
 
@@ -35,7 +40,11 @@ _VIEWS = _named(
     "atleast_1d atleast_2d atleast_3d broadcast_to fliplr flipud matrix_transpose rot90"
 ) | {np.lib.stride_tricks.sliding_window_view, np.linalg.matrix_transpose}
 _MOVES = _named("delete partition resize roll sort take_along_axis tile")
-_WRITERS = _named("copyto fill_diagonal place put put_along_axis putmask")
+_JOINS = _named("column_stack dstack hstack vstack")
+_WITHOUT_NAN = {
+    getattr(np, f"nan{name}"): getattr(np, name)
+    for name in ("argmax", "argmin", "max", "mean", "min", "prod", "std", "sum", "var")
+}
 _METADATA = _named("can_cast common_type iscomplexobj isrealobj result_type")
 _FILLS: dict[Function, int | None] = {
     np.empty_like: None,
@@ -49,6 +58,8 @@ def call_function(
     like: NativeCore, function: Function, args: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
     """`function(*args, **options)`, where `like` is the first native array among them."""
+    if not args and (first := next(iter(_positional_names(function)), None)) in options:
+        args = (options.pop(first),)
     with like._computing():
         if function in _METADATA:
             return function(*map(_hollow, args), **options)
@@ -62,7 +73,13 @@ def call_function(
 
 
 def _on_first(x: NativeCore, function: Function, args: tuple[Any, ...], options: Any) -> Any:
-    if function in _DUCK_TYPED and "correction" not in options:
+    if function in WRITERS:
+        return WRITERS[function](x, *args, **options)
+    if function in _WITHOUT_NAN and not may_hold_nan(x.dtype):
+        function = _WITHOUT_NAN[function]
+    if "correction" in options and "ddof" not in options and len(args) < 4:
+        options["ddof"] = options.pop("correction")
+    if function in _DUCK_TYPED:
         return inspect.unwrap(function)(x, *args, **options)
     if function in _METHODS and "subok" not in options:
         return getattr(x, function.__name__)(*args, **options)
@@ -74,16 +91,29 @@ def _on_first(x: NativeCore, function: Function, args: tuple[Any, ...], options:
 
 
 def _unpacked(like: NativeCore, function: Function, args: tuple[Any, ...], options: Any) -> Any:
-    call, out = Call(like), options.pop("out", None)
-    options = {name: call.argument(value) for name, value in options.items()}
-    if out is not None:
-        options["out"] = call.target(out)
-    writes = function in _WRITERS or (function is np.nan_to_num and options.get("copy") is False)
-    passed = [
-        call.target(value) if writes and place == 0 else call.argument(value)
-        for place, value in enumerate(args)
-    ]
-    return call.run(like._view.space.counterpart(function), *passed, **options)
+    call = Call(like)
+    named = [*itertools.zip_longest(_positional_names(function)[: len(args)], args)]
+    copies = {**dict(named), **options}.get("copy", True)
+    written = ("out", "x") if function is np.nan_to_num and not copies else ("out",)
+
+    def passed(name: str | None, value: Any) -> Any:
+        if name == "overwrite_input":  # It only permits a write, and promises none.
+            return False
+        return call.target(value) if name in written else call.argument(value)
+
+    return call.run(
+        like._view.space.counterpart(function),
+        *itertools.starmap(passed, named),
+        **{name: passed(name, value) for name, value in options.items()},
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def _positional_names(function: Function) -> list[str]:
+    with contextlib.suppress(ValueError):  # Older versions of NumPy hide those of C functions.
+        parameters = inspect.signature(function).parameters.values()
+        return [one.name for one in parameters if one.kind <= one.POSITIONAL_OR_KEYWORD]
+    return []
 
 
 def _hollow(value: Any) -> Any:
@@ -97,7 +127,7 @@ def _expand_dims(like: NativeCore, a: NativeCore, axis: Any) -> Any:
 
 
 def _concatenate(like: NativeCore, arrays: Any, axis: Any = 0, *args: Any, **options: Any) -> Any:
-    if args or options or not all(_is_like(array, like) for array in arrays):
+    if not _keeps_dtype(like, arrays, *args, **options):
         return NotImplemented
     if axis is None:
         arrays, axis = [array.ravel() for array in arrays], 0
@@ -105,9 +135,34 @@ def _concatenate(like: NativeCore, arrays: Any, axis: Any = 0, *args: Any, **opt
 
 
 def _stack(like: NativeCore, arrays: Any, axis: Any = 0, *args: Any, **options: Any) -> Any:
-    if args or options or not all(_is_like(array, like) for array in arrays):
+    if not _keeps_dtype(like, arrays, *args, **options):
         return NotImplemented
     return _concatenate(like, [_expand_dims(like, array, axis) for array in arrays], axis)
+
+
+def _join(function: Function, like: NativeCore, tup: Any, **options: Any) -> Any:
+    if not _keeps_dtype(like, tup, **options):
+        return NotImplemented
+    return like._wrap_moved(_unpacked(like, function, (tup,), {}).unwrap())
+
+
+def _append(like: NativeCore, arr: Any, values: Any, axis: Any = None) -> Any:
+    return _concatenate(like, (arr, values), axis)
+
+
+def _astype(like: NativeCore, x: Any, dtype: Any, /, copy: bool = True, device: Any = None) -> Any:
+    converted = x.astype(dtype, copy=copy)
+    return converted if device is None else converted.to_device(device)
+
+
+def _count_nonzero(like: NativeCore, a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return like.wrap(count_nonzero(a._view, axis, keepdims))
+
+
+def _keeps_dtype(
+    like: NativeCore, arrays: Any, out: Any = None, *, dtype: Any = None, casting: Any = None
+) -> bool:
+    return out is None and dtype is None and all(_is_like(array, like) for array in arrays)
 
 
 def _is_like(array: Any, model: NativeCore) -> bool:
@@ -173,7 +228,11 @@ def _shares_memory(like: NativeCore, a: Any, b: Any, /, max_work: Any = None) ->
 
 _SPECIAL: dict[Function, Function] = {
     **{function: functools.partial(_filled_like, function) for function in _FILLS},
+    **{function: functools.partial(_join, function) for function in _JOINS},
+    np.append: _append,
+    np.astype: _astype,
     np.concatenate: _concatenate,
+    np.count_nonzero: _count_nonzero,
     np.expand_dims: _expand_dims,
     np.may_share_memory: _may_share_memory,
     np.shares_memory: _shares_memory,

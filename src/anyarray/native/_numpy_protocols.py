@@ -7,6 +7,8 @@ import numpy as np
 
 from anyarray._contract.dtypes import DType
 from anyarray._contract.registry import backend_for_class
+from anyarray._ops.python_data import require_in_range
+from anyarray.native import _indexing
 from anyarray.native._convert import store, unpacked_in_place
 from anyarray.native._core import NativeCore
 from anyarray.native._transfer import require_writable
@@ -77,9 +79,14 @@ def call_ufunc(
     like: NativeCore, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
     """`getattr(ufunc, method)(*inputs, **options)`."""
-    is_plain = options.keys() <= {"axis", "keepdims"} and inputs[0] is like and like.ndim > 0
-    if method == "reduce" and ufunc in _REDUCTIONS and is_plain:
-        return getattr(like, _REDUCTIONS[ufunc])(**{"axis": 0, **options})
+    if method == "reduce" and ufunc in _REDUCTIONS and inputs[0] is like and like.ndim > 0:
+        known = (
+            {"axis", "keepdims", "dtype"} if ufunc.identity is not None else {"axis", "keepdims"}
+        )
+        if options.keys() <= known:
+            return getattr(like, _REDUCTIONS[ufunc])(**{"axis": 0, **options})
+    if method == "at" and inputs[0] is like:
+        return _call_at(like, ufunc, *inputs[1:])
     call, xp = Call(like), like._view.space.xp
     with like._computing():
         out = options.pop("out", None)
@@ -91,6 +98,20 @@ def call_ufunc(
         first = call.target(inputs[0]) if method == "at" else call.argument(inputs[0])
         function = getattr(like._view.space.counterpart(ufunc), method)
         return call.run(function, first, *map(call.argument, inputs[1:]), **options)
+
+
+def require_operand_in_range(target: NativeCore, operand: Any) -> None:
+    """Refuse a Python integer that the dtype written to cannot hold, as NumPy does."""
+    if type(operand) is int:
+        require_in_range(np.asarray(operand), target.dtype)
+
+
+def _call_at(x: NativeCore, ufunc: np.ufunc, key: Any, *operands: Any) -> None:
+    for operand in operands:
+        require_operand_in_range(x, operand)
+    with x._computing():
+        at, others = x._view.space.counterpart(ufunc).at, [*map(x._argument, operands)]
+        _indexing.update(x._view, x._key(key), lambda values, key: at(values, key, *others))
 
 
 def _is_shared(array: NativeCore) -> bool:

@@ -22,6 +22,7 @@ _COMBINERS = {
     "sum": "add",
 }
 _NEED_TEMPORARIES = ("argmax", "argmin", "std", "var")
+_WORTH_FUSING = 1 << 14  # elements
 _NEVER = np.iinfo(np.intp).max
 
 
@@ -31,7 +32,10 @@ def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
     if shared is not None and name not in _NEED_TEMPORARIES:
         return routes.call(name, shared, **options)
     is_inexact = "dtype" not in options or options["dtype"].kind in "fc"
-    if view.size <= view.space.tile_size or (name in ("std", "var") and not is_inexact):
+    is_small = view.size <= view.space.tile_size and (
+        view.size <= _WORTH_FUSING or view.dtype.kind not in "biu"
+    )
+    if is_small or (name in ("std", "var") and not is_inexact):
         return routes.call(name, unpack(view), **options)
 
     axis, keepdims, ndim = (
@@ -50,6 +54,16 @@ def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
     method = getattr(reduction, name, None) or functools.partial(reduction.fold, name)
     result = method(**options).astype(_result_dtype(view, name, options), copy=False)
     return result if keepdims else result.squeeze(axes)
+
+
+def count_nonzero(view: View, axis: Any, keepdims: bool) -> Any:
+    """As `np.count_nonzero`."""
+    if view.size <= view.space.tile_size:
+        return routes.call("sum", view.space.xp.asarray(unpack(view) != 0), axis, keepdims=keepdims)
+    ndim = len(view.shape)
+    axes = tuple(range(ndim)) if axis is None else normalize_axis_tuple(axis, ndim)
+    counts = _Reduction(view, axes, None).count_nonzero()
+    return counts if keepdims else counts.squeeze(axes)
 
 
 def _result_dtype(view: View, name: str, options: dict[str, Any]) -> np.dtype[Any]:
@@ -80,6 +94,11 @@ class _Reduction(NamedTuple):
         if initial is not None and accumulates:
             return combine(result, self.view.space.xp.asarray(initial, result.dtype))
         return result
+
+    def count_nonzero(self) -> Any:
+        """How many elements are true."""
+        add = self.view.space.xp.add
+        return self._by_tiles(lambda values, tile: self._call("sum", values != 0, tile), add)
 
     def ptp(self) -> Any:
         """The largest less the smallest, which wraps in the unpacked dtype."""

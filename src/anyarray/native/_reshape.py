@@ -53,7 +53,7 @@ def reinterpreted(view: View, dtype: DType) -> View:
         return view
     refusal = f"cannot view {view} as {dtype}"
     if view.conjugated:
-        raise ValueError(f"{refusal}: it is lazily conjugated; view x.conj(), or use astype()")
+        raise ValueError(f"{refusal}: it is lazily conjugated; x.conj() views what is stored")
     if dtype.endian != view.dtype.endian and not _is_whole_bytes(view):
         raise ValueError(
             f"{refusal}: endianness can change only on whole bytes, and these elements share "

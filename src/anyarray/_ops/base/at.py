@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Generic, TypeVar
 
-import numpy as np
-
-from anyarray._contract.dtypes import DType
 from anyarray._ops.base.core import Core, Operand
-from anyarray._ops.python_data import require_in_range
 
 _Array = TypeVar("_Array", bound=Core)
 
@@ -46,8 +42,6 @@ class Selection(Generic[_Array]):
 
     def set(self, values: Operand) -> _Array:
         """A copy in which `values` replace the selected elements."""
-        if isinstance(values, int | list | tuple):
-            require_in_range(np.asarray(values), DType(self._array.dtype))
         return self._update("set", values)
 
     def add(self, values: Operand) -> _Array:
@@ -69,5 +63,4 @@ class Selection(Generic[_Array]):
     def _update(self, operation: str, values: Operand) -> _Array:
         if values is None:  # NumPy would store NaN.
             raise TypeError(f"at[...].{operation}() takes an array or numbers; got None")
-        array = self._array
-        return array._move("update", array._key(self._key), operation, array._argument(values))
+        return self._array._updated(self._key, operation, values)

@@ -22,6 +22,7 @@ from anyarray._contract.wording import show
 from anyarray._ops.base import routes
 from anyarray._ops.base.library import to_host
 from anyarray._ops.convert import _HOST_SPACES, asarray
+from anyarray._ops.python_data import require_in_range
 
 Operand: TypeAlias = Any
 """An array of any library, a number, or a list or tuple of numbers."""
@@ -108,6 +109,12 @@ class Core(Array):
         with self._computing():
             values = routes.call(name, self.unwrap(), *args, **options)
             return self._deliver(values, out, self._wrap_moved)
+
+    def _updated(self, key: Any, operation: str, values: Operand) -> Self:
+        """What `self.at[key].<operation>(values)` gives."""
+        if operation == "set" and isinstance(values, int | list | tuple):
+            require_in_range(np.asarray(values), DType(self.dtype))
+        return self._move("update", self._key(key), operation, self._argument(values))
 
     def _deliver(self, values: Any, out: Any, wrap: Callable[[Any], Self]) -> Self:
         if isinstance(values, np.generic):  # from an override of `_reduce`

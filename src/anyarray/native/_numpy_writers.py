@@ -1,0 +1,105 @@
+"""NumPy's functions that write to an array, as indexing, so that they touch no other element.
+
+Each takes NumPy's own arguments, of which the first is a native array.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from anyarray._ops.base.methods import Casting
+from anyarray._ops.python_data import is_python_data
+from anyarray.native._casting import can_cast
+from anyarray.native._core import NativeCore
+from anyarray.native._indexing import confined, unravelled
+from anyarray.native._inputs import read_for
+from anyarray.native._transfer import require_writable
+
+
+def copyto(dst: Any, src: Any, casting: Casting = "same_kind", where: Any = True) -> None:
+    """As `np.copyto`."""
+    values = read_for(dst._view, src)
+    if is_python_data(src):
+        np.copyto(np.empty(values.shape, dst.dtype.unpacked), src, casting)  # for NumPy's verdict
+    elif not can_cast(values.dtype, dst.dtype, casting):
+        raise TypeError(f"cannot cast {values.dtype} to {dst.dtype} by the rule {casting!r}")
+    if where is True:
+        dst[...] = dst._of(values)
+        return
+    mask = _array(dst, where)
+    if mask.dtype != bool:
+        raise TypeError(f"where= must hold booleans; got {mask.dtype}")
+    mask = dst._view.space.xp.broadcast_to(mask, dst.shape)
+    dst[mask] = dst._of(values.broadcast(dst.shape))[mask]
+
+
+def put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
+    """As `np.put`."""
+    _put_flat(a, confined(_array(a, ind).ravel(), a.size, mode), v)
+
+
+def place(arr: Any, mask: Any, vals: Any) -> None:
+    """As `np.place`."""
+    positions = _true_positions(arr, mask)
+    if positions.size and not read_for(arr._view, vals).size:
+        raise ValueError("cannot place the values of an empty array")
+    _put_flat(arr, positions, vals)
+
+
+def putmask(a: Any, /, mask: Any, values: Any) -> None:
+    """As `np.putmask`."""
+    positions = _true_positions(a, mask)
+    _put_flat(a, positions, values, picks=positions)
+
+
+def fill_diagonal(a: Any, val: Any, wrap: bool = False) -> None:
+    """As `np.fill_diagonal`."""
+    if a.ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
+        raise ValueError(f"expected a matrix, or more axes of one length; got {a._view}")
+    step = sum(a.shape[-1] ** power for power in range(a.ndim))
+    end = a.size if wrap or a.ndim > 2 else min(a.size, a.shape[1] ** 2)
+    _put_flat(a, a._view.space.xp.arange(0, end, step), val)
+
+
+def put_along_axis(arr: Any, indices: Any, values: Any, axis: int | None) -> None:
+    """As `np.put_along_axis`."""
+    positions = _array(arr, indices)
+    if axis is None:
+        arr[unravelled(arr._view, positions)] = values
+    else:
+        np.put_along_axis.__wrapped__(arr, positions, values, axis)  # type: ignore[attr-defined]
+
+
+def _array(like: NativeCore, value: Any) -> Any:
+    return like._view.space.xp.asarray(like._indices(value))
+
+
+def _true_positions(x: NativeCore, mask: Any) -> Any:
+    flags = _array(x, mask)
+    if flags.size != x.size:
+        raise ValueError(f"the mask must have as many elements as {x._view}; got {flags.size}")
+    return flags.ravel().nonzero()[0]
+
+
+def _put_flat(x: Any, positions: Any, values: Any, picks: Any = None) -> None:
+    """Write `values`, which repeat without end, or those of them at `picks`."""
+    require_writable(x._view)
+    cycle = x._of(read_for(x._view, values))
+    if cycle.size and positions.size:
+        picks = x._view.space.xp.arange(positions.size) if picks is None else picks
+        chosen = cycle.take(picks, mode="wrap")
+        if x.shape:
+            x[unravelled(x._view, positions)] = chosen
+        else:
+            x[None][positions] = chosen
+
+
+WRITERS: dict[Callable[..., Any], Callable[..., Any]] = {
+    np.copyto: copyto,
+    np.fill_diagonal: fill_diagonal,
+    np.place: place,
+    np.put: put,
+    np.put_along_axis: put_along_axis,
+    np.putmask: putmask,
+}
