@@ -8,14 +8,15 @@ Only the CUDA runtime is replaced, by one that is as unforgiving as it can be ma
 - A kernel faults on a misaligned access, and on the memory of the other GPU.
 
 It shows nothing of speed, of the driver, or of how a GPU rounds. A thread runs undisturbed up to
-its next barrier, so a race shows only if `backwards` changes its outcome. Kernels are built by g++:
-inline PTX needs a plain twin under `#ifndef __CUDA_ARCH__`, and shared memory must be static.
+its next barrier, so a race shows only if `backwards` changes its outcome. Kernels are built by g++,
+so inline PTX needs a plain twin under `#ifndef __CUDA_ARCH__`. NumPy stands in for sorts and
+FFTs; nothing does for cuBLAS.
 """
 
 import os
 import sys
 
-from tests.cuda.standin import fft, hooks, kernels
+from tests.cuda.standin import hooks, kernels, prebuilt
 from tests.cuda.standin.runtime import StandIn
 
 
@@ -32,5 +33,5 @@ def install_unless_gpu() -> StandIn | None:
     hooks.replace(runtime, standin.runtime_calls())
     hooks.replace(driver, standin.driver_calls())
     kernels.replace_compiler()
-    fft.replace(standin)
+    prebuilt.replace(standin)
     return standin

@@ -12,6 +12,10 @@ HERE = Path(__file__).parent
 CACHE = Path(os.environ.get("ANYARRAY_STANDIN_CACHE", HERE.parents[2] / ".standin_cache"))
 
 
+class BuildError(Exception):
+    """No `RuntimeError`, which callers take for CuPy declining, and answer on the host."""
+
+
 def compiled(source, options, *, suffix=".so", depends=""):
     """The file that g++ makes of `source`. `depends` is the text of whatever else it reads."""
     key = hashlib.sha1(repr((source, options, depends)).encode()).hexdigest()
@@ -23,7 +27,7 @@ def compiled(source, options, *, suffix=".so", depends=""):
             command = ["g++", *options, "source", "-o", "built"]
             result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
             if result.returncode:
-                raise RuntimeError(f"g++ cannot build for the stand-in:\n{result.stderr[:4000]}")
+                raise BuildError(f"g++ cannot build for the stand-in:\n{result.stderr[:4000]}")
             Path(folder, "built").replace(target)
     return target
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tests.cuda.standin.build import HERE, compiled, support
 
+_SHARED_BYTES = 48 << 10
 _OPTIONS = (
     *("-std=c++17", "-O0", "-w", "-fPIC", "-pipe", "-fpermissive", "-ffp-contract=off"),
     *("-fno-exceptions", "-fno-gnu-unique", "-fno-strict-aliasing"),
@@ -41,6 +42,7 @@ def replace_compiler():
 class Kernel:
     def __init__(self, module, name):
         source, options = pickle.loads(module)
+        source = re.sub(r"extern (__shared__ .*?)\[\]", rf"\1[{_SHARED_BYTES}]", source)
         passed_on = tuple(option for option in options if option.startswith(("-I", "-D")))
         folders = [Path(option[2:]) for option in passed_on if option.startswith("-I")]
         library = compiled(

@@ -34,6 +34,7 @@ VECTORS(float, float) VECTORS(double, double)
 
 template <class A, class B> std::common_type_t<A, B> min(A a, B b) { return b < a ? b : a; }
 template <class A, class B> std::common_type_t<A, B> max(A a, B b) { return a < b ? b : a; }
+inline long long __float2ll_rn(float x) { return llrintf(x); }
 template <class T> T __ldg(const T *address) { return *address; }
 
 // Bits

@@ -1,0 +1,1 @@
+"""The CUDA kernels' source, and the Python that plans, compiles and launches them."""

@@ -1,0 +1,140 @@
+"""The kernels for CUDA memory. This module satisfies `interface.Kernels`.
+
+They give the same bits as the CPU's, and are queued on CuPy's current device and stream. An element
+that shares a byte is written by atomics on the aligned 4-byte words around it. Those words can hold
+bytes outside the view, which keep their values.
+"""
+
+import math
+import struct
+from typing import Any, Literal
+
+import numpy as np
+
+from anyarray._kernels.cu.layout import SINGLE, Job, grouping
+from anyarray._kernels.cu.program import group_type, launch, words
+from anyarray._kernels.interface import Operand
+
+# Each dense kernel is compiled for its formats, which a job of fewer elements does not repay.
+_DENSE_FROM = 1 << 16
+
+_FOLDS = {"sum": "Sum", "min": "Minimum", "max": "Maximum"}
+_WARP = 32  # threads
+_REDUCING_THREADS = 1 << 17  # enough to fill a GPU; more would only queue for the same totals
+_READS_PER_ATOMIC = 16  # at least
+
+
+def convert(shape: tuple[int, ...], dst: Operand, src: Operand) -> None:
+    # Signs that cannot matter are dropped, so that fewer kernels are compiled.
+    if dst.kind == "i":
+        dst = dst._replace(kind="u")
+    if src.kind == "i" and dst.kind == "u" and dst.width <= src.width:
+        src = src._replace(kind="u")
+    _map("Convert", b"", Job.of(shape, dst, src))
+
+
+def translate(shape: tuple[int, ...], dst: Operand, src: Operand, table: Any) -> None:
+    if src.width > 8:
+        raise ValueError(f"expected codes of at most 8 bits, got {src.width}")
+    _map("Translate", words(_address(table, 1 << src.width)), _raw_job(shape, dst, src))
+
+
+def quantize(shape: tuple[int, ...], dst: Operand, src: Operand, scale: float) -> None:
+    if src.kind != "f" or dst.kind == "f":
+        raise ValueError("expected to quantize floats into integers")
+    job = Job.of(shape, dst, src)
+    if src.width == 32:
+        with np.errstate(over="ignore", under="ignore"):
+            scale = float(np.float32(scale))
+    if src.width == 32 and dst.width <= 24 and 2.0**-126 <= abs(scale) <= 2.0**125:
+        _map("QuantizeSingle", struct.pack("f4x", scale), job)
+    else:
+        _map("Quantize", struct.pack("d", scale), job)
+
+
+def gather(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) -> None:
+    job = _indexed_job(shape, dst, src)
+    if job.size:
+        launch("Gather", words(_address(offsets, shape[0]), job.shares_bytes), job, job.size)
+
+
+def scatter(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) -> None:
+    """The last of equal rows wins, as on a CPU."""
+    import cupy
+
+    job = _indexed_job(shape, dst, src)
+    if job.size:
+        slot_width = (2 * shape[0] - 1).bit_length()
+        slots = cupy.zeros(1 << slot_width, np.uint64)
+        last_rows = words(_address(offsets, shape[0]), _address(slots, slots.size), slot_width)
+        launch("Elect", last_rows, job, shape[0])
+        launch("Scatter", last_rows, job, job.size)
+
+
+def reduce(
+    shape: tuple[int, ...], dst: Operand, src: Operand, op: Literal["sum", "min", "max"]
+) -> None:
+    if op not in _FOLDS:
+        raise ValueError(f"expected 'sum', 'min' or 'max', got {op!r}")
+    if src.kind == "f" or src.width > 32 or dst.width != 64:
+        raise ValueError("expected integers of at most 32 bits, and int64")
+    job = Job.of(shape, dst, src)
+    if not job.size:
+        return
+    job = job.arranged(by_source=True)
+    row, bundle = job.axes[0], 1
+    lanes_adjoin = row.dst == 0
+    if lanes_adjoin and row.src == job.src.width:
+        bundle = math.gcd(row.size, 64 >> (job.src.width - 1).bit_length())
+        job = job.columns(0, row.size, bundle)
+
+    folded = [axis for axis in job.axes if axis.dst == 0] or [SINGLE]
+    kept = [axis for axis in job.axes if axis.dst != 0] or [SINGLE]
+    totals = math.prod(axis.size for axis in kept)
+    bundles = job.size // totals
+    wanted = max(_REDUCING_THREADS // totals, _WARP if lanes_adjoin else 1)
+    lanes = max(1, min(wanted, bundles // _READS_PER_ATOMIC))
+    fields = words(len(folded), bundle, bundles, lanes, totals, lanes_adjoin)
+    launch(f"Reduce<{_FOLDS[op]}>", fields, job._replace(axes=(*folded, *kept)), totals * lanes)
+
+
+def _map(operation: str, fields: bytes, job: Job) -> None:
+    """The dense path takes the middle of each row if it can, and the general path the rest."""
+    if not job.size:
+        return
+    job = job.arranged()
+    rest = [job]
+    if job.size >= _DENSE_FROM and (cut := grouping(job)):
+        end = job.axes[0].size
+        tail = end - (end - cut.head) % cut.length
+        groups = job.columns(cut.head, tail, cut.length)
+        dst = group_type(cut.length, cut.dst_unit, job.dst)
+        src = group_type(cut.length, cut.src_unit, job.src)
+        launch(f"Dense<{operation}, {dst}, {src}>", fields, groups, groups.size)
+        rest = [job.columns(0, cut.head), job.columns(tail, end)]
+    for part in rest:
+        if part.size:
+            # `Convert` has no fields, but C++ gives it a byte and pads that to eight.
+            own = words(part.shares_bytes) + fields.ljust(8, b"\0")
+            launch(f"General<{operation}>", own, part, part.size)
+
+
+def _raw_job(shape: tuple[int, ...], dst: Operand, src: Operand) -> Job:
+    return Job.of(shape, dst._replace(kind="u"), src._replace(kind="u"))
+
+
+def _indexed_job(shape: tuple[int, ...], dst: Operand, src: Operand) -> Job:
+    """The indexed axis stays outermost, and as it is."""
+    if not shape or dst.width != src.width:
+        raise ValueError("expected at least one axis, and equal widths")
+    job = _raw_job(shape, dst, src)
+    if len(shape) == 1:
+        return job
+    row = job._replace(axes=job.axes[:-1]).arranged()
+    return row._replace(axes=(*row.axes, job.axes[-1]))
+
+
+def _address(array: Any, count: int) -> int:
+    if (array.size, array.itemsize, array.flags.c_contiguous) != (count, 8, True):
+        raise ValueError(f"expected {count} contiguous 64-bit entries")
+    return int(array.data.ptr)

@@ -1,0 +1,274 @@
+"""Sharing CUDA memory with other libraries, and `asarray` between the host and a GPU."""
+
+import gc
+import itertools
+import weakref
+
+import cupy
+import jax
+import numpy as np
+import pytest
+import torch
+
+import anyarray
+from anyarray import native
+from anyarray.native._cuda import DeviceSpace
+from tests.cuda.arrays import GPUS, assert_on, pinned_ndarray
+
+VALUES = np.arange(12, dtype=np.int16).reshape(3, 4)
+LAYOUTS = {"dense": np.s_[...], "gaps": np.s_[1:, ::2], "backwards": np.s_[::-1, ::-1]}
+layouts = pytest.mark.parametrize("key", LAYOUTS.values(), ids=LAYOUTS)
+_FRESH = itertools.count(100, 100)  # Recycled memory could hold the values of an earlier test.
+
+
+class Interface:
+    """An array of a library that, like Numba and PyCUDA, has only the CUDA array interface."""
+
+    def __init__(self, array, **changes):
+        self.array = array
+        self.__cuda_array_interface__ = array.__cuda_array_interface__ | changes
+
+
+class Capsule:
+    """An array of a library that has only DLPack, and works on a stream of its own."""
+
+    def __init__(self, array):
+        self.array, self.stream = array, cupy.cuda.get_current_stream()
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+    def __dlpack__(self, **options):
+        # As PyTorch does, for a stream's number means something only on its own GPU.
+        if cupy.cuda.Device() != self.array.device:
+            raise BufferError("cannot export from another device than the current one")
+        with self.stream:
+            return self.array.__dlpack__(**options)
+
+
+def address(x):
+    return x.__cuda_array_interface__["data"][0]
+
+
+# In
+
+
+@layouts
+@pytest.mark.parametrize("gpu", range(len(GPUS)))
+@pytest.mark.parametrize("disguise", [lambda array: array, Interface, Capsule])
+def test_an_import_shares_memory_and_keeps_it_alive(disguise, gpu, key):
+    with cupy.cuda.Device(gpu):
+        array = cupy.asarray(VALUES, blocking=True)[key]
+        if disguise is Capsule and key == LAYOUTS["backwards"]:
+            array = array.copy()  # CuPy's capsules corrupt negative strides.
+        producer = disguise(array)
+    x = native.asarray(producer, copy=False)
+    assert address(x) == array.data.ptr
+    del array, producer
+    with cupy.cuda.Device(gpu):
+        cupy.zeros_like(VALUES)  # which would be given the same memory, were it free
+    assert_on(GPUS[gpu], x, VALUES[key])
+
+
+def test_an_import_lets_go_with_its_last_view():
+    producer = Interface(cupy.empty(2))
+    x, alive = native.asarray(producer)[1:], weakref.ref(producer)
+    del producer
+    gc.collect()
+    assert alive() is not None
+    del x
+    assert alive() is None
+
+
+def test_what_the_interface_says_is_honoured():
+    array = cupy.asarray(VALUES)
+    frozen = native.asarray(Interface(array, data=(array.data.ptr, True)))
+    with pytest.raises(ValueError, match="read-only"):
+        frozen[0] = 1
+    assert native.asarray(Interface(array, typestr=">i2")).tolist() == VALUES.byteswap().tolist()
+    assert_on("cuda:0", native.asarray(Interface(array[:0])), VALUES[:0])
+    with pytest.raises(ValueError, match="has no mask"):
+        native.asarray(Interface(array, mask=array))
+    with pytest.raises(ValueError, match="a stream is 1, 2 or a handle; got 0"):
+        native.asarray(Interface(array, stream=0))
+
+
+# Out
+
+
+@layouts
+@pytest.mark.parametrize("device", ["cuda_managed", "cuda"])
+def test_an_export_shares_memory(device, key):
+    x = native.asarray(VALUES, device=device)[key]
+    for shared in (cupy.asarray(x), cupy.from_dlpack(x, copy=False), x.unwrap()):
+        assert (shared.data.ptr, shared.tolist()) == (address(x), VALUES[key].tolist())
+
+
+def test_the_interface_in_full():
+    x = native.zeros((2, 4), "float32", device="cuda")
+    with cupy.cuda.Stream() as stream:
+        assert np.broadcast_to(x[0], (3, 4)).__cuda_array_interface__ == {
+            "version": 3,
+            "shape": (3, 4),
+            "typestr": "<f4",
+            "strides": (0, 4),
+            "data": (x.unwrap().data.ptr, True),
+            "stream": stream.ptr,
+        }
+    empty = x[:0].__cuda_array_interface__
+    assert (empty["data"], empty["strides"], empty["stream"]) == ((0, False), None, 1)
+    assert not hasattr(x.to_device("cuda_host"), "__cuda_array_interface__")
+
+
+@pytest.mark.parametrize("dtype", ["int4_be", "int16_be", "complex_int8"])
+def test_an_export_refuses_what_it_cannot_describe(dtype):
+    x = native.ones(4, dtype, device="cuda")
+    for consume in (cupy.asarray, cupy.from_dlpack):
+        with pytest.raises(BufferError, match="cannot describe"):
+            consume(x)
+    assert cupy.from_dlpack(x, copy=True).tolist() == [1] * 4
+
+
+def test_dlpack_names_the_space_and_reaches_the_host_only_if_asked():
+    spaces = {"cuda_host": (3, 0), "cuda_managed:0": (13, 0), GPUS[-1]: (2, len(GPUS) - 1)}
+    for device, code in spaces.items():
+        x = native.asarray(VALUES, device=device)
+        assert x.__dlpack_device__() == code
+        assert np.from_dlpack(x, device="cpu").tolist() == VALUES.tolist()
+        assert_on(device, native.from_dlpack(x, copy=False), VALUES)
+    with pytest.raises(BufferError, match="cannot export from 'cuda"):
+        np.from_dlpack(x, device="cpu", copy=False)
+
+
+# Streams
+
+
+def import_by_interface(array, theirs):
+    with theirs:
+        array += 1
+        producer = Interface(array)
+    return native.asarray(producer).tolist()
+
+
+def import_by_dlpack(array, theirs):
+    with theirs:
+        array += 1
+        producer = Capsule(array)
+    return native.from_dlpack(producer).tolist()
+
+
+def export_by_interface(array, theirs):
+    consumer = Interface(native.asarray(array) + 1)
+    with theirs:
+        return cupy.asarray(consumer).tolist()
+
+
+def export_by_dlpack(array, theirs):
+    capsule = (native.asarray(array) + 1).__dlpack__(stream=theirs.ptr)
+    with theirs:
+        return cupy.from_dlpack(_Made(capsule)).tolist()
+
+
+class _Made:
+    def __init__(self, capsule):
+        self.__dlpack__, self.__dlpack_device__ = lambda **_: capsule, lambda: (2, 0)
+
+
+EXCHANGES = [import_by_interface, import_by_dlpack, export_by_interface, export_by_dlpack]
+
+
+def is_ordered(exchange):
+    """Whether the consumer sees an addition that the producer has only queued."""
+    array = cupy.asarray([first := next(_FRESH)], blocking=True)
+    with cupy.cuda.Stream(non_blocking=True):
+        return exchange(array, cupy.cuda.Stream(non_blocking=True)) == [first + 1]
+
+
+@pytest.mark.parametrize("exchange", EXCHANGES)
+def test_the_consumer_waits_for_the_producers_stream(exchange):
+    assert is_ordered(exchange)
+
+
+@pytest.mark.needs_standin
+@pytest.mark.parametrize("exchange", EXCHANGES)
+def test_the_suite_fails_if_streams_are_ignored(monkeypatch, exchange):
+    monkeypatch.setattr(DeviceSpace, "_order", lambda *_: None)
+    monkeypatch.setattr(DeviceSpace, "exchange_stream", lambda self: 1)
+    assert not is_ordered(exchange)
+
+
+# anyarray.asarray
+
+
+@pytest.mark.parametrize("host", ["numpy", "torch", "jax", "native"])
+@pytest.mark.parametrize("backend", ["cupy", "native"])
+@pytest.mark.parametrize("gpu", GPUS)
+def test_asarray_moves_between_the_host_and_a_gpu(host, backend, gpu):
+    source = anyarray.asarray(VALUES.T, backend=host, device="cpu")
+    there = anyarray.asarray(source, backend=backend, device=gpu)
+    assert anyarray.describe(there) == anyarray.ArrayInfo((4, 3), "i2", device=gpu, backend=backend)
+    back = anyarray.asarray(there, like=source, dtype="float32")
+    assert (type(back), back.tolist()) == (type(source), VALUES.T.tolist())
+    for x, like in [(source, there), (there, source)]:
+        with pytest.raises(ValueError, match="copy=False"):
+            anyarray.asarray(x, like=like, copy=False)
+
+
+@pytest.mark.parametrize("gpu", GPUS)
+def test_asarray_stays_on_the_gpu(standin, gpu):
+    """It shares what it can. What is packed or read-only is copied there."""
+    packed = native.asarray(VALUES, dtype="uint4", device=gpu)
+    if standin:
+        standin.reset()
+    unpacked = anyarray.asarray(packed, backend="cupy")
+    x = anyarray.asarray(unpacked, backend="native", copy=False)
+    assert anyarray.asarray(x, backend="cupy", copy=False).data.ptr == unpacked.data.ptr
+    frozen = np.broadcast_to(x, x.shape)
+    assert anyarray.asarray(frozen, backend="cupy").data.ptr != unpacked.data.ptr
+    assert not standin or all(copy.source == copy.target == "cuda" for copy in standin.copies)
+    assert_on(gpu, x, VALUES.astype(np.uint8))
+
+
+@pytest.mark.parametrize("source", ["cupy", "native"])
+@pytest.mark.parametrize("target", ["cupy", "native"])
+@layouts
+def test_asarray_moves_between_gpus(source, target, key):
+    """The addition is still queued on the first GPU when the move starts."""
+    values = VALUES + next(_FRESH)
+    with cupy.cuda.Device(len(GPUS) - 1):
+        x = (anyarray.asarray(values, backend=source, device="cuda") + 1)[key]
+    moved = anyarray.asarray(x, backend=target, device="cuda:0")
+    assert_on("cuda:0", native.asarray(moved), values[key] + 1)
+
+
+@pytest.mark.parametrize(("backend", "dtype"), [("cupy", None), ("cupy", "f4"), ("native", "f4")])
+def test_packed_data_cross_packed(standin, backend, dtype):
+    packed = native.ones(64, "int4")
+    assert anyarray.asarray(packed, backend=backend, dtype=dtype, device="cuda").sum() == 64
+    if standin:
+        assert standin.copies[0].nbytes == 32
+
+
+def test_asarray_has_read_pinned_memory_when_it_returns():
+    source = pinned_ndarray(VALUES)
+    array = anyarray.asarray(source, backend="cupy")
+    source[...] = -1
+    assert array.tolist() == VALUES.tolist()
+
+
+@pytest.mark.needs_gpu
+@pytest.mark.parametrize("library", ["torch", "jax"])
+def test_pytorch_and_jax_share_memory_on_a_gpu(library):
+    if not (torch.cuda.is_available() if library == "torch" else jax.default_backend() == "gpu"):
+        pytest.skip(f"this build of {library} has no CUDA")
+    x = native.asarray(VALUES, device="cuda")
+    with cupy.cuda.Stream(non_blocking=True):
+        theirs = anyarray.asarray(x := x + 1, backend=library, copy=False)
+    assert (address(theirs), theirs.tolist()) == (address(x), (VALUES + 1).tolist())
+    doubled = theirs * 2
+    with cupy.cuda.Stream(non_blocking=True):
+        back = native.asarray(doubled, copy=False)
+        assert_on("cuda:0", back, (VALUES + 1) * 2)
+    assert (address(back), back.readonly) == (address(doubled), library == "jax")
+    for awkward in (x[::-1], x.astype("uint4")):
+        assert anyarray.asarray(awkward, backend=library).tolist() == awkward.tolist()

@@ -1,0 +1,185 @@
+"""Allocation in each space and on each GPU, and what the host may do with it."""
+
+import copy
+import gc
+import io
+import pickle
+import threading
+
+import numpy as np
+import pytest
+
+import anyarray
+from anyarray import native
+from tests.cuda.arrays import DEVICES, GPUS, assert_on, pinned_ndarray
+
+CUDA_DEVICES = DEVICES[1:]
+VALUES = [[1, -2, 3], [-8, 7, 0]]
+
+
+@pytest.mark.parametrize("device", CUDA_DEVICES)
+def test_creation(device):
+    """Fresh memory holds junk, so zeros must be written."""
+    for make, value in [(native.zeros, 0), (native.ones, 1)]:
+        x = make((3, 5), "int4", device=device)
+        assert_on(device, x, native.full((3, 5), value, "int4"))
+    assert_on(device, native.full_like(x, -3), native.full((3, 5), -3, "int4"))
+    assert_on(device, native.zeros((0, 2), device=device), np.zeros((0, 2)))
+    assert anyarray.describe(native.empty(2, device=device)).device == device
+
+
+@pytest.mark.parametrize("gpu", range(len(GPUS)))
+@pytest.mark.parametrize("space", ["cuda", "cuda_managed"])
+def test_a_bare_space_is_on_the_current_gpu(cupy, space, gpu):
+    with cupy.cuda.Device(gpu):
+        x = native.empty(4, device=space)
+    pointer = cupy.cuda.runtime.pointerGetAttributes(x.unwrap().data.ptr)
+    assert (x.device, pointer.device) == (f"{space}:{gpu}", gpu)
+    assert cupy.cuda.Device().id == 0
+
+
+def test_a_gpu_that_is_not_there():
+    with pytest.raises(ValueError, match=r"there is no 'cuda:99': this machine has \d+ GPU"):
+        native.empty(4, device="cuda:99")
+
+
+@pytest.mark.parametrize("source", DEVICES)
+@pytest.mark.parametrize("target", DEVICES)
+def test_to_device_keeps_the_elements_packed(source, target):
+    host = native.asarray(VALUES, dtype="int4_be")
+    x = host.to_device(source).T
+    moved = x.to_device(target)
+    assert (moved is x) == (source == target)
+    assert_on(target, moved, host.T)
+    assert moved.tobytes() == host.T.tobytes()
+
+
+def test_the_host_never_reads_device_memory():
+    """It refuses, or it copies first."""
+    host = native.asarray(VALUES, dtype="int4")
+    x = host.to_device("cuda")
+    for array in (x, x.astype("int8")):
+        with pytest.raises(TypeError, match=r"NumPy cannot read memory on 'cuda:0'; call x.to_dev"):
+            np.asarray(array)
+        with pytest.raises(BufferError, match="on 'cuda:0'"):
+            array.__buffer__(0)
+    assert (x.tolist(), int(x[1, 0]), x.item(4), f"{x[0, 1]:+03d}") == (VALUES, -8, 7, "-02")
+    assert repr(x) == repr(host).replace("int4", "int4, device='cuda:0'")
+    x.tofile(file := io.BytesIO())
+    assert file.getvalue() == host.tobytes()
+
+
+def test_printing_fetches_only_what_it_shows(standin):
+    host = native.asarray(np.arange(10_000).reshape(100, 100) % 7, dtype="uint4")
+    x = host.to_device("cuda")
+    assert str(x) == str(host)
+    if standin:
+        assert sum(copy.nbytes for copy in standin.copies if copy.target == "cpu") < 200
+
+
+@pytest.mark.parametrize("device", ["cuda_host", "cuda_managed"])
+def test_numpy_views_what_the_host_can_read(device):
+    x = native.zeros(3, "int16", device=device)
+    x += 2
+    values = np.asarray(x)
+    assert values.tolist() == [2, 2, 2]
+    values[0] = 5
+    assert x.sum().item() == 9
+
+
+@pytest.mark.parametrize("device", CUDA_DEVICES)
+def test_pickles_and_copies_return_to_their_device(device):
+    host = native.asarray([[1 - 8j, 2], [3j, -4]], dtype="complex_int4_be").conj()[::-1]
+    x = host.to_device(device)
+    for twin in (pickle.loads(pickle.dumps(x)), copy.deepcopy(x)):
+        assert_on(device, twin, host)
+        assert not np.may_share_memory(twin, x)
+
+
+def test_from_address_finds_the_space(cupy):
+    pageable, pinned = np.uint8([0x21]), pinned_ndarray(np.uint8([0x21]))
+    found = {"cpu": (pageable.ctypes.data, pageable), "cuda_host": (pinned.ctypes.data, pinned)}
+    for gpu, name in enumerate(GPUS):
+        with cupy.cuda.Device(gpu):
+            array = cupy.asarray(pageable, blocking=True)
+        found[name] = array.data.ptr, array
+    managed = cupy.ndarray(1, np.uint8, cupy.cuda.malloc_managed(1))
+    managed.set(pageable)
+    found["cuda_managed:0"] = managed.data.ptr, managed
+    for device, (address, owner) in found.items():
+        x = native.from_address(address, 1, "uint4", owner=owner)
+        assert (x.device, x.tolist()) == (device, [1, 2])
+
+
+def test_from_address_refuses_a_device_that_is_wrong(cupy):
+    on_gpu, on_host = cupy.empty(4, np.uint8), np.empty(4, np.uint8)
+    with pytest.raises(ValueError, match="lies on 'cuda:0', not on 'cpu'"):
+        native.from_address(on_gpu.data.ptr, 4, "uint8", owner=on_gpu, device="cpu")
+    with pytest.raises(ValueError, match="lies on 'cpu', not on 'cuda'"):
+        native.from_address(on_host.ctypes.data, 4, "uint8", owner=on_host, device="cuda")
+
+
+def test_memory_returns_to_cupys_pool_with_its_last_view(cupy):
+    pool = cupy.get_default_memory_pool()
+    native.ones(1, device="cuda")  # A copy that blocks lets go of what earlier ones held.
+    gc.collect()
+    before = pool.used_bytes()
+    x = native.asarray(np.ones((2, 4096), np.int8), dtype="int4", device="cuda")
+    view = x[1]
+    del x
+    assert pool.used_bytes() == before + 4096
+    del view
+    assert pool.used_bytes() == before
+
+
+def test_running_out_of_device_memory_leaves_both_arrays_intact(cupy):
+    values = np.arange(1 << 16, dtype=np.int8) % 8
+    host, out = native.asarray(values, dtype="int4"), native.zeros(1 << 16, "f4", device="cuda")
+    x, pool = host.to_device("cuda"), cupy.get_default_memory_pool()
+    pool.free_all_blocks()
+    pool.set_limit(pool.total_bytes())
+    try:
+        with pytest.raises(MemoryError, match="cannot allocate 67,108,864 bytes on 'cuda:0'"):
+            native.empty(1 << 27, "int4", device="cuda")
+        with pytest.raises(MemoryError):
+            np.broadcast_to(x, (1 << 10, 1 << 16)) * 2.0
+        with pytest.raises(MemoryError):
+            np.tile(host, 1 << 10).to_device("cuda")
+    finally:
+        pool.set_limit(0)
+    assert x.tobytes() == host.tobytes()
+    native.copyto(out, host)
+    assert_on("cuda:0", out, values.astype("f4"))
+
+
+@pytest.mark.needs_standin
+@pytest.mark.parametrize("device", CUDA_DEVICES)
+def test_running_out_of_any_memory_is_a_memory_error(standin, device):
+    standin.memory_left = 0
+    with pytest.raises(MemoryError, match=f"cannot allocate 1,073,741,824 bytes on '{device}'"):
+        native.empty(1 << 30, "uint8", device=device)
+
+
+def test_threads_keep_to_their_own_gpu_and_stream(cupy):
+    results = {}
+
+    def work(number):
+        with cupy.cuda.Device(number % len(GPUS)), cupy.cuda.Stream():
+            x = native.full(100, number, "uint4", device="cuda")
+            results[number] = x.device, x.sum().item()
+
+    for number in range(4):
+        (thread := threading.Thread(target=work, args=[number])).start()
+        thread.join()
+    assert results == {number: (GPUS[number % len(GPUS)], 100 * number) for number in range(4)}
+
+
+@pytest.mark.needs_gpu
+def test_more_elements_than_32_bits_can_count():
+    host = native.zeros(2**32 + 9, "uint2")
+    host[[5, 2**31 + 1, -2]] = [1, 2, 3]
+    x = host.to_device("cuda")
+    assert x.sum().item() == 6
+    wide = x[1:].astype("uint8")
+    assert wide[[4, 2**31, -2]].tolist() == [1, 2, 3]
+    assert wide.astype("uint2").tobytes() == host[1:].tobytes()
