@@ -27,7 +27,7 @@ class Placed:
             "cuda_managed": cupy.cuda.malloc_managed,
         }
         with cupy.cuda.Device(Device(device).index):
-            block = allocators[Device(device).space](self.nbytes + 1)
+            block = allocators[Device(device).space](self.nbytes + 4)  # room for an atomic
         self.address = block.ctypes.data if device == "cpu" else block.ptr
         _copy_bytes(self.address, case.buffer.ctypes.data, self.nbytes)
         layout = {"bit_offset": x.bit_offset, "bit_strides": x.bit_strides}

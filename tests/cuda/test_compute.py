@@ -129,6 +129,11 @@ def test_products_by_cublas(code):
     np.add(i, 1, out=i) | np.add(i, 1, out=i, where=b) | np.add.at(i, ([0, 0], [1, 1]), 1)
     np.copyto(i, 5, where=b) | np.put(i, [1, -1], [6]) | np.putmask(i, b, 0)
     np.fill_diagonal(i, 0) | np.put_along_axis(i, k[:, :1], 0, 1) | k.sum(0, out=f[0])
+    np.add(f, v, out=f, where=[True, False, True]) | np.divmod(i, 2, out=(i, f), where=b)
+    np.negative.at(i, [0, 1, 0, 0]) | np.subtract.at(i, ([0, 1, 0], 2), [0.5, 2, 0.5])
+    np.minimum.at(i, (0, k), k) | np.maximum.at(k, [1, 1], 1) | np.add.at(f, (0, k), f)
+    np.maximum.at(f, (0, k), h) | np.add.at(c, [1, 1], 1j) | np.multiply.at(i, [], 2)
+    np.add.at(one, (), 1) | np.logical_or.at(b, [1, 1], True) | np.add.at(k, [0, 0], i)
     np.place(i, b, [1, 2]) | np.clip(i, 1, 2, out=i) | i.take([2, 1, 0], 1, out=i)
 """)
 def test_writes_reach_the_packed_memory(code):
@@ -144,12 +149,14 @@ def test_writes_reach_the_packed_memory(code):
     i + i.T | f & 1 | i + 1000 | i[2] | i[[0, 2]] | i[b.T] | i[v] | i.take([6]) | i.sum(2)
     f.var(2) | empty.max() | i.reshape(4) | v.searchsorted(1, "x") | k.choose([1, 2])
     i.fill(100) | np.add(i, 0.5, out=i, where=b) | np.add.at(i, [2], 1)
+    np.add(i, 1, out=i, where=k) | np.add.at(i, [0], [1, 2]) | one.mean(0) | i.sum((0, 0))
 """)
 def test_bad_input_raises_what_it_does_on_the_host(code):
     """CuPy itself wraps an index that is out of bounds."""
     with pytest.raises((TypeError, ValueError, IndexError, OverflowError)) as expected:
         evaluate(code, "cpu")
-    with pytest.raises(expected.type):
+    # NumPy's own kinds of `TypeError` are private.
+    with pytest.raises(TypeError if expected.errisinstance(TypeError) else expected.type):
         evaluate(code, GPU)
 
 

@@ -123,9 +123,12 @@ def test_the_interface_in_full():
 @pytest.mark.parametrize("dtype", ["int4_be", "int16_be", "complex_int8"])
 def test_an_export_refuses_what_it_cannot_describe(dtype):
     x = native.ones(4, dtype, device="cuda")
-    for consume in (cupy.asarray, cupy.from_dlpack):
-        with pytest.raises(BufferError, match="cannot describe"):
-            consume(x)
+    with pytest.raises(AttributeError, match=r"cannot describe .* unwrap\(\) gives its values"):
+        Interface(x)
+    with pytest.raises(TypeError, match="cannot read memory on 'cuda:0'"):
+        cupy.asarray(x)
+    with pytest.raises(BufferError, match="cannot describe"):
+        cupy.from_dlpack(x)
     assert cupy.from_dlpack(x, copy=True).tolist() == [1] * 4
 
 
@@ -259,8 +262,8 @@ def test_asarray_has_read_pinned_memory_when_it_returns():
 @pytest.mark.needs_gpu
 @pytest.mark.parametrize("library", ["torch", "jax"])
 def test_pytorch_and_jax_share_memory_on_a_gpu(library):
-    if not (torch.cuda.is_available() if library == "torch" else jax.default_backend() == "gpu"):
-        pytest.skip(f"this build of {library} has no CUDA")
+    has_cuda = torch.cuda.is_available() if library == "torch" else jax.default_backend() == "gpu"
+    assert has_cuda, f"install a CUDA build of {library}"
     x = native.asarray(VALUES, device="cuda")
     with cupy.cuda.Stream(non_blocking=True):
         theirs = anyarray.asarray(x := x + 1, backend=library, copy=False)

@@ -190,6 +190,32 @@ def test_threads_loop_over_more_items_than_the_grid_holds(rng, monkeypatch):
     check("convert", dst, framed(Arena(rng, 10), (70_001,), "i4", 0))
 
 
+@pytest.mark.parametrize(("path", "length", "step"), [("General", 256, 8), ("Dense", 4096, 4)])
+def test_the_end_of_more_elements_than_32_bits_can_count(
+    rng, monkeypatch, launched, path, length, step
+):
+    """Only the job's last 256 items are run, so only their memory has to exist."""
+    source, first = program.source, "(u64)blockIdx.x * blockDim.x"
+    monkeypatch.setattr(program, "source", lambda w: source(w).replace(first, "job.items - 256"))
+    monkeypatch.setattr(program, "_kernel", program._kernel.__wrapped__)
+    monkeypatch.setattr(program, "_MOST_BLOCKS", 1)
+    rows, columns = 3, 2**36
+
+    def whole(end):
+        (stride,) = end.strides
+        pitch = stride * columns + 128
+        before = (rows - 1) * pitch + stride * (columns - length)
+        return end._replace(address=end.address - before // 8, strides=(pitch, stride))
+
+    dst, src = framed(Arena(rng, 1), (length,), "i8", 0), framed(Arena(rng, 1), (length,), "i4", 0)
+    src.operand = src.operand._replace(strides=(step,))
+    twin, source_twin = Twin(dst), Twin(src)
+    cuda.convert((rows, columns), whole(twin.operand), whole(source_twin.operand))
+    cpu.convert(dst.shape, dst.operand, src.operand)
+    assert [work.partition("<")[0] for work in launched] == [path]
+    assert twin.agrees()
+
+
 # Indices and reductions
 
 

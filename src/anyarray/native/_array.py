@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
-from typing import Any, Self, SupportsIndex
+from typing import Any, Literal, Self, SupportsIndex
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -99,6 +99,14 @@ class NativeArray(InPlace, Exports):
             raise ValueError(f"the condition must have one axis; got {show(condition)}")
         with self._computing():
             return self.take(mask.nonzero()[0], axis, out)
+
+    def searchsorted(
+        self, v: Operand, side: Literal["left", "right"] = "left", sorter: Operand = None
+    ) -> Self:
+        """Where to insert `v` to keep this array sorted."""
+        if side not in ("left", "right"):  # CuPy takes anything else for "left".
+            raise ValueError(f"side must be 'left' or 'right'; got {show(side)}")
+        return super().searchsorted(v, side, sorter)
 
     # Views
 

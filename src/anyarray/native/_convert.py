@@ -107,6 +107,9 @@ def _numpy_converts(dst: View, src: View) -> bool:
     """Let NumPy or CuPy do it, if both views are arrays of theirs."""
     if builtin_twin(src.dtype._encoding) is None:
         return False
+    is_narrow_integer = dst.dtype.kind in "iu" and dst.dtype.bits < 64
+    if not dst.space.on_host and src.dtype.kind == "f" and is_narrow_integer:
+        return False  # A GPU's own casts saturate.
     if (target := dst.ndarray()) is None or (source := src.ndarray()) is None:
         return False
     dst.space.xp.copyto(target, source, casting="unsafe")

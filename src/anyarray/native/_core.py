@@ -120,7 +120,10 @@ class NativeCore(ArrayBase):
         # Indices are no operands, so they may come from any device.
         if isinstance(other, np.generic) or backend_of(other) is None:
             indices = super()._indices(other)
-            return self._view.space.xp.asarray(indices) if type(indices) is np.ndarray else indices
+            if type(indices) is not np.ndarray:
+                return indices
+            with self._computing():
+                return self._view.space.xp.asarray(indices)
         view, workspace = read_view(other), self._view.space.workspace
         with self._computing():
             is_near = view.space.workspace is workspace

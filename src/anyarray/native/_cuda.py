@@ -40,7 +40,7 @@ class PinnedSpace(Space):
     def allocate(self, nbytes: int, *, zeroed: bool = False) -> Memory:
         block = _allocate(cupy.cuda.alloc_pinned_memory, nbytes, self.device)
         if zeroed:
-            np.frombuffer(block, np.uint8, nbytes).fill(0)
+            np.frombuffer(memoryview(block), np.uint8, nbytes).fill(0)
         return Memory(block.ptr, nbytes, block, False, self)
 
     def wait_for(self, stream: int) -> None:
@@ -181,7 +181,8 @@ def space_at(address: int) -> Space:
 
 def _allocate(allocator: Callable[[int], _Block], nbytes: int, device: Device) -> _Block:
     try:
-        return allocator(max(nbytes, 1))  # A null pointer would belong to no space.
+        # Whole words, for the kernels' atomics; and a null pointer would belong to no space.
+        return allocator(max(nbytes + -nbytes % 4, 4))
     except (MemoryError, runtime.CUDARuntimeError) as error:
         if getattr(error, "status", _OUT_OF_MEMORY) != _OUT_OF_MEMORY:
             raise

@@ -15,7 +15,8 @@ from anyarray.native._view import View, dense_strides, reach
 def export(view: View) -> dict[str, Any]:
     """Version 3 of the interface."""
     if (shared := unpacked_in_place(view)) is None:
-        raise BufferError(
+        # Libraries probe with `hasattr`, and CuPy's operators yield to ours only if it is false.
+        raise AttributeError(
             f"__cuda_array_interface__ cannot describe this {view} array; unwrap() gives its "
             "values as a CuPy array"
         )

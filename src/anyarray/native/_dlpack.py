@@ -111,10 +111,11 @@ def export(view: View, max_version: tuple[int, int] | None, *, copied: bool) -> 
 def consume(producer: Any, space: Space, *, may_copy: bool) -> View:
     """A view of what `producer` exports, which lies in `space`."""
     stream, copy = space.exchange_stream(), None if may_copy else False
-    try:
-        capsule = producer.__dlpack__(stream=stream, max_version=(1, 1), copy=copy)
-    except TypeError:  # It predates versions.
-        capsule = producer.__dlpack__(stream=stream)
+    with space.active():  # PyTorch exports from the current GPU only.
+        try:
+            capsule = producer.__dlpack__(stream=stream, max_version=(1, 1), copy=copy)
+        except TypeError:  # It predates versions.
+            capsule = producer.__dlpack__(stream=stream)
     tensor, versioned = _open(capsule)
     dtype, lanes = _read_dtype(tensor.code, tensor.bits), tensor.lanes
     is_padded = versioned is not None and versioned.flags & _FLAG_PADDED

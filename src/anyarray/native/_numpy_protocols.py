@@ -1,5 +1,6 @@
 """Calling NumPy or CuPy on unpacked values, and carrying what they write back to packed memory."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from anyarray._contract.dtypes import DType
 from anyarray._contract.registry import backend_for_class
 from anyarray._ops.python_data import require_in_range
-from anyarray.native import _indexing
+from anyarray.native import _gpu_ufuncs, _indexing
 from anyarray.native._convert import store, unpacked_in_place
 from anyarray.native._core import NativeCore
 from anyarray.native._transfer import require_writable
@@ -97,6 +98,8 @@ def call_ufunc(
         inputs = tuple(xp.asarray(x) if type(x) is list else x for x in inputs)
         first = call.target(inputs[0]) if method == "at" else call.argument(inputs[0])
         function = getattr(like._view.space.counterpart(ufunc), method)
+        if method == "__call__" and "where" in options and xp is not np:
+            function = functools.partial(_gpu_ufuncs.call_where, xp, function)
         return call.run(function, first, *map(call.argument, inputs[1:]), **options)
 
 
@@ -109,8 +112,10 @@ def require_operand_in_range(target: NativeCore, operand: Any) -> None:
 def _call_at(x: NativeCore, ufunc: np.ufunc, key: Any, *operands: Any) -> None:
     for operand in operands:
         require_operand_in_range(x, operand)
+    space = x._view.space
+    at: Any = ufunc.at if space.on_host else functools.partial(_gpu_ufuncs.at, space, ufunc)
     with x._computing():
-        at, others = x._view.space.counterpart(ufunc).at, [*map(x._argument, operands)]
+        others = [*map(x._argument, operands)]
         _indexing.update(x._view, x._key(key), lambda values, key: at(values, key, *others))
 
 

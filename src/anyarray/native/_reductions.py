@@ -28,6 +28,12 @@ _NEVER = np.iinfo(np.intp).max
 
 def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
     """NumPy's reduction `name` of the unpacked values, as an array of the view's `xp`."""
+    on_gpu = not view.space.on_host
+    if on_gpu and "axis" in options:
+        # NumPy's verdict: CuPy has other errors, and lets no 0-d array have an axis.
+        getattr(np, name)(np.ones((1,) * len(view.shape)), axis=options["axis"])
+        if not view.shape:
+            del options["axis"]
     shared = unpacked_in_place(view)
     if shared is not None and name not in _NEED_TEMPORARIES:
         return routes.call(name, shared, **options)
@@ -35,6 +41,8 @@ def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
     is_small = view.size <= view.space.tile_size and (
         view.size <= _WORTH_FUSING or view.dtype.kind not in "biu"
     )
+    if on_gpu and "ddof" in options and view.size:  # With no freedom left, CuPy gives NaN.
+        is_small = False
     if is_small or (name in ("std", "var") and not is_inexact):
         return routes.call(name, unpack(view), **options)
 
