@@ -1,5 +1,6 @@
-"""The example, the benchmark and the report all run."""
+"""The example, the manual, the benchmark and the report all run."""
 
+import re
 import runpy
 from pathlib import Path
 
@@ -44,6 +45,11 @@ def test_the_example_queues_a_block_without_waiting(example, standin):
     standin.enqueue(lane.stream.ptr, lambda: ran.append("earlier work"))
     lane.start(np.zeros((2, 32 + 1024), np.uint8))
     assert (ran, len(standin.copies)) == ([], 2)
+
+
+def test_the_code_in_the_manual_runs():
+    first, second = re.findall(r"```python(.*?)```", (DOCS / "cuda.md").read_text(), re.DOTALL)
+    exec(first + second, {})
 
 
 def test_the_benchmark_prints_every_row(capsys):
