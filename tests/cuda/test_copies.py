@@ -163,6 +163,13 @@ def compute_and_cross_between_gpus(values):
     return x.to_device("cuda:0")
 
 
+def cross_between_gpus_and_overwrite(values):
+    x, out = native.asarray(values, device=GPUS[-1]), native.empty_like(values, device="cuda:0")
+    native.copyto(out, x, blocking=False)
+    x.fill(0)
+    return out
+
+
 def download_and_upload_with_gaps(values):
     """The host gathers what the second copy sends, so it must wait for the first."""
     x, pinned = (
@@ -179,6 +186,7 @@ HAZARDS = [
     upload_and_overwrite,
     compute_and_read_managed_memory,
     compute_and_cross_between_gpus,
+    cross_between_gpus_and_overwrite,
     download_and_upload_with_gaps,
 ]
 
