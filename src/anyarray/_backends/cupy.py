@@ -37,9 +37,17 @@ class CuPyBackend(Backend):
         return cupy.from_dlpack(x, copy=False)
 
     def copy(self, x: cupy.ndarray, *, dtype: DType, device: Device | None) -> cupy.ndarray:
-        with _own_device(device):
-            # Only `copy` reaches across devices without peer access.
-            return x.copy().astype(self.own_dtype(dtype), copy=False)
+        own = self.own_dtype(dtype)
+        with (target := _own_device(device)):
+            if target == x.device:
+                return x.copy().astype(own, copy=False)
+            # Only `copy` reaches across GPUs without peer access, and it orders neither's stream.
+            with x.device:
+                dense = x.astype(x.dtype, order="C", copy=False)
+                cupy.cuda.get_current_stream().synchronize()
+            moved = dense.copy()
+            cupy.cuda.get_current_stream().synchronize()
+            return moved.astype(own, copy=False)
 
     def own_dtype(self, dtype: DType) -> np.dtype[Any]:
         own = host_dtype(self.name, dtype)

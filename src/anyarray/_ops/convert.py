@@ -194,11 +194,24 @@ def _across(x: Any, source: Backend, request: _Request) -> Any:
         return _within(lazy, request)
 
     on_host = info.device is not None and info.device.space in _HOST_SPACES
+    if on_host and _is_unpacked_on_gpu(info, request):
+        request.permit_copy(f"the array must move from '{info.device}' to a GPU")
+        x = source.copy(x, dtype=info.dtype, device=request.device or Device("cuda"))
+        return _across(x, source, request)
     if not on_host:
         if (near := _on_its_device(x, source, info, request)) is not None:
             return near
         request.permit_copy(f"{target.name} cannot view this {source.name} array's memory")
     return _through_host(x, source, request)
+
+
+def _is_unpacked_on_gpu(info: ArrayInfo, request: _Request) -> bool:
+    """Whether packed host data are bound for CuPy, and so should cross the bus as they are."""
+    return (
+        (info.backend, request.backend.name) == ("native", "cupy")
+        and info.dtype.bits < 8 * info.dtype.unpacked.itemsize
+        and (request.device is None or request.device.space == "cuda")
+    )
 
 
 def _on_its_device(x: Any, source: Backend, info: ArrayInfo, request: _Request) -> Any:
