@@ -80,6 +80,34 @@ def test_an_import_lets_go_with_its_last_view():
     assert alive() is None
 
 
+def by_address(array):
+    return native.from_address(array.data.ptr, array.nbytes, array.dtype, owner=array)
+
+
+@pytest.mark.parametrize("disguise", [Interface, Capsule, by_address])
+@pytest.mark.parametrize("dropped_on_our_stream", [False, True])
+def test_an_import_outlives_the_work_queued_on_it(disguise, dropped_on_our_stream):
+    """Its library reuses freed memory on its own stream, as JAX and PyTorch do."""
+    theirs, ours = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
+    with theirs:
+        array = cupy.asarray(np.float32([1, 2, 3]), blocking=True)
+    with ours:
+        x = native.asarray(disguise(array))
+        packed = native.quantize(x, "int4")
+        if dropped_on_our_stream:
+            del x, array
+    x = array = None
+    with theirs:
+        cupy.asarray(np.float32([7, 7, 7]), blocking=True)
+    with ours:
+        assert packed.tolist() == [1, 2, 3]
+
+
+def test_managed_memory_comes_back_from_numpy():
+    x = native.asarray(VALUES, device="cuda_managed:0")
+    assert_on("cuda_managed:0", native.from_dlpack(np.from_dlpack(x), copy=False), VALUES)
+
+
 def test_what_the_interface_says_is_honoured():
     array = cupy.asarray(VALUES)
     frozen = native.asarray(Interface(array, data=(array.data.ptr, True)))

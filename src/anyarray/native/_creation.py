@@ -109,7 +109,8 @@ def from_address(
     start, length = read_count(address, "address"), read_count(nbytes, "nbytes")
     if (length and not start) or length >= 2**60:
         raise ValueError(f"no memory can be {length} bytes at the address {start:#x}")
-    memory = Memory(start, length, owner, bool(readonly), find_space(start, device))
+    space = find_space(start, device)
+    memory = Memory(start, length, space.borrow(owner), bool(readonly), space)
     return NativeArray._of(layout.over(memory, "the memory"))
 
 

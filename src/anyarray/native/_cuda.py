@@ -79,6 +79,9 @@ class DeviceSpace(Space):
     def _allocator(self, nbytes: int) -> cupy.cuda.MemoryPointer:
         return cupy.cuda.alloc(nbytes)
 
+    def borrow(self, lender: object) -> object:
+        return _Loan(self, lender)
+
     def can_view(self, dtype: np.dtype[Any], address: int, strides: tuple[int, ...]) -> bool:
         # CuPy checks none of this: it would misread swapped bytes, and fault on misaligned ones.
         is_aligned = not any(number % dtype.itemsize for number in (address, *strides))
@@ -153,6 +156,21 @@ class ManagedSpace(DeviceSpace):
 
     def _allocator(self, nbytes: int) -> cupy.cuda.MemoryPointer:
         return cupy.cuda.malloc_managed(nbytes)
+
+
+class _Loan:
+    """Another library's memory. That library knows nothing of our streams, and would reuse it."""
+
+    def __init__(self, space: DeviceSpace, lender: object) -> None:
+        self.space, self.lender, self.first_stream = space, lender, space.stream
+
+    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        if is_exiting():  # Modules may be gone by now, and CUDA too.
+            return
+        with self.space.active():
+            for stream in (self.first_stream, self.space.stream):
+                if not stream.done:
+                    _in_flight.hold(self.lender, until=stream.record())
 
 
 _PINNED = PinnedSpace()

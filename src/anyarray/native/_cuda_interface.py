@@ -44,5 +44,6 @@ def consume(producer: Any) -> View:
     if (stream := interface.get("stream")) is not None:
         space.wait_for(stream)
     low, high = reach(shape, strides, dtype.bits)
-    memory = Memory((address or 0) + low // 8, (high - low) // 8, producer, bool(readonly), space)
+    owner = space.borrow(producer)
+    memory = Memory((address or 0) + low // 8, (high - low) // 8, owner, bool(readonly), space)
     return View(memory, -low, shape, strides, dtype)

@@ -110,7 +110,9 @@ def export(view: View, max_version: tuple[int, int] | None, *, copied: bool) -> 
 
 def consume(producer: Any, space: Space, *, may_copy: bool) -> View:
     """A view of what `producer` exports, which lies in `space`."""
-    stream, copy = space.exchange_stream(), None if may_copy else False
+    # NumPy can hold managed memory, yet refuses any stream.
+    stream = None if isinstance(producer, np.ndarray) else space.exchange_stream()
+    copy = None if may_copy else False
     with space.active():  # PyTorch exports from the current GPU only.
         try:
             capsule = producer.__dlpack__(stream=stream, max_version=(1, 1), copy=copy)
@@ -128,8 +130,8 @@ def consume(producer: Any, space: Space, *, may_copy: bool) -> View:
         shape, strides = (*shape, lanes), (*strides, dtype.bits)
     low, high = reach(shape, strides, dtype.bits)
     first, end = low // 8, (high + 7) // 8
-    readonly = not stand_in.flags.writeable
-    memory = Memory(stand_in.ctypes.data + first, end - first, stand_in, readonly, space)
+    owner, readonly = space.borrow(stand_in), not stand_in.flags.writeable
+    memory = Memory(stand_in.ctypes.data + first, end - first, owner, readonly, space)
     return View(memory, -8 * first, shape, strides, dtype)
 
 

@@ -1,25 +1,26 @@
-"""Keeps alive the buffers of copies that a GPU has yet to finish."""
+"""Keeps alive the buffers of work that a GPU has yet to finish.
 
-import threading
+There is no lock, since a destructor calls `hold` and can interrupt either function.
+"""
+
 from typing import Any
 
-_held: list[tuple[Any, object]] = []  # each with the CUDA event that follows its last use
-_lock = threading.Lock()
+_held: dict[Any, object] = {}  # by the CUDA event that follows their last use
 
 
 def hold(buffers: object, *, until: Any) -> None:
-    """Keep `buffers` until an event has happened. They go at the first `release` after it."""
-    with _lock:
-        _held.append((until, buffers))
+    """Keep `buffers` until a new event has happened. They go at the first `release` after it."""
+    _held[until] = buffers
     release()
 
 
 def release(*, wait: bool = False) -> bool:
     """Let go of the buffers that are done with, and say whether there were any."""
-    with _lock:
-        entries = _held.copy()  # so that no destructor runs under the lock
+    any_released = False
+    for event in _held.copy():
         if wait:
-            for event, _ in entries:
-                event.synchronize()
-        _held[:] = [entry for entry in entries if not entry[0].done]
-        return len(_held) < len(entries)
+            event.synchronize()
+        if event.done:
+            _held.pop(event, None)
+            any_released = True
+    return any_released

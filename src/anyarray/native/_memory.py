@@ -48,6 +48,10 @@ class Space:
         block = (np.zeros if zeroed else np.empty)(nbytes, np.uint8)
         return Memory(block.ctypes.data, nbytes, block, False, self)
 
+    def borrow(self, lender: object) -> object:
+        """The owner for a `Memory` that another library allocated, and `lender` keeps alive."""
+        return lender
+
     def can_view(self, dtype: np.dtype[Any], address: int, strides: tuple[int, ...]) -> bool:
         """Whether an array of `xp` can have this layout, given in bytes."""
         return True
