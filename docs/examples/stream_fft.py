@@ -22,8 +22,8 @@ LANES = 3
 class Lane:
     """A stream, and the buffers for one block of frames."""
 
-    def __init__(self, frames: int) -> None:
-        self.stream = cupy.cuda.Stream(non_blocking=True)
+    def __init__(self, frames: int, last_fft: cupy.cuda.Event) -> None:
+        self.stream, self.last_fft = cupy.cuda.Stream(non_blocking=True), last_fft
         self.pinned = native.empty((frames, HEADER_BYTES + SAMPLES), "uint8", device="cuda_host")
         self.count = 0  # frames under way
 
@@ -35,7 +35,10 @@ class Lane:
         with self.stream:
             samples = cupy.empty(payload.shape, cupy.complex64)
             native.copyto(samples, payload, blocking=False)  # a 2-D copy, then a kernel to unpack
+            # CuPy gives every stream the same plan, with one work area, so FFTs take turns.
+            self.stream.wait_event(self.last_fft)
             spectra = cupy.fft.fft(samples, norm="ortho")
+            self.last_fft.record()
             native.copyto(payload, native.quantize(spectra, DTYPE), blocking=False)
 
     def finish(self, out: BinaryIO) -> None:
@@ -47,7 +50,8 @@ class Lane:
 
 def main(source: str, destination: str, *, block_frames: int = 4096) -> None:
     frames = native.memmap(source, "uint8", (-1, HEADER_BYTES + SAMPLES))
-    lanes = itertools.cycle([Lane(block_frames) for _ in range(LANES)])
+    last_fft = cupy.cuda.Event(disable_timing=True)
+    lanes = itertools.cycle([Lane(block_frames, last_fft) for _ in range(LANES)])
     with open(destination, "xb") as out:
         for first in range(0, len(frames), block_frames):
             lane = next(lanes)

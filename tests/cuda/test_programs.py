@@ -39,12 +39,24 @@ def test_the_example_writes_each_frames_spectrum(example, tmp_path, standin, cou
 
 
 @pytest.mark.needs_standin
-def test_the_example_queues_a_block_without_waiting(example, standin):
+def test_the_example_queues_a_block_without_waiting(example, cupy, standin):
     """That is what lets its lanes overlap."""
-    lane, ran = example["Lane"](2), []
+    lane, ran = example["Lane"](2, cupy.cuda.Event()), []
     standin.enqueue(lane.stream.ptr, lambda: ran.append("earlier work"))
     lane.start(np.zeros((2, 32 + 1024), np.uint8))
     assert (ran, len(standin.copies)) == ([], 2)
+
+
+@pytest.mark.needs_standin
+def test_the_examples_ffts_take_turns(example, cupy, standin):
+    """They share the work area of one cuFFT plan."""
+    last_fft, ran = cupy.cuda.Event(), []
+    first, second = (example["Lane"](2, last_fft) for _ in range(2))
+    standin.enqueue(first.stream.ptr, lambda: ran.append("the first lane"))
+    for lane in (first, second):
+        lane.start(np.zeros((2, 32 + 1024), np.uint8))
+    second.stream.synchronize()
+    assert ran == ["the first lane"]
 
 
 def test_the_code_in_the_manual_runs():
