@@ -8,6 +8,7 @@ from cupy.cuda import runtime
 
 from anyarray.native._convert import convert
 from anyarray.native._cuda import DeviceSpace
+from anyarray.native._memory import HOST, Space
 from anyarray.native._reshape import even_runs
 from anyarray.native._tiles import tiles
 from anyarray.native._view import View, allocate
@@ -34,7 +35,9 @@ def copy_with_gpu(dst: View, src: View, *, blocking: bool) -> None:
     """`dst[...] = src`, for views of one shape that are apart and not both the host's."""
     gpu = _gpu_of(dst, src)
     try:
-        if dst.space.workspace is src.space.workspace:
+        if not _stored_alike(dst, src) and max(_width(dst), _width(src)) > 64:
+            _convert_on_host(dst, src)
+        elif dst.space.workspace is src.space.workspace:
             with gpu.active():
                 convert(dst, src)
         else:
@@ -46,13 +49,32 @@ def copy_with_gpu(dst: View, src: View, *, blocking: bool) -> None:
             gpu.keep_until_done(dst, src)
 
 
+def _convert_on_host(dst: View, src: View) -> None:
+    """A GPU can move a `longdouble`, but not convert one."""
+    _gpu_of(dst, src).synchronize()  # An earlier copy may still be filling the host's side.
+    for tile in tiles(dst.shape, HOST.tile_size):
+        target, source = dst.window(tile), src.window(tile)
+        values = source if src.space.on_host else _stage(HOST, source.shape, src)
+        if not src.space.on_host:
+            copy_with_gpu(values, source, blocking=True)
+        if dst.space.on_host:
+            convert(target, values)
+        else:
+            convert(converted := _stage(HOST, target.shape, dst), values)
+            copy_with_gpu(target, converted, blocking=True)
+
+
+def _width(view: View) -> int:
+    return view.dtype._encoding.width
+
+
 def _cross(dst: View, src: View) -> None:
     """Queue `dst[...] = src`, for views of one shape that no one processor reaches."""
     if 0 in dst.shape:
         return
     distinct = src.distinct()
     if distinct.size < src.size:  # Each element crosses once.
-        arrived = _stage(dst, distinct.shape, src)
+        arrived = _stage(dst.space, distinct.shape, src)
         _cross(arrived, distinct)
         _finish(dst, arrived, src)
         return
@@ -74,19 +96,19 @@ def _cross_staged(dst: View, src: View, wire: View) -> None:
     if not _stored_alike(src, wire) or _rows(src, exact=False) is None:
         if src.space.on_host:  # An earlier copy on this stream may still be filling it.
             dst.space.synchronize()
-        original, src = src, _stage(src, src.shape, wire)
+        original, src = src, _stage(src.space, src.shape, wire)
         with src.space.active():
             convert(src, original)
     if not (_stored_alike(dst, wire) and _copy_rows(dst, src)):
-        arrived = _stage(dst, dst.shape, wire)
+        arrived = _stage(dst.space, dst.shape, wire)
         _copy_rows(arrived, src, exact=False)
         _finish(dst, arrived, src)
     _gpu_of(dst, src).keep_until_done(dst, src)
 
 
-def _stage(beside: View, shape: tuple[int, ...], model: View) -> View:
+def _stage(beside: Space, shape: tuple[int, ...], model: View) -> View:
     """Dense room where `beside` is computed on, for elements stored as those of `model` are."""
-    room = allocate(beside.space.workspace, shape, model.dtype)
+    room = allocate(beside.workspace, shape, model.dtype)
     return room._replace(conjugated=model.conjugated)
 
 

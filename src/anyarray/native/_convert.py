@@ -10,8 +10,9 @@ import numpy as np
 from anyarray._contract import dtypes
 from anyarray._contract.dtypes import DType
 from anyarray._contract.encoding import SMALL_FLOATS, Encoding
-from anyarray.native._codes import little_twin, lookup_codes, values_by_code
+from anyarray.native._codes import lookup_codes, values_by_code
 from anyarray.native._memory import HOST, Space
+from anyarray.native._small_floats import small_float_codes
 from anyarray.native._tiles import tiles
 from anyarray.native._view import View, allocate, builtin_twin, view_of
 
@@ -29,7 +30,7 @@ def convert(dst: View, src: View) -> None:
     dst, src = dst.squeezed(), src.squeezed()  # which leaves room for an axis of components
     if not dst.is_complex:
         if src.is_complex:
-            by_tiles(dst, src, lambda tile, values: store(tile, values != 0))
+            by_tiles(dst, src, _store_truth)
         else:
             _convert_real(dst, src)
     elif not src.is_complex:
@@ -103,17 +104,38 @@ def same_values(a: DType, b: DType) -> bool:
     return a is b or dtypes.with_endian(a, big=b._encoding.big) == b
 
 
+def unflushed(space: Space, values: Any) -> Any:
+    """A real array of `space.xp`, widened if its float32 subnormals would be taken for zero."""
+    if space.on_host or values.dtype != np.float32:
+        return values
+    wide = space.xp.empty(values.shape, np.float64)
+    convert(view_of(wide, space), view_of(values, space))
+    return wide
+
+
+def _cupy_differs(dst: DType, src: DType) -> bool:
+    """Whether a GPU's own cast saturates where NumPy's wraps, or flushes a subnormal."""
+    if src.kind == "f" and dst.kind in "iu":
+        return dst.bits < 64
+    route = src.unpacked.char.lower() + dst.unpacked.char.lower()
+    return route in ("fd", "df", "f?")
+
+
 def _numpy_converts(dst: View, src: View) -> bool:
     """Let NumPy or CuPy do it, if both views are arrays of theirs."""
     if builtin_twin(src.dtype._encoding) is None:
         return False
-    is_narrow_integer = dst.dtype.kind in "iu" and dst.dtype.bits < 64
-    if not dst.space.on_host and src.dtype.kind == "f" and is_narrow_integer:
-        return False  # A GPU's own casts saturate.
+    if not dst.space.on_host and _cupy_differs(dst.dtype, src.dtype):
+        return False
     if (target := dst.ndarray()) is None or (source := src.ndarray()) is None:
         return False
     dst.space.xp.copyto(target, source, casting="unsafe")
     return True
+
+
+def _store_truth(dst: View, values: Any) -> None:
+    real, imag = (unflushed(dst.space.workspace, part) for part in (values.real, values.imag))
+    store(dst, (real != 0) | (imag != 0))
 
 
 def _convert_real(dst: View, src: View) -> None:
@@ -124,7 +146,7 @@ def _convert_real(dst: View, src: View) -> None:
         src_kind = "u"
     if dst.dtype == src.dtype or (same_values(dst.dtype, src.dtype) and dst.dtype.bits <= 64):
         move_bits(dst, src)
-    elif dst_kind and src_kind and (src_kind != "f" or (dst_kind != "f" and dst.dtype.bits < 64)):
+    elif dst_kind and src_kind and (src_kind != "f" or dst_kind == "f" or dst.dtype.bits < 64):
         kernels.convert(dst.shape, dst.operand(dst_kind), src.operand(src_kind))
     elif src.dtype.bits <= 8 and dst.dtype.bits <= 64:
         table = _translation(dst.dtype, src.dtype, dst.space.workspace)
@@ -177,20 +199,16 @@ def _encode(dst: View, values: Any) -> None:
         _convert_real(dst, view_of(floats, space))  # whose result for NaN is defined
         return
     if scheme == "lookup":
-        codes = lookup_codes(space.xp, values, dst.dtype)
+        codes = lookup_codes(space.xp, unflushed(space, values), dst.dtype)
     elif scheme in SMALL_FLOATS:
-        codes = _small_float_codes(space, values, dst.dtype)
+        codes = small_float_codes(space, values, dst.dtype)
     elif scheme in ("int", "uint") and width < 64:
         codes = values.astype(np.int64)
+    elif scheme == "float" and not space.on_host and _cupy_differs(dst.dtype, DType(values.dtype)):
+        codes = space.xp.empty(values.shape, dst.dtype.unpacked)
+        convert(view_of(codes, space), view_of(values, space))
+    elif scheme == "bool":
+        codes = unflushed(space, values).astype(bool)
     else:
         codes = values.astype(dst.dtype._twin if big and width > 64 else dst.dtype.unpacked)
     move_bits(dst, view_of(space.xp.asarray(codes), space))
-
-
-def _small_float_codes(space: Space, values: Any, dtype: DType) -> Any:
-    # Only ml_dtypes knows what each of its floats makes of overflow and NaN, and only on the host.
-    on_host = values if space.on_host else values.get()
-    if on_host.dtype.kind != "f" or on_host.itemsize < 4:
-        on_host = on_host.astype(np.float64)
-    small = on_host.astype(on_host.dtype.newbyteorder("=")).astype(little_twin(dtype))
-    return small.view(f"u{small.itemsize}")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from anyarray.native._codes import nearest_codes
-from anyarray.native._convert import kernel_kind, move_bits, store, unpack
+from anyarray.native._convert import kernel_kind, move_bits, store, unflushed, unpack
 from anyarray.native._tiles import tiles
 from anyarray.native._view import View, view_of
 
@@ -66,6 +66,8 @@ def _least_float(dtype: np.dtype[Any]) -> type[np.floating[Any]]:
 def _round_into(dst: View, values: Any) -> None:
     xp, space, (scheme, width) = dst.space.xp, dst.space.workspace, dst.dtype._encoding[:2]
     values = xp.asarray(values)
+    if scheme not in ("bool", "int", "uint"):
+        values = unflushed(space, values)
     if scheme == "bool":
         store(dst, values > 0.5)
     elif scheme in ("int", "uint") and values.dtype.kind in "iu":
