@@ -1,6 +1,7 @@
 """`copyto`, `astype` and `quantize`, against NumPy and plain Python."""
 
 import math
+from fractions import Fraction
 
 import ml_dtypes
 import numpy as np
@@ -29,7 +30,9 @@ def nearest(number, table):
     finite = [(code, value) for code, value in enumerate(table) if math.isfinite(value)]
     values = [value for _, value in finite]
     number = 0 if math.isnan(number) else min(max(number, min(values)), max(values))
-    return min(finite, key=lambda entry: (abs(entry[1] - number), entry[0] % 2))[1]
+    return min(
+        finite, key=lambda entry: (abs(Fraction(entry[1]) - Fraction(number)), entry[0] % 2)
+    )[1]
 
 
 def cast(number, dtype):
