@@ -1,8 +1,20 @@
 """`@checked` leaves a signature as it was."""
 
-from typing import Any, NewType, TypeVar, assert_type
+from dataclasses import dataclass
+from typing import Annotated, Any, NewType, TypeVar, assert_type
 
-from anyarray import Array, ArrayT, Float32, Float64, Floating, Typed, check, checked
+from anyarray import (
+    Array,
+    ArrayT,
+    Dims,
+    Float32,
+    Float64,
+    Floating,
+    Typed,
+    check,
+    checked,
+    unchecked,
+)
 
 Batch = NewType("Batch", int)
 Width = NewType("Width", int)
@@ -37,6 +49,23 @@ def functions(x: Rows, double: Array[Float64, Batch, Width]) -> None:
 def methods(model: Model, x: Rows, transposed: Array[Float32, Width, Batch]) -> None:
     assert_type(model.predict(x), Array[Float32, Batch])
     model.predict(transposed)  # error: argument
+
+
+@checked(same_device=True)
+@dataclass
+class Sample:
+    values: Annotated[Array, Floating, Dims("b n+1")]
+
+    @property
+    @checked
+    def total(self) -> Array[Float32]:
+        return self.values.sum()
+
+
+def dataclasses(x: Rows) -> None:
+    with unchecked():
+        assert_type(Sample(x).total, Array[Float32])
+    Sample([1.0])  # error: argument
 
 
 def one_value(x: object) -> None:

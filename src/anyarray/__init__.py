@@ -1,4 +1,7 @@
-"""One array contract for Python: annotate a function once, and it takes any library's arrays."""
+"""One array contract for Python: annotate a function once, and it takes any library's arrays.
+
+PYTEST_DONT_REWRITE: we ship a pytest plugin, and pytest would warn if we were imported before it.
+"""
 
 import importlib as _importlib
 from typing import TYPE_CHECKING
@@ -60,12 +63,21 @@ from anyarray._ops.convert import asarray
 from anyarray._ops.namespace import backend_dtype, namespace
 
 # These load on first use, so that a library which only annotates does not pay for them.
-_LAZY = {"ArrayBase": "_ops.base", "check": "_checks.decorator", "checked": "_checks.decorator"}
+_LAZY = {
+    "ArrayBase": "_ops.base",
+    "Dims": "_checks.dims",
+    "check": "_checks.one_value",
+    "checked": "_checks.decorator",
+    "unchecked": "_checks.switches",
+}
 
 if TYPE_CHECKING:
     # Not in __all__, since `from anyarray import *` must work without the C extension.
     from anyarray import native as native
-    from anyarray._checks.decorator import check, checked
+    from anyarray._checks.decorator import checked
+    from anyarray._checks.dims import Dims
+    from anyarray._checks.one_value import check
+    from anyarray._checks.switches import unchecked
     from anyarray._ops.base import ArrayBase
 else:
 
@@ -107,6 +119,7 @@ __all__ = [
     "DTypeLike",
     "Device",
     "DimSize",
+    "Dims",
     "DuckTypedArray",
     "ExtendedDType",
     "Float16",
@@ -146,4 +159,5 @@ __all__ = [
     "dtype",
     "namespace",
     "register_backend",
+    "unchecked",
 ]

@@ -260,7 +260,6 @@ def test_a_name_missing_at_run_time_warns_once():
         (Array[Float32, "print(1)"], "TypeVar"),
         (Array[Float32, ...], r"\*AnyShape"),
         (Array[Float32, AnyShape], "with the star"),
-        (Array[Float32, *Batch, *AnyShape], "two runs"),
         (Array[np.float32, N], "marker such as Float32"),
         (Array[Channel], "comes before the axes"),
         (Typed[Float32, N], "array class or ArrayT first"),

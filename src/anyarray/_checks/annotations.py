@@ -12,12 +12,15 @@ from collections.abc import (
     Mapping,
     Reversible,
 )
+from dataclasses import InitVar
 from typing import Annotated, Any, ForwardRef, NamedTuple, NewType, TypeVar, get_args, get_origin
 
 from anyarray._checks import generics
 from anyarray._checks.array_annotations import is_marker, read_annotated, read_array
+from anyarray._checks.dims import Dims
 from anyarray._checks.errors import AnnotationError
 from anyarray._checks.generics import UNIONS, Arguments, is_standard
+from anyarray._checks.jaxtyping_annotations import jaxtyping_base
 from anyarray._checks.scope import Opaque, Resolver, module_resolver
 from anyarray._checks.spec import (
     AllOf,
@@ -58,6 +61,18 @@ class Reader(NamedTuple):
         item = self.read(annotation)
         return item if isinstance(item, Other) else Each(container, item, container is dict)
 
+    def read_arguments(self, annotation: Any) -> tuple[Any, list[Spec]]:
+        """The class of a generic, such as `Iterator[...]`, and what its arguments demand."""
+        try:
+            while isinstance(annotation, str) and (value := self.resolve(annotation)) != annotation:
+                annotation = value
+        except Exception:
+            return None, [self.read(annotation)]
+        annotation = generics.unalias(annotation)
+        if get_origin(annotation) is Annotated:
+            return self.read_arguments(get_args(annotation)[0])
+        return get_origin(annotation), [self.read(arg) for arg in get_args(annotation)]
+
     def _read(self, annotation: Any) -> Spec:
         origin, args = get_origin(annotation), get_args(annotation)
         if isinstance(annotation, str | ForwardRef):
@@ -74,12 +89,14 @@ class Reader(NamedTuple):
         if (array := read_array(annotation, self.resolve)) is not None:
             return self._within_class(array, args[0]) if origin is Typed else array
         if origin is Annotated:
-            arrays = read_annotated(annotation, self.resolve)
-            return self._within_class(AllOf(arrays), args[0]) if arrays else self.read(args[0])
+            spec = read_annotated(annotation, self.resolve)
+            return self.read(args[0]) if spec is None else self._within_class(spec, args[0])
         if isinstance(annotation, TypeVar):
             return self._inside(annotation, {})._read_variable(annotation)
         if isinstance(annotation, NewType):
             return self._inside(annotation, {}).read(annotation.__supertype__)
+        if isinstance(annotation, InitVar):
+            return self.read(annotation.type)
         if generics.form_name(annotation) in _QUALIFIERS:
             return self.read(args[0])
         if origin in UNIONS:
@@ -133,7 +150,9 @@ class Reader(NamedTuple):
             value = self.resolve(name)
         except Exception:
             return False
-        return value is Typed or is_marker(value) or not isinstance(self.read(value), Other)
+        if value is Typed or value is Dims or is_marker(value) or jaxtyping_base(value):
+            return True
+        return not isinstance(self.read(value), Other)
 
     def _starred(self, annotation: Any) -> Any:
         if isinstance(annotation, ForwardRef):

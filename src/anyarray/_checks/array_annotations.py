@@ -1,5 +1,6 @@
 """Reading `Array[...]`, `Typed[...]` and `Annotated[...]` into an `ArraySpec`."""
 
+import itertools
 from collections.abc import Iterator
 from typing import (
     Annotated,
@@ -9,28 +10,39 @@ from typing import (
     NewType,
     TypeVar,
     TypeVarTuple,
+    Union,
     get_args,
     get_origin,
 )
 
+import numpy as np
+
+from anyarray._checks.dims import Dims, parse_dims
 from anyarray._checks.errors import AnnotationError
 from anyarray._checks.generics import is_standard, limits, members, unalias, unpacked
+from anyarray._checks.jaxtyping_annotations import jaxtyping_base, read_jaxtyping
 from anyarray._checks.scope import Resolver, module_resolver
-from anyarray._checks.spec import ArraySpec, Axis, Run
+from anyarray._checks.spec import AllOf, ArraySpec, Axis, OneOf, Other, Run, Spec
 from anyarray._contract.array import Array, Typed
 from anyarray._contract.dtypes import DType
 from anyarray._contract.markers import Marker
+from anyarray._contract.registry import ask_backends
 from anyarray._contract.wording import show
 
 _ARRAY_EXAMPLE = "Array[Float32, B, N]"
 _TYPED_EXAMPLE = "Typed[np.ndarray, Float32, B, N]"
+_ANNOTATED_EXAMPLE = "Annotated[np.ndarray, Float32, Dims('b n')]"
 
 
 def read_array(annotation: Any, resolve: Resolver) -> ArraySpec | None:
-    """The spec of `Array` or `Typed`, subscripted or not; `None` for any other annotation."""
+    """The spec of `Array`, `Typed` or one of jaxtyping's; `None` for any other annotation."""
     origin, args = get_origin(annotation), get_args(annotation)
     if annotation is Array:
         return ArraySpec()
+    if jaxtyping_base(annotation):
+        return read_jaxtyping(annotation)
+    if isinstance(annotation, Dims):
+        raise AnnotationError(f"{annotation} belongs in Annotated, as in {_ANNOTATED_EXAMPLE}")
     if origin is Array:
         return _with_dtype_and_axes(ArraySpec(), args, _ARRAY_EXAMPLE, resolve)
     if annotation is Typed or origin is Typed:
@@ -41,14 +53,42 @@ def read_array(annotation: Any, resolve: Resolver) -> ArraySpec | None:
     return None
 
 
-def read_annotated(annotation: Any, resolve: Resolver) -> tuple[ArraySpec, ...]:
-    """A spec for each dtype among the metadata of `Annotated[cls, ...]`."""
+def read_annotated(annotation: Any, resolve: Resolver) -> Spec | None:
+    """The spec of `Annotated[cls, dtype, Dims(...)]`; `None` if it has neither."""
     cls, *metadata = get_args(annotation)
-    return tuple(
-        _read_class(cls, "Annotated[np.ndarray, Float32]", resolve)._replace(dtypes=dtypes)
-        for dtypes in (tuple(members(item)) for item in metadata)
-        if all(is_marker(dtype) or isinstance(dtype, DType) for dtype in dtypes)
+    shapes = [parse_dims(item.text) for item in metadata if isinstance(item, Dims)]
+    dtypes = [found for item in metadata if (found := _read_dtype(item, bool(shapes), resolve))]
+    if not (shapes or dtypes):
+        return None
+    classes = [member for member in members(cls) if member is not type(None)]
+    base = _read_class(Union[*classes or [cls]], _ANNOTATED_EXAMPLE, resolve)
+    specs = tuple(
+        base._replace(axes=base.axes if axes is None else axes, **dtype or {})
+        for axes, dtype in itertools.zip_longest(shapes, dtypes)
     )
+    spec = specs[0] if len(specs) == 1 else AllOf(specs)
+    return spec if len(classes) == len(members(cls)) else OneOf((spec, Other(type(None))))
+
+
+def _read_dtype(item: Any, beside_dims: bool, resolve: Resolver) -> dict[str, Any] | None:
+    """The fields of an `ArraySpec` that an item of metadata sets, if it is a dtype."""
+    dtypes = _candidates(item, resolve)
+    variable = item.__name__ if isinstance(item, TypeVar) else None
+    if all(is_marker(dtype) or isinstance(dtype, DType) for dtype in dtypes):
+        return {"dtypes": tuple(dtypes), "dtype_variable": variable}
+    if beside_dims and variable and dtypes == [Any]:
+        return {"dtype_variable": variable}
+    if beside_dims and any(map(_is_library_dtype, dtypes)):
+        raise AnnotationError(
+            f"beside Dims, write a marker such as Float32, or anyarray.dtype(...); got {show(item)}"
+        )
+    return None
+
+
+def _is_library_dtype(item: object) -> bool:
+    if isinstance(item, type):
+        return issubclass(item, np.generic) or isinstance(getattr(item, "dtype", None), np.dtype)
+    return isinstance(item, np.dtype) or bool(ask_backends(lambda one: one.read_dtype(item)))
 
 
 def is_marker(annotation: Any) -> bool:
@@ -81,7 +121,7 @@ def _read_class(annotation: Any, example: str, resolve: Resolver) -> ArraySpec:
         cls = get_origin(member) or member
         if cls in (Typed, Annotated) and get_args(member):
             classes += _read_class(get_args(member)[0], example, resolve).classes or [Any]
-        elif cls in (Any, Array, object):
+        elif cls in (Any, Array, object) or jaxtyping_base(cls):
             classes.append(Any)
         elif isinstance(cls, type) and not (is_marker(cls) or is_standard(cls)):
             classes.append(cls)
@@ -101,11 +141,6 @@ def _with_dtype_and_axes(
 ) -> ArraySpec:
     dtype, *entries = args or (None,)
     axes = tuple(axis for entry in entries for axis in _read_axes(entry))
-    if sum(isinstance(axis, Run) for axis in axes) > 1:
-        raise AnnotationError(
-            f"[{', '.join(map(str, axes))}] has two runs of axes, so it can be split in many "
-            "ways; keep one"
-        )
     if isinstance(dtype := unalias(dtype), TypeVar):
         spec = spec._replace(dtype_variable=dtype.__name__)
     markers = _candidates(dtype, resolve)
@@ -115,7 +150,9 @@ def _with_dtype_and_axes(
                 "the dtype must be a marker such as Float32 or Floating, a union of markers, Any "
                 f"or a TypeVar, and comes before the axes, as in {example}; got {show(marker)}"
             )
-    return spec._replace(axes=axes, dtypes=() if Any in markers else tuple(markers))
+    return spec._replace(
+        axes=axes, dtypes=() if Any in markers else tuple(markers), subscripted=True
+    )
 
 
 def _read_axes(entry: Any) -> Iterator[Axis | Run]:
@@ -133,7 +170,7 @@ def _read_axes(entry: Any) -> Iterator[Axis | Run]:
     elif isinstance(entry, TypeVar | NewType):
         yield Axis(name=entry.__name__)
     elif get_origin(entry) is Literal and _is_one_size(get_args(entry)):
-        yield Axis(size=get_args(entry)[0])
+        yield Axis(formula=get_args(entry)[0])
     else:
         raise AnnotationError(f"{show(entry)} is not an axis; {_axis_remedy(entry)}")
 
@@ -149,6 +186,8 @@ def _axis_remedy(entry: Any) -> str:
         return "for any rank write *AnyShape, with the star"
     if isinstance(entry, TypeVarTuple):
         return f"write *{entry.__name__}, with the star"
+    if isinstance(entry, Dims):
+        return f"Dims belongs in Annotated, as in {_ANNOTATED_EXAMPLE}"
     if isinstance(entry, str | ForwardRef):
         return "name an axis with a TypeVar or NewType, unquoted: N = TypeVar('N')"
     return (

@@ -1,26 +1,28 @@
-"""`@checked` and `check`."""
+"""`@checked`."""
 
+import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, TypeVar, overload
 
-from anyarray._checks.annotations import Reader
-from anyarray._checks.bindings import found_sizes, given_sizes
-from anyarray._checks.errors import AnnotationError
-from anyarray._checks.message import Mismatch, Place
-from anyarray._checks.signature import CheckedSignature
-from anyarray._checks.solver import Solver
-from anyarray._checks.spec import Other
+from anyarray._checks.signature import dataclass_reader, function_reader
+from anyarray._checks.switches import is_disabled
+from anyarray._checks.wrapper import Target, is_wrapper, wrap
 from anyarray._contract.wording import show
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+_T = TypeVar("_T", bound="Callable[..., Any] | property | functools.cached_property[Any]")
 
 
-def checked(function: _Function, /) -> _Function:
-    """Check a function's array arguments and result on every call.
+@overload
+def checked(target: _T, /, *, same_device: bool = False) -> _T: ...
+@overload
+def checked(*, same_device: bool = False) -> Callable[[_T], _T]: ...
+def checked(target: Any = ..., /, *, same_device: bool = False) -> Any:
+    """Check the arrays that go into and out of a function, a method or a dataclass.
 
-    Axes bind by name, afresh for each call. Annotations without arrays are ignored.
+    Axes bind by name, afresh for each call. Annotations without arrays are ignored. With
+    `same_device`, all the arrays of a call must also lie on one device.
 
     Examples
     --------
@@ -36,53 +38,39 @@ def checked(function: _Function, /) -> _Function:
       b: float64[4]  numpy, cpu
       a: float64[3]  numpy, cpu
     """
-    if isinstance(function, classmethod | staticmethod):
-        return cast("_Function", type(function)(checked(function.__func__)))
-    if isinstance(function, type) or not callable(function):
-        raise TypeError(f"@checked goes on a function or a method; got {show(function)}")
-    signature = CheckedSignature(function)
-
-    def wrapper(*args: Any, **kwargs: Any) -> Any:
-        solver = signature.check_arguments(args, kwargs)
-        result = function(*args, **kwargs)
-        signature.check_result(solver, result)
-        return result
-
-    async def async_wrapper(*args: Any, **kwargs: Any) -> Any:
-        solver = signature.check_arguments(args, kwargs)
-        result = await function(*args, **kwargs)
-        signature.check_result(solver, result)
-        return result
-
-    chosen = async_wrapper if inspect.iscoroutinefunction(function) else wrapper
-    return cast("_Function", functools.wraps(function)(chosen))
+    if target is ...:
+        return functools.partial(checked, same_device=same_device)
+    return target if is_disabled() else _decorate(target, same_device)
 
 
-def check(x: object, spec: object, /, **sizes: Any) -> dict[str, Any]:
-    """Check one value against an annotation, and return the sizes of its named axes.
+def _decorate(target: Any, same_device: bool) -> Any:
+    if isinstance(target, classmethod | staticmethod):
+        return type(target)(_decorate(target.__func__, same_device))
+    if isinstance(target, functools.cached_property):
+        return type(target)(_decorate(target.func, same_device))
+    if isinstance(target, property):
+        if target.fget is not None:
+            target = target.getter(_decorate(target.fget, same_device))
+        return target if target.fset is None else target.setter(_decorate(target.fset, same_device))
+    if isinstance(target, type):
+        return _decorate_dataclass(target, same_device)
+    if not callable(target):
+        raise TypeError(f"@checked goes on a function, a method or a dataclass; got {show(target)}")
+    if is_wrapper(target) and not same_device:
+        return target
+    declared = inspect.signature(target)
+    return wrap(Target(target, declared), function_reader(target, declared), same_device)
 
-    Keywords state sizes that are known already.
 
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from anyarray import Array, Floating
-    >>> B, N = TypeVar("B"), TypeVar("N")
-    >>> check(np.ones((2, 3)), Array[Floating, B, N], B=2)
-    {'B': 2, 'N': 3}
-    """
-    parsed = Reader(_refuse_text).read(spec)
-    if isinstance(parsed, Other):
-        raise AnnotationError(
-            f"check() needs an array annotation, such as Array[Float32, B, N]; got {show(spec)}"
+def _decorate_dataclass(cls: Any, same_device: bool) -> Any:
+    if "__dataclass_fields__" not in vars(cls):
+        raise TypeError(
+            f"@checked goes on a function, a method or a dataclass; got {show(cls)}. "
+            "Put it above @dataclass, or on each method."
         )
-    solver = Solver(_refuse_text, given_sizes(sizes, parsed))
-    try:
-        solver.require(parsed, x, Place("the value", "value"))
-    except Mismatch as mismatch:
-        raise mismatch.to_error("check") from None
-    return found_sizes(solver.solutions[0])
-
-
-def _refuse_text(text: str, *_: object) -> NoReturn:
-    raise AnnotationError(f"check() does not evaluate text; write {text!r} without the quotes")
+    declared = inspect.signature(cls.__init__)
+    fields = tuple(field.name for field in dataclasses.fields(cls))
+    target = Target(cls.__init__, declared, fields)
+    if (wrapper := wrap(target, dataclass_reader(cls, declared), same_device)) is not cls.__init__:
+        cls.__init__ = wrapper
+    return cls

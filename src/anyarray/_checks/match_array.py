@@ -1,125 +1,88 @@
 """Holding one array against its spec."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from anyarray._checks.bindings import Binding, Bindings, Key, differ
-from anyarray._checks.errors import CheckError, DTypeError, ShapeError
-from anyarray._checks.message import Mismatch, Place, Seen
-from anyarray._checks.spec import ArraySpec, Axis, Run
+from anyarray._checks.bindings import Binding, Bindings, Key
+from anyarray._checks.errors import CheckError, DTypeError
+from anyarray._checks.formulas import Reference
+from anyarray._checks.jaxtyping_annotations import DTypeNames
+from anyarray._checks.match_shape import ShapeMatcher
+from anyarray._checks.message import Mismatch, Place, Seen, class_name, dtype_names
+from anyarray._checks.spec import ArraySpec
 from anyarray._contract.array import Array
 from anyarray._contract.describe import describe
 from anyarray._contract.dtypes import DType, with_endian
+from anyarray._contract.info import ArrayInfo
 from anyarray._contract.protocols import DuckTypedArray
 from anyarray._contract.recognition import library_name
 from anyarray._contract.wording import show
 
+DEVICE = Key("device", "device")
 
-def match_array(spec: ArraySpec, value: Any, place: Place, known: Bindings) -> Bindings:
+
+class Call(NamedTuple):
+    """The circumstances of a check."""
+
+    look_up: Callable[[Reference], Any]
+    on_unresolved: Callable[[str, Place], None]
+    on_array: Callable[[Any, ArrayInfo], None] | None = None
+    same_device: bool = False
+
+
+def match_array(spec: ArraySpec, value: Any, place: Place, known: Bindings, call: Call) -> Bindings:
     """`known`, with whatever this array adds to it. Raises `Mismatch` if it does not fit."""
     if not (isinstance(value, Array) or (spec.classes and isinstance(value, DuckTypedArray))):
         raise Mismatch(CheckError, f"{place.prose} must be an array; got {show(value)}")
     seen = Seen(place, describe(value))
+    if call.on_array is not None:
+        call.on_array(value, seen.info)
     bindings = dict(known)
     _match_class(spec, value, seen, bindings)
     _match_dtype(spec, seen, bindings)
-    _match_shape(spec, seen, bindings)
+    if call.same_device and (device := seen.info.device) is not None:
+        _agree(bindings, DEVICE, device, seen, CheckError, f"is on {device}")
+    ShapeMatcher(bindings, call.look_up).match(spec, seen)
     return bindings
 
 
+def admits_dtype(spec: ArraySpec, dtype: DType) -> bool:
+    return not spec.dtypes or any(_is_among(dtype, wanted) for wanted in spec.dtypes)
+
+
+def _is_among(dtype: DType, wanted: object) -> bool:
+    if isinstance(wanted, DTypeNames):
+        return wanted.admits(dtype)
+    return dtype == wanted if isinstance(wanted, DType) else dtype.matches(wanted)
+
+
 def _match_class(spec: ArraySpec, value: Any, seen: Seen, bindings: Bindings) -> None:
-    where = seen.place.prose
     if spec.classes and not isinstance(value, spec.classes):
-        expected = " or ".join(map(_class_name, spec.classes))
-        sentence = f"{where} is a {_class_name(type(value))}, but must be a {expected}"
+        expected = " or ".join(map(class_name, spec.classes))
+        sentence = (
+            f"{seen.place.prose} is a {class_name(value.__class__)}, but must be a {expected}"
+        )
         raise Mismatch(CheckError, sentence, seen)
     if name := spec.class_variable:
         library = library_name(value)
-        first = bindings.setdefault(Key("library", name), Binding(library, where, seen))
-        if first.value != library:
-            sentence = (
-                f"{where} is a {library} array, but {first.origin} set {name} = {first.value}"
-            )
-            raise Mismatch(CheckError, sentence, seen, first.seen)
-
-
-def _class_name(cls: type) -> str:
-    return f"{cls.__module__.partition('.')[0]}.{cls.__name__}"
+        _agree(bindings, Key("library", name), library, seen, CheckError, f"is a {library} array")
 
 
 def _match_dtype(spec: ArraySpec, seen: Seen, bindings: Bindings) -> None:
-    where, dtype = seen.place.prose, seen.info.dtype
-    if spec.dtypes and not any(
-        dtype == wanted if isinstance(wanted, DType) else dtype.matches(wanted)
-        for wanted in spec.dtypes
-    ):
-        expected = " or ".join(getattr(wanted, "__name__", str(wanted)) for wanted in spec.dtypes)
-        raise Mismatch(DTypeError, f"{where} has dtype {dtype}, but must be {expected}", seen)
+    dtype = seen.info.dtype
+    if not admits_dtype(spec, dtype):
+        expected = " or ".join(dtype_names(spec.dtypes))
+        sentence = f"{seen.place.prose} has dtype {dtype}, but must be {expected}"
+        raise Mismatch(DTypeError, sentence, seen)
     if name := spec.dtype_variable:
         values = with_endian(dtype, big=False)  # Like markers, a variable ignores endianness.
-        first = bindings.setdefault(Key("dtype", name), Binding(values, where, seen))
-        if first.value != values:
-            sentence = f"{where} has dtype {dtype}, but {first.origin} set {name} = {first.value}"
-            raise Mismatch(DTypeError, sentence, seen, first.seen)
+        _agree(bindings, Key("dtype", name), values, seen, DTypeError, f"has dtype {dtype}")
 
 
-def _match_shape(spec: ArraySpec, seen: Seen, bindings: Bindings) -> None:
-    single = sum(isinstance(entry, Axis) for entry in spec.axes)
-    spare = seen.info.ndim - single
-    if spare < 0 or (spare > 0 and single == len(spec.axes)):
-        raise _wrong_rank(spec, single, seen)
-
-    axis = 0
-    for entry in spec.axes:
-        if isinstance(entry, Run):
-            if entry.name is not None:
-                _match_run(entry.name, range(axis, axis + spare), seen, bindings)
-            axis += spare
-            continue
-        size = seen.info.shape[axis]
-        if entry.name is not None:
-            _bind_size(Key("size", entry.name), entry.name, axis, seen, bindings)
-        elif entry.size is not None and size is not None and differ(size, entry.size, seen):
-            sentence = f"{seen.place.prose} axis {axis} is {size}, but must be {entry.size}"
-            raise Mismatch(ShapeError, sentence, seen)
-        axis += 1
-
-
-def _match_run(name: str, axes: range, seen: Seen, bindings: Bindings) -> None:
-    where = seen.place.prose
-    first = bindings.setdefault(Key("rank", name), Binding(len(axes), where, seen))
-    if first.value != len(axes):
-        sentence = (
-            f"{where} has {_count(len(axes))} for *{name}, "
-            f"but {first.origin} set it to {_count(first.value)}"
-        )
-        raise Mismatch(ShapeError, sentence, seen, first.seen)
-    for position, axis in enumerate(axes):
-        _bind_size(Key("size", name, position), f"{name}[{position}]", axis, seen, bindings)
-
-
-def _bind_size(key: Key, label: str, axis: int, seen: Seen, bindings: Bindings) -> None:
-    size = seen.info.shape[axis]
-    if size is None:
-        return
-    where = f"{seen.place.prose} axis {axis}"
-    first = bindings.setdefault(key, Binding(size, where, seen))
-    if first.value is not size and differ(size, first.value, seen, first.seen):
-        sentence = f"{where} ({label}) is {size}, but {first.origin} set {label} = {first.value}"
-        raise Mismatch(ShapeError, sentence, seen, first.seen)
-
-
-def _wrong_rank(spec: ArraySpec, single: int, seen: Seen) -> Mismatch:
-    at_least = "at least " if single < len(spec.axes) else ""
-    sentence = f"{seen.place.prose} has {_count(seen.info.ndim)}, but must have {at_least}{single}"
-    if spec.axes:
-        sentence += f": [{', '.join(map(str, spec.axes))}]"
-    else:
-        dtype = spec.dtype_variable or " | ".join(m.__name__ for m in spec.dtypes) or "Any"
-        cls = spec.class_variable or " | ".join(map(_class_name, spec.classes))
-        form = f"Typed[{cls}, {dtype}, *AnyShape]" if cls else f"Array[{dtype}, *AnyShape]"
-        sentence += f". A dtype alone means rank 0; for any rank write {form}"
-    return Mismatch(ShapeError, sentence, seen)
-
-
-def _count(axes: int) -> str:
-    return "1 axis" if axes == 1 else f"{axes} axes"
+def _agree(
+    bindings: Bindings, key: Key, value: object, seen: Seen, kind: type[CheckError], claim: str
+) -> None:
+    first = bindings.setdefault(key, Binding(value, seen.place.prose, seen))
+    if first.value != value:
+        sentence = f"{seen.place.prose} {claim}, but {first.origin} set {key.name} = {first.value}"
+        raise Mismatch(kind, sentence, seen, first.seen)

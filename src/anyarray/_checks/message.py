@@ -40,12 +40,20 @@ class Mismatch(Exception):
         self.sentence = sentence
         self.involved = {seen.place.code: seen.info for seen in involved if seen is not None}
 
-    def to_error(self, function: str) -> CheckError:
+    def to_error(self, function: str | None) -> CheckError:
         """The error to raise: the sentence, then a line for each array in it."""
         name_width = max((len(name) + 1 for name in self.involved), default=0)
         type_width = max((len(str(info)) for info in self.involved.values()), default=0)
-        lines = [f"{function}(): {self.sentence}"]
+        lines = [self.sentence if function is None else f"{function}(): {self.sentence}"]
         for name, info in self.involved.items():
             home = ", ".join(str(part) for part in (info.backend, info.device) if part is not None)
             lines.append(f"  {name + ':':<{name_width}} {info!s:<{type_width}}  {home}".rstrip())
         return self.kind("\n".join(lines))
+
+
+def class_name(cls: type) -> str:
+    return f"{cls.__module__.partition('.')[0]}.{cls.__name__}"
+
+
+def dtype_names(dtypes: tuple[object, ...]) -> list[str]:
+    return [getattr(dtype, "__name__", str(dtype)) for dtype in dtypes]

@@ -16,9 +16,10 @@ class Opaque(Protocol):
 
 
 def resolver_for(function: Callable[..., Any], annotations: list[Any]) -> Resolver:
-    """Look names up as the definition of `function` would. Call this while it is being defined."""
+    """Look names up as the definition of a function or class would. Call this as it is defined."""
     function = inspect.unwrap(function)
-    module = getattr(function, "__globals__", {})
+    home = sys.modules.get(getattr(function, "__module__", ""))
+    module = getattr(function, "__globals__", vars(home) if home else {})
     wanted = set(re.findall(r"\w+", " ".join(map(str, annotations))))
     names = _type_parameters(function)
 

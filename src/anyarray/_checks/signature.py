@@ -1,92 +1,155 @@
-"""A function's parameters and result, as specs to hold a call against."""
+"""What a function or a dataclass demands of each value that passes through a call."""
 
+import dataclasses
 import inspect
-import warnings
-from collections.abc import Callable
-from typing import Any
+from collections import abc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 from anyarray._checks.annotations import Reader
+from anyarray._checks.determinacy import require_determined
 from anyarray._checks.errors import AnnotationError
-from anyarray._checks.message import RESULT, Mismatch, Place
+from anyarray._checks.message import RESULT, Place
+from anyarray._checks.others import holds_array
 from anyarray._checks.scope import resolver_for
-from anyarray._checks.solver import Solver
-from anyarray._checks.spec import Other, Spec
-from anyarray._contract.array import Array
+from anyarray._checks.spec import Other, Spec, Unresolved, walk
+
+NOTHING = inspect.Parameter.empty
+YIELDED, SENT, RETURNED = range(3)  # the positions of a generator's outputs
 
 _COLLECTORS: dict[object, type] = {
     inspect.Parameter.VAR_POSITIONAL: tuple,
     inspect.Parameter.VAR_KEYWORD: dict,
 }
+_GENERATOR_PLACES = (Place("the yielded value", "yield"), Place("the sent value", "sent"), RESULT)
+_STREAMS = (
+    *(abc.Generator, abc.Iterator, abc.Iterable),
+    *(abc.AsyncGenerator, abc.AsyncIterator, abc.AsyncIterable),
+)
 
 
-class CheckedSignature:
-    """Checks the calls of one function."""
+class Slot(NamedTuple):
+    """One value of a call."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = getattr(function, "__qualname__", repr(function)).rpartition("<locals>.")[2]
-        self._signature = inspect.signature(function)
-        self._annotations = {
-            name: parameter.annotation for name, parameter in self._signature.parameters.items()
-        } | {"return": self._signature.return_annotation}
-        self._reader = Reader(resolver_for(function, list(self._annotations.values())))
-        self._warned: set[str] = set()
-        self._read_specs()  # so that a malformed annotation fails where it is written
-        self._specs: dict[str, Spec] | None = None  # Forward references resolve by the first call.
+    place: Place
+    spec: Spec
+    exempt: object = NOTHING  # This very object passes, as a default of None does.
 
-    def check_arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Solver:
-        """Check a call's arguments, and return what they bound, for `check_result`."""
-        if self._specs is None:
-            self._specs = self._read_specs()
-        try:
-            given = self._signature.bind(*args, **kwargs).arguments
-        except TypeError as error:
-            raise TypeError(f"{self._name}(): {error}") from None
-        solver = Solver(self._warn_unresolved, {})
-        for name, parameter in self._signature.parameters.items():
-            if parameter.kind in _COLLECTORS:  # Even an empty one may lack what it must have.
-                given.setdefault(name, _COLLECTORS[parameter.kind]())
-            # A default that is no array, such as None, is the author's sentinel.
-            if name in given or isinstance(parameter.default, Array):
-                value = given.get(name, parameter.default)
-                self._require(solver, name, value, Place.argument(name))
-        return solver
 
-    def check_result(self, solver: Solver, result: object) -> None:
-        """Check what a call returned against what its arguments bound."""
-        if result is not NotImplemented:  # An operator may return that whatever its annotation.
-            self._require(solver, "return", result, RESULT)
+class Signature(NamedTuple):
+    """The values that hold arrays, by position: among the parameters, and among the results."""
 
-    def _require(self, solver: Solver, name: str, value: object, place: Place) -> None:
-        if self._specs and name in self._specs:
-            try:
-                solver.require(self._specs[name], value, place)
-            except Mismatch as mismatch:
-                raise mismatch.to_error(self._name) from None
+    name: str
+    parameters: tuple[str, ...]
+    inputs: dict[int, Slot]
+    outputs: dict[int, Slot]
 
-    def _read_specs(self) -> dict[str, Spec]:
-        specs: dict[str, Spec] = {}
-        for name, annotation in self._annotations.items():
-            parameter = self._signature.parameters.get(name)
-            try:
-                if parameter is not None and parameter.kind in _COLLECTORS:
-                    spec = self._reader.read_collected(annotation, _COLLECTORS[parameter.kind])
-                else:
-                    spec = self._reader.read(annotation)
-            except AnnotationError as error:
-                place = RESULT if name == "return" else Place.argument(name)
-                raise AnnotationError(
-                    f"{self._name}(): in the annotation of {place.prose}: {error}"
-                ) from None
-            if not isinstance(spec, Other):
-                specs[name] = spec
-        return specs
+    @property
+    def specs(self) -> list[Spec]:
+        return [slot.spec for slot in (*self.inputs.values(), *self.outputs.values())]
 
-    def _warn_unresolved(self, name: str, place: Place) -> None:
-        if name not in self._warned:
-            self._warned.add(name)
-            warnings.warn(
-                f"{self._name}(): {place.prose} is not checked, because its annotation uses "
-                f"`{name}`, which is not defined at run time. Import it outside TYPE_CHECKING.",
-                RuntimeWarning,
-                stacklevel=2,
-            )
+    @property
+    def is_resolved(self) -> bool:
+        return not any(isinstance(part, Unresolved) for spec in self.specs for part in walk(spec))
+
+
+def is_generator(function: object) -> bool:
+    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+
+
+def function_reader(
+    function: Callable[..., Any], declared: inspect.Signature
+) -> Callable[[], Signature]:
+    """Reads a function's annotations, with the names that its definition can see."""
+    name = _short_name(function)
+    annotations = [one.annotation for one in declared.parameters.values()]
+    reader = Reader(resolver_for(function, [*annotations, declared.return_annotation]))
+
+    def read() -> Signature:
+        with _blaming(name, RESULT):
+            if is_generator(function):
+                origin, specs = reader.read_arguments(declared.return_annotation)
+                specs = specs if origin is None or origin in _STREAMS else []
+                outputs = list(map(Slot, _GENERATOR_PLACES, specs))
+            else:  # An operator may return NotImplemented, whatever its annotation.
+                outputs = [Slot(RESULT, reader.read(declared.return_annotation), NotImplemented)]
+        return _assemble(name, declared, reader, outputs, ())
+
+    return read
+
+
+def dataclass_reader(cls: Any, declared: inspect.Signature) -> Callable[[], Signature]:
+    """Reads a dataclass as its `__init__`, whose results are the fields."""
+    name, fields = _short_name(cls), dataclasses.fields(cls)
+    annotations = [field.type for field in cls.__dataclass_fields__.values()]
+    annotations += [one.annotation for one in declared.parameters.values()]
+    readers = {
+        base: Reader(resolver_for(base, annotations))
+        for base in cls.__mro__
+        if base is cls or "__dataclass_fields__" in vars(base)
+    }
+    # `__post_init__` may convert these, so only what ends up in the field counts.
+    stored = [
+        field.name
+        for field in fields
+        if field.name in declared.parameters
+        and declared.parameters[field.name].annotation == field.type
+    ]
+
+    def read() -> Signature:
+        outputs = []
+        for field in fields:
+            owner = next(base for base in readers if field.name in inspect.get_annotations(base))
+            default = NOTHING if field.default is dataclasses.MISSING else field.default
+            with _blaming(name, place := Place.argument(field.name)):
+                outputs.append(Slot(place, readers[owner].read(field.type), _sentinel(default)))
+        return _assemble(name, declared, readers[cls], outputs, stored)
+
+    return read
+
+
+def _assemble(
+    name: str,
+    declared: inspect.Signature,
+    reader: Reader,
+    outputs: list[Slot],
+    ignored: abc.Container[str],
+) -> Signature:
+    inputs = []
+    for parameter in declared.parameters.values():
+        annotation = Any if parameter.name in ignored else parameter.annotation
+        with _blaming(name, place := Place.argument(parameter.name)):
+            if parameter.kind in _COLLECTORS:
+                spec = reader.read_collected(annotation, _COLLECTORS[parameter.kind])
+            else:
+                spec = reader.read(annotation)
+        exempt = NOTHING if isinstance(spec, Other) else _sentinel(parameter.default)
+        inputs.append(Slot(place, spec, exempt))
+    signature = Signature(name, tuple(declared.parameters), _of_arrays(inputs), _of_arrays(outputs))
+    with _blaming(name, None):
+        require_determined(signature.specs, arguments=signature.parameters)
+    return signature
+
+
+def _of_arrays(slots: list[Slot]) -> dict[int, Slot]:
+    return {n: slot for n, slot in enumerate(slots) if not isinstance(slot.spec, Other)}
+
+
+def _sentinel(default: object) -> object:
+    """A default with no array in it is the author's way to say "not given"."""
+    return NOTHING if default is NOTHING or holds_array(default) else default
+
+
+def _short_name(definition: object) -> str:
+    name: str = getattr(definition, "__qualname__", None) or repr(definition)
+    return name.rpartition("<locals>.")[2]
+
+
+@contextmanager
+def _blaming(name: str, place: Place | None) -> Iterator[None]:
+    try:
+        yield
+    except AnnotationError as error:
+        where = "" if place is None else f"in the annotation of {place.prose}: "
+        raise AnnotationError(f"{name}(): {where}{error}") from None

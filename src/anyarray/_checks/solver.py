@@ -4,12 +4,14 @@ A union can fit in several ways that bind names differently, and only a later va
 way was right. So the solver carries every set of bindings that is still possible.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from anyarray._checks.bindings import Binding, Bindings, Key
-from anyarray._checks.errors import CheckError, DTypeError, ShapeError
-from anyarray._checks.match_array import match_array
+from anyarray._checks.determinacy import undetermined_split
+from anyarray._checks.errors import AnnotationError, CheckError, DTypeError, ShapeError
+from anyarray._checks.match_array import Call, match_array
+from anyarray._checks.match_shape import open_split
 from anyarray._checks.message import Mismatch, Place
 from anyarray._checks.others import can_revisit, holds_array, is_other
 from anyarray._checks.spec import (
@@ -30,18 +32,26 @@ from anyarray._contract.wording import show
 
 # Of several failures, the one that got furthest is likeliest to be about what the caller meant.
 _PROGRESS = {CheckError: 0, DTypeError: 1, ShapeError: 2}
+_MOST_SOLUTIONS = 1024
 
 
 class Solver:
     """Checks values in turn, remembering what their names were bound to."""
 
-    def __init__(self, on_unresolved: Callable[[str, Place], None], known: Bindings) -> None:
-        self._on_unresolved = on_unresolved
+    def __init__(self, call: Call, known: Bindings) -> None:
+        self._call = call
         self.solutions = [known]
 
     def require(self, spec: Spec, value: object, place: Place) -> None:
         """Keep the solutions under which `value` fits. Raises `Mismatch` if there are none."""
         self.solutions = self._narrow(self.solutions, spec, value, place)
+
+    def conclude(self) -> Bindings:
+        """A solution in which every shape has been checked. Call it after the last value."""
+        splits = [open_split(solution) for solution in self.solutions]
+        if None not in splits and splits[0] is not None:
+            raise undetermined_split(splits[0].spec.axes)
+        return self.solutions[splits.index(None)]
 
     def _narrow(
         self, solutions: list[Bindings], spec: Spec, value: object, place: Place
@@ -54,12 +64,17 @@ class Solver:
                 failures.append(failure)
         if not survivors:
             raise failures[0]
+        if len(survivors) > _MOST_SOLUTIONS:
+            raise AnnotationError(
+                f"{place.prose} fits its unions in more than {_MOST_SOLUTIONS} ways; annotate an "
+                "earlier parameter with the axes that they use"
+            )
         return survivors
 
     def _extend(self, known: Bindings, spec: Spec, value: Any, place: Place) -> list[Bindings]:
         match spec:
             case ArraySpec():
-                return [match_array(spec, value, place, known)]
+                return [match_array(spec, value, place, known, self._call)]
             case OneOf():
                 return self._choose(known, spec, value, place)
             case AllOf():
@@ -78,7 +93,7 @@ class Solver:
                     solutions = self._narrow(solutions, item_spec, item, place.item(key))
                 return solutions
             case Unresolved() if holds_array(value):
-                self._on_unresolved(spec.name, place)
+                self._call.on_unresolved(spec.name, place)
         return [known]
 
     def _choose(self, known: Bindings, union: OneOf, value: Any, place: Place) -> list[Bindings]:
@@ -98,7 +113,7 @@ class Solver:
             raise nearest
         # A way to fit that binds nothing allows all that the others do. Dropping those keeps the
         # number of solutions bounded by the names, however many items a list has.
-        return [known] if any(len(found) == len(known) for found in solutions) else solutions
+        return [known] if any(found.keys() == known.keys() for found in solutions) else solutions
 
 
 def _commit_to(constraint: Constraint, known: Bindings, place: Place) -> Bindings:

@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
+
+from anyarray._checks.formulas import Formula, Reference, leaves
 
 
 class Axis(NamedTuple):
-    """One axis: named, of a fixed size, or, with neither, free."""
+    """One axis: named, given by a formula, or, with neither, free."""
 
     name: str | None = None
-    size: int | None = None
+    formula: Formula | None = None
+    broadcast: bool = False  # A size of 1 fits too, and binds nothing.
+    text: str = ""
 
     def __str__(self) -> str:
-        return self.name or ("Any" if self.size is None else str(self.size))
+        return self.text or self.name or ("Any" if self.formula is None else str(self.formula))
 
 
 class Run(NamedTuple):
     """Any number of axes. Runs of one name have the same sizes."""
 
     name: str | None = None
+    formula: Reference | None = None  # an argument that holds the sizes
+    broadcast: bool = False  # Any shape fits that broadcasts to the run.
+    text: str = ""
 
     def __str__(self) -> str:
-        return f"*{self.name or 'AnyShape'}"
+        return self.text or f"*{self.name or 'AnyShape'}"
 
 
 class ArraySpec(NamedTuple):
@@ -33,6 +40,7 @@ class ArraySpec(NamedTuple):
     dtype_variable: str | None = None  # arrays that share it have one dtype
     classes: tuple[type, ...] = ()  # none means any array
     class_variable: str | None = None  # arrays that share it have one backend
+    subscripted: bool = False  # written as Array[...] or Typed[...], where no axes means rank 0
 
 
 class OneOf(NamedTuple):
@@ -102,15 +110,30 @@ Spec: TypeAlias = (
 )
 
 
-def axes_in(spec: Spec) -> Iterator[Axis | Run]:
-    """Every axis and run that `spec` mentions."""
+def walk(spec: Spec) -> Iterator[Spec]:
+    """`spec`, and every spec within it."""
+    yield spec
     match spec:
-        case ArraySpec():
-            yield from spec.axes
         case Each(item=inner) | Constraint(spec=inner):
-            yield from axes_in(inner)
+            yield from walk(inner)
         case OneOf(parts) | AllOf(parts) | Fields(parts):
             for part in parts:
-                yield from axes_in(part)
-        case Record():
-            yield from axes_in(AllOf(tuple(spec.fields.values())))
+                yield from walk(part)
+        case Record(fields):
+            for part in fields.values():
+                yield from walk(part)
+
+
+def axes_in(spec: Spec) -> Iterator[Axis | Run]:
+    """Every axis and run that `spec` mentions."""
+    return (entry for part in walk(spec) if isinstance(part, ArraySpec) for entry in part.axes)
+
+
+def references_in(specs: Iterable[Spec]) -> list[Reference]:
+    """Every `{argument}` that some specs mention."""
+    found = (leaf for spec in specs for entry in axes_in(spec) for leaf in leaves(entry.formula))
+    return list(dict.fromkeys(leaf for leaf in found if isinstance(leaf, Reference)))
+
+
+def spell(axes: Iterable[Axis | Run]) -> str:
+    return f"[{', '.join(map(str, axes))}]"

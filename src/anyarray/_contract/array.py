@@ -3,6 +3,7 @@
 from types import GenericAlias
 from typing import Any, Self, TypeVar
 
+from anyarray._contract.pydantic_hook import core_schema
 from anyarray._contract.recognition import ArrayMeta
 
 
@@ -23,6 +24,7 @@ class Array(metaclass=ArrayMeta):
     __slots__ = ()
 
     __class_getitem__ = classmethod(GenericAlias)
+    __get_pydantic_core_schema__ = staticmethod(core_schema)
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         if cls is Array:
@@ -39,6 +41,7 @@ class Typed:
     __module__ = "anyarray"
 
     __class_getitem__ = classmethod(GenericAlias)
+    __get_pydantic_core_schema__ = staticmethod(core_schema)
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         raise TypeError("Typed is for annotations, such as Typed[np.ndarray, Float32, B, N]")

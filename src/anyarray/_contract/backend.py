@@ -35,7 +35,11 @@ class Backend(ABC):
 
     @abstractmethod
     def describe(self, x: Any) -> ArrayInfo:
-        """The shape, dtype and device of `x`, without computing, copying or synchronising."""
+        """The shape, dtype and device of `x`, without computing, copying or synchronising.
+
+        Once this agrees with `x.shape` and `x.dtype`, `@checked` reads those for the whole class.
+        If they can disagree for other instances, return False from `accepts_all`.
+        """
 
     def accepts(self, x: Any) -> bool:
         """Whether this instance of `array_types` is an array. Some tracers are not."""

@@ -20,6 +20,7 @@ from anyarray._contract.encoding import (
 )
 from anyarray._contract.lookup import build_table
 from anyarray._contract.protocols import ExtendedDType, SupportsDType, peek
+from anyarray._contract.pydantic_hook import core_schema
 from anyarray._contract.registry import ask_backends
 from anyarray._contract.wording import show
 
@@ -201,6 +202,9 @@ class DType:
             unpacked=self.unpacked.name,
         )
         return lookup, (self._table.tolist(),)
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return core_schema(source, handler, self)
 
     def __str__(self) -> str:
         return self.name

@@ -1,6 +1,8 @@
 """Classes that stand for dtypes in annotations. Subclassing is what makes a family."""
 
-from typing import Self
+from typing import Any, Self
+
+from anyarray._contract.pydantic_hook import core_schema
 
 MEMBERS: "dict[str, type[Marker]]" = {}
 """The markers that stand for one dtype, by that dtype's name."""
@@ -12,6 +14,10 @@ class Marker:
     def __init_subclass__(cls, *, name: str | None = None) -> None:
         if name is not None:
             MEMBERS[name] = cls
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        return core_schema(source, handler, cls)
 
     def __new__(cls, *args: object, **kwargs: object) -> Self:
         raise TypeError(

@@ -69,9 +69,9 @@ def backend_of(x: object) -> Backend | None:
 
 def library_name(x: object) -> str:
     """What to call the library of an array: its backend or, failing that, its package."""
-    backend = backend_for_class(type(x))
+    backend = backend_for_class(x.__class__)
     if backend is None or backend.name == GENERIC:
-        return type(x).__module__.partition(".")[0]
+        return x.__class__.__module__.partition(".")[0]
     return backend.name
 
 

@@ -46,18 +46,30 @@ _own_names: dict[str, str] = {}
 _backends: dict[str, Backend] = {}
 _array_types: dict[str, tuple[type, ...]] = {}
 _entry_points_read = False
-_class_caches: list[dict[type, Any]] = []
+_forgetters: list[Callable[[], None]] = []
 
 
 def class_cache() -> dict[type, Any]:
     """A dict for answers by class, which is emptied whenever the answers may have changed."""
-    _class_caches.append({})
-    return _class_caches[-1]
+    cache: dict[type, Any] = {}
+    on_forgetting(cache.clear)
+    return cache
+
+
+def on_forgetting(forget: Callable[[], None]) -> Callable[[], None]:
+    """Have `forget` called whenever what is known of classes may have changed."""
+    _forgetters.append(forget)
+    return forget
+
+
+def is_cacheable(cls: type) -> bool:
+    """A class with its own idea of equality might find another's answer."""
+    return type(cls).__hash__ is type.__hash__
 
 
 def remember(cache: dict[type, _T], cls: type, answer: _T) -> _T:
-    """Keep an answer in a `class_cache`, unless the class has its own idea of equality."""
-    if type(cls).__hash__ is type.__hash__:
+    """Keep an answer in a `class_cache`."""
+    if is_cacheable(cls):
         if len(cache) >= _CACHE_LIMIT:
             cache.clear()
         cache[cls] = answer
@@ -66,8 +78,8 @@ def remember(cache: dict[type, _T], cls: type, answer: _T) -> _T:
 
 def forget_classes() -> None:
     """Empty every `class_cache`."""
-    for cache in _class_caches:
-        cache.clear()
+    for forget in _forgetters:
+        forget()
 
 
 _backend_by_class: dict[type, Backend | None] = class_cache()

@@ -7,6 +7,8 @@ from anyarray._contract.aliases import ArrayLike, DTypeLike
 from anyarray._contract.array import Array
 from anyarray._contract.backend import Backend
 from anyarray._contract.recognition import backend_of, library_name
+from anyarray._contract.registry import backend_for_class
+from anyarray._contract.tracing import is_tracing, untraced
 from anyarray._contract.wording import show
 
 
@@ -20,6 +22,10 @@ def namespace(*arrays: ArrayLike | None) -> Any:
     >>> namespace(x, 2.5).flip(x)
     array([2, 1, 0])
     """
+    if is_tracing() and _are_tensors(*map(type, arrays)):  # The compiler cannot trace the registry.
+        import array_api_compat.torch
+
+        return array_api_compat.torch
     found: dict[Backend, object] = {
         require_backend(x, f"argument {position} of namespace()"): x
         for position, x in enumerate(arrays)
@@ -37,6 +43,13 @@ def namespace(*arrays: ArrayLike | None) -> Any:
         )
     ((backend, x),) = found.items()
     return backend.namespace(x)
+
+
+@untraced
+def _are_tensors(*classes: type) -> bool:
+    scalars = (type(None), bool, int, float, complex)
+    backends = {backend_for_class(cls) for cls in classes if cls not in scalars}
+    return [backend and backend.name for backend in backends] == ["torch"]
 
 
 def backend_dtype(dtype: DTypeLike, /, *, like: Array) -> Any:

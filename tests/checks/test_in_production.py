@@ -1,0 +1,219 @@
+"""Concurrency, memory, and turning the checks on and off."""
+
+import asyncio
+import gc
+import os
+import subprocess
+import sys
+import threading
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import pytest
+
+from anyarray import ArrayInfo, Backend, ShapeError, check, checked, register_backend, unchecked
+from anyarray._contract import registry
+from tests.checks.build import function_of, ones, shaped, verdict
+from tests.libraries import run_python
+
+
+def test_threads_do_not_disturb_each_other():
+    """All eight are inside the function at once."""
+    barrier = threading.Barrier(8)
+
+    @checked
+    def meet(x: shaped("n"), y) -> shaped("n"):
+        barrier.wait(60)
+        return y
+
+    def work(n):
+        return [verdict(meet, ones(n), ones(n + turn % 2)) for turn in range(50)]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(work, range(8))) == [[None, ShapeError] * 25] * 8
+
+
+def test_tasks_do_not_disturb_each_other():
+    """Nor does one's `unchecked` reach another."""
+
+    @checked
+    async def pause(x: shaped("n"), y) -> shaped("n"):
+        await asyncio.sleep(0)
+        return y
+
+    async def silenced():
+        with unchecked():
+            return await pause(ones(1), ones(2))
+
+    async def together():
+        calls = [
+            silenced(),
+            pause(ones(2), ones(2)),
+            pause(ones(3), ones(2)),
+            pause(ones(4), ones(4)),
+        ]
+        return [type(one) for one in await asyncio.gather(*calls, return_exceptions=True)]
+
+    assert asyncio.run(together()) == [np.ndarray, np.ndarray, ShapeError, np.ndarray]
+
+
+def test_recursion():
+    """Each level has its own sizes."""
+
+    @checked
+    def reverse(x: shaped("n")) -> shaped("n"):
+        return np.append(reverse(x[1:]), x[0]) if len(x) else x
+
+    for _ in range(2):
+        assert reverse(np.arange(4)).tolist() == [3, 2, 1, 0]
+
+
+def growth(work, warm_up, count):
+    """The bytes that `count` calls leave behind."""
+    tracemalloc.start()
+    try:
+        for n in range(warm_up):
+            work(n)
+        gc.collect()
+        before = tracemalloc.get_traced_memory()[0]
+        for n in range(warm_up, warm_up + count):
+            work(n)
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0] - before
+    finally:
+        tracemalloc.stop()
+
+
+def test_distinct_shapes_leave_memory_flat():
+    """Nothing is cached by shape."""
+    function, whole = function_of("n", returns="n"), ones(101_000)
+    assert growth(lambda n: function(whole[:n], result=whole[:n]), 10, 100_000) < 10_000
+
+
+def test_short_lived_classes_leave_memory_flat():
+    """Whether they are the arrays', or have checked methods."""
+    function = function_of("n")
+
+    def work(n):
+        class Fleeting(np.ndarray):
+            @checked
+            def method(self, x: shaped("n")): ...
+
+        x = ones(1).view(Fleeting)
+        function(x)
+        x.method(x)
+
+    # The registry holds up to 512 classes. Keeping all would take over 10 MB.
+    assert growth(work, 512, 6 * 512) < 1_000_000
+
+
+def test_a_new_backend_is_consulted(monkeypatch):
+    """What a wrapper had learnt of a class is forgotten."""
+
+    class Packed(np.ndarray): ...
+
+    class PackedBackend(Backend):
+        name, array_types = "packed", (Packed,)
+
+        def describe(self, x):
+            return ArrayInfo([2 * len(x)], "int4")
+
+    function, x = function_of("2"), ones(2).view(Packed)
+    assert verdict(function, x) is None
+    for table in ("_backends", "_array_types"):
+        monkeypatch.setattr(registry, table, dict(getattr(registry, table)))
+    register_backend(PackedBackend())
+    assert verdict(function, x) is ShapeError
+    assert verdict(function, x[:1]) is None
+    assert verdict(function, x) is ShapeError
+
+
+def test_unchecked():
+    """It silences arguments and results, nests, and spares `check` and other threads."""
+    function = function_of("n", Any, returns="n")
+    function(ones(2), 0, result=ones(2))
+    with unchecked():
+        with unchecked():
+            assert verdict(function, None, 0) is None
+        assert verdict(function, ones(2), 0, result=ones(3)) is None
+        assert verdict(check, ones(2), "3") is ShapeError
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(verdict, function, ones(2, 2), 0).result() is ShapeError
+    assert verdict(function, ones(2, 2), 0) is ShapeError
+
+
+def test_the_environment_can_remove_the_wrapper():
+    """`check` stays."""
+    code = """
+        import numpy as np
+        from anyarray import Array, check, checked
+        def f(x: Array): ...
+        print(checked(f) is f, checked(same_device=True)(f) is f, check(np.ones(2), "n"))
+    """
+    assert run_python(code, env=os.environ | {"ANYARRAY_CHECKS": "0"}) == "True True {'n': 2}\n"
+
+
+PACKAGE = """
+from __future__ import annotations
+import dataclasses, functools
+from typing import Annotated
+from anyarray import Array, Dims
+
+Vector = Annotated[Array, Dims("n")]
+
+@functools.singledispatch
+def add(x: Vector, y: Vector) -> Vector:
+    return x
+
+@dataclasses.dataclass
+class Pair:
+    x: Vector
+    y: Vector
+
+    @property
+    def outer(self) -> Vector:
+        return self.x[:, None]
+
+    @staticmethod
+    def nested(x):
+        def inner(x: Vector): ...
+        inner(x)
+"""
+TESTS = """
+import numpy as np
+from shapes.core import Pair, add
+x = np.ones(2)
+def test_good(): add(Pair(x, x).x, x)
+def test_function(): add(x, x[1:])
+def test_dataclass(): Pair(x, x[1:])
+def test_property(): Pair(x, x).outer
+def test_nested(): Pair.nested(x[None])
+"""
+
+
+@pytest.mark.parametrize(
+    ("packages", "outcome"),
+    [
+        ("shapes", "4 failed, 1 passed"),
+        ("shapes.core,json.tool", "4 failed, 1 passed"),
+        ("shape", "no package named 'shape'"),
+        ("os", "was imported before"),
+    ],
+)
+def test_the_pytest_option_checks_a_whole_package(tmp_path, packages, outcome):
+    """And leaves no checked bytecode behind."""
+    (tmp_path / "shapes").mkdir()
+    (tmp_path / "shapes" / "__init__.py").touch()
+    (tmp_path / "shapes" / "core.py").write_text(PACKAGE)
+    (tmp_path / "conftest.py").write_text("import shapes.core")
+    (tmp_path / "test_shapes.py").write_text(TESTS)
+
+    def run(*options):
+        command = [sys.executable, "-m", "pytest", "-q", *options]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        return done.stdout + done.stderr
+
+    assert outcome in run(f"--anyarray-check={packages}")
+    assert "5 passed" in run()
