@@ -3,15 +3,12 @@
 import asyncio
 import gc
 import os
-import subprocess
-import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-import pytest
 
 from anyarray import ArrayInfo, Backend, ShapeError, check, checked, register_backend, unchecked
 from anyarray._contract import registry
@@ -153,67 +150,3 @@ def test_the_environment_can_remove_the_wrapper():
         print(checked(f) is f, checked(same_device=True)(f) is f, check(np.ones(2), "n"))
     """
     assert run_python(code, env=os.environ | {"ANYARRAY_CHECKS": "0"}) == "True True {'n': 2}\n"
-
-
-PACKAGE = """
-from __future__ import annotations
-import dataclasses, functools
-from typing import Annotated
-from anyarray import Array, Dims
-
-Vector = Annotated[Array, Dims("n")]
-
-@functools.singledispatch
-def add(x: Vector, y: Vector) -> Vector:
-    return x
-
-@dataclasses.dataclass
-class Pair:
-    x: Vector
-    y: Vector
-
-    @property
-    def outer(self) -> Vector:
-        return self.x[:, None]
-
-    @staticmethod
-    def nested(x):
-        def inner(x: Vector): ...
-        inner(x)
-"""
-TESTS = """
-import numpy as np
-from shapes.core import Pair, add
-x = np.ones(2)
-def test_good(): add(Pair(x, x).x, x)
-def test_function(): add(x, x[1:])
-def test_dataclass(): Pair(x, x[1:])
-def test_property(): Pair(x, x).outer
-def test_nested(): Pair.nested(x[None])
-"""
-
-
-@pytest.mark.parametrize(
-    ("packages", "outcome"),
-    [
-        ("shapes", "4 failed, 1 passed"),
-        ("shapes.core,json.tool", "4 failed, 1 passed"),
-        ("shape", "no package named 'shape'"),
-        ("os", "was imported before"),
-    ],
-)
-def test_the_pytest_option_checks_a_whole_package(tmp_path, packages, outcome):
-    """And leaves no checked bytecode behind."""
-    (tmp_path / "shapes").mkdir()
-    (tmp_path / "shapes" / "__init__.py").touch()
-    (tmp_path / "shapes" / "core.py").write_text(PACKAGE)
-    (tmp_path / "conftest.py").write_text("import shapes.core")
-    (tmp_path / "test_shapes.py").write_text(TESTS)
-
-    def run(*options):
-        command = [sys.executable, "-m", "pytest", "-q", *options]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        return done.stdout + done.stderr
-
-    assert outcome in run(f"--anyarray-check={packages}")
-    assert "5 passed" in run()

@@ -9,6 +9,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 import anyarray
+from anyarray._checks.compiled_code import plain_definitions
+from anyarray._contract.tracing import is_tracing
 
 _DECORATOR = "__anyarray_checked__"
 
@@ -46,11 +48,11 @@ class _CheckingLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         """Never cached, so that no ordinary run finds checked bytecode."""
         tree = ast.parse(self.get_data(self.path), self.path)
-        for node in ast.walk(tree):
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        for node in list(plain_definitions(tree)):
+            if not isinstance(node, ast.ClassDef):
                 # Innermost, where the annotations are true of the function.
                 node.decorator_list.append(_decorator_at(node))
-            elif isinstance(node, ast.ClassDef) and node.decorator_list:
+            elif node.decorator_list:
                 node.decorator_list.insert(0, _decorator_at(node.decorator_list[0]))
         return compile(tree, self.path, "exec", dont_inherit=True)
 
@@ -64,6 +66,8 @@ def _decorator_at(node: ast.stmt | ast.expr) -> ast.expr:
 
 
 def _decorate(definition: Any) -> Any:
+    if is_tracing():  # Generating a wrapper would break the graph.
+        return definition
     if isinstance(definition, type) and "__dataclass_fields__" not in vars(definition):
         return definition
     is_definition = isinstance(definition, type) or hasattr(definition, "__code__")

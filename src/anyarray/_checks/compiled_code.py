@@ -1,0 +1,50 @@
+"""Telling a module's plain Python from what it hands to a compiler that reads a function's code.
+
+Such a compiler would be given a wrapper's code, which it cannot compile.
+"""
+
+import ast
+from collections.abc import Iterator
+from typing import TypeAlias
+
+Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+_COMPILERS = ("numba.", "triton.", "torch.jit.script", "cupyx.jit.", "taichi.", "warp.")
+
+
+def plain_definitions(module: ast.Module) -> Iterator[Definition]:
+    """The functions and classes, at any depth, that no such compiler gets."""
+    imports = dict(_imports(module))
+
+    def uses_compiler(expression: ast.expr) -> bool:
+        parts = (one for one in ast.walk(expression) if isinstance(one, ast.Name | ast.Attribute))
+        return any(_full_name(part, imports).startswith(_COMPILERS) for part in parts)
+
+    calls = [node for node in ast.walk(module) if isinstance(node, ast.Call) and node.args]
+    handed_over = {  # as in `fast = numba.njit(slow)`
+        first.id
+        for call in calls
+        if isinstance(first := call.args[0], ast.Name) and uses_compiler(call.func)
+    }
+    pending: list[ast.AST] = [module]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Definition):
+            if node.name in handed_over or any(map(uses_compiler, node.decorator_list)):
+                continue
+            yield node
+        pending += ast.iter_child_nodes(node)
+
+
+def _imports(module: ast.Module) -> Iterator[tuple[str, str]]:
+    """Each name that an import gives to something, with that thing's full name."""
+    for node in ast.walk(module):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from ((one.asname or one.name, prefix + one.name) for one in node.names)
+
+
+def _full_name(node: ast.expr, imports: dict[str, str]) -> str:
+    if isinstance(node, ast.Attribute):
+        return f"{_full_name(node.value, imports)}.{node.attr}"
+    return imports.get(node.id, node.id) if isinstance(node, ast.Name) else ""
