@@ -1,4 +1,5 @@
 import dataclasses
+import enum
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple, TypeVar
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 from torch._dynamo.testing import CompileCounter, CompileCounterWithBackend
+from torch.utils.checkpoint import checkpoint
 
 from anyarray import (
     Array,
@@ -262,3 +264,41 @@ def test_symbolic_jax_export():
         export("2*k+1", "k")
     with pytest.raises(ShapeError, match=r"is k \+ 1"):
         export("2*k", "k+1")
+
+
+def test_a_traced_integer_is_an_unknown_size():
+    """A static one is compared, and a float is still refused."""
+
+    @checked
+    def scale(x: shaped("{n}"), n):
+        return x * n
+
+    assert jax.jit(scale)(jnp.ones(2), 2).tolist() == [2, 2]
+    assert compiled(scale)[0](torch.ones(2), torch.tensor(2)).tolist() == [2, 2]
+    assert scale(torch.ones(2, device="meta"), torch.tensor(2, device="meta")).shape == (2,)
+    width = enum.IntEnum("Width", {"PAIR": 2}).PAIR
+    assert compiled(scale)[0](torch.ones(2), width).tolist() == [2, 2]
+    with pytest.raises(ShapeError):
+        compiled(scale)[0](torch.ones(3), width)
+    with pytest.raises(ShapeError):
+        scale(ones(2), np.int64(3))
+    with pytest.raises(ShapeError):
+        jax.jit(scale, static_argnums=1)(jnp.ones(2), 3)
+    with pytest.raises(CheckError, match="expected an integer"):
+        jax.jit(scale)(jnp.ones(2), 2.0)
+
+
+def test_checkpointing_and_torch_func():
+    """`vmap` shows the function one example."""
+    function = function_of("n", returns="n")
+
+    def double(x):
+        return function(x, result=2 * x)
+
+    x = torch.ones(2, requires_grad=True)
+    for reentrant in (True, False):
+        checkpoint(double, x, use_reentrant=reentrant).sum().backward()
+    assert x.grad.tolist() == [4, 4]
+    assert torch.func.vmap(torch.func.jacrev(double))(torch.ones(3, 2)).shape == (3, 2, 2)
+    with pytest.raises(ShapeError):
+        torch.func.vmap(double)(torch.ones(3))

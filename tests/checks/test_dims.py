@@ -236,6 +236,7 @@ def test_a_filtered_dask_array_is_not_computed():
     for a, result in itertools.product((known, filtered), repeat=2):
         assert verdict(function, a, result=result) is None
     assert verdict(function, known, result=known[1:]) is ShapeError
+    assert verdict(function_of("{b}", int), ones(2), known.astype(int).sum()) is None
 
 
 def test_check_takes_a_dims_string():

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, SupportsIndex, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+from anyarray._contract.array import Array
+from anyarray._contract.describe import describe
+from anyarray._contract.markers import Integer
 from anyarray._contract.protocols import is_symbolic
 from anyarray._contract.wording import show
 
@@ -108,19 +112,23 @@ def follow(value: Any, path: tuple[str | int, ...]) -> Any:
     return value
 
 
-def as_size(value: Any) -> Any:
+def as_size(value: Any, wanted: str = "an integer") -> Any:
     """An argument as an integer. A symbolic one stays so, and `None` is unknown."""
     if type(value) is int or value is None or is_symbolic(value):
         return value
-    if not isinstance(value, SupportsIndex):
-        raise TypeError(f"expected an integer; got {show(value)}")
-    return int(operator.index(value))
+    if isinstance(value, Array) and (info := describe(value)).backend != "numpy":
+        if info.ndim == 0 and info.dtype.matches(Integer):
+            return None  # Reading it might compute, synchronise, or fail as it is traced.
+    else:
+        with contextlib.suppress(TypeError):
+            return int(operator.index(value))
+    raise TypeError(f"expected {wanted}; got {show(value)}")
 
 
 def as_shape(value: Any) -> list[Any]:
     """An argument as a shape. One integer is a shape too, as it is to NumPy."""
     if isinstance(value, tuple | list):
         return [as_size(size) for size in value]
-    if not (isinstance(value, SupportsIndex) or is_symbolic(value)):
-        raise TypeError(f"expected a tuple of integers; got {show(value)}")
-    return [as_size(value)]
+    if value is None:
+        raise TypeError("expected a tuple of integers; got None")
+    return [as_size(value, "a tuple of integers")]

@@ -20,8 +20,8 @@ def freeze(value: Any, sizes: list[Any]) -> Frozen:
         start = len(sizes)
         sizes.extend(value.shape)
         return "array", cls, start, len(sizes), value.dtype, value.device
-    if cls is int or cls is bool:
-        sizes.append(value)
+    if isinstance(value, int):
+        sizes.append(value if cls is int or cls is bool else int(value))
         return "size", cls, len(sizes) - 1
     if isinstance(value, str):
         return "constant", cls, ""

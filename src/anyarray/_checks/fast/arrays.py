@@ -20,11 +20,7 @@ from anyarray._checks.formulas import (
     names_in,
 )
 from anyarray._checks.match_array import DEVICE
-from anyarray._checks.spec import (
-    ArraySpec,
-    Axis,
-    Run,
-)
+from anyarray._checks.spec import ArraySpec, Axis, Run
 
 _INFIX = ("+", "-", "*", "//", "%")
 
