@@ -261,3 +261,21 @@ def test_check_refuses_keywords_that_test_nothing(sizes, wording):
     """The caller believes that they are being checked."""
     with pytest.raises(TypeError, match=wording):
         check([square], list[Array[Any, *Batch, N]], **sizes)
+
+
+def test_an_unresolved_name_costs_no_more_than_a_glance():
+    """A data set is not loaded, and a long list is not walked."""
+
+    class Lazy(list):
+        def __iter__(self):
+            yield from range(1000)
+            raise AssertionError("walked")
+
+    class DataSet:
+        __len__ = __contains__ = __iter__ = lambda *_: pytest.fail("loaded")
+
+    @checked
+    def hidden(x: "Hidden"): ...  # noqa: F821
+
+    for value in 2 * [Lazy(), DataSet(), {"train": DataSet()}]:
+        hidden(value)

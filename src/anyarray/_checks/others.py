@@ -1,6 +1,7 @@
 """Whether a value belongs to a union's member that is not about arrays."""
 
-from collections import UserString
+import itertools
+from collections import UserDict, UserList, UserString, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -10,6 +11,9 @@ from anyarray._contract.array import Array
 
 _NUMERIC_TOWER = {float: (int, float), complex: (int, float, complex)}
 _FLAT = (str, UserString, bytes, bytearray, memoryview, range)
+_SCALARS = frozenset({int, float, complex, bool, str, bytes, type(None)})
+_IN_MEMORY = (list, tuple, dict, deque, set, frozenset, UserDict, UserList)
+_GLANCE = 100  # items
 
 
 def is_other(value: object, other: Other) -> bool:
@@ -35,6 +39,19 @@ def holds_array(value: object) -> bool:
     return any(True for _ in _arrays_in(value))
 
 
+def shows_array(value: object) -> bool:
+    """Whether a glance finds an array in `value`, which may be huge, or load what is iterated."""
+    pending = [value]
+    for item in pending:
+        if type(item) not in _SCALARS:
+            if isinstance(item, Array):
+                return True
+            if isinstance(item, _IN_MEMORY):
+                contents = item.values() if isinstance(item, Mapping) else item
+                pending += itertools.islice(contents, _GLANCE - len(pending))
+    return False
+
+
 def can_revisit(value: object) -> bool:
     """Whether iterating over `value` leaves it as it was."""
     return isinstance(value, Collection) and not isinstance(value, Iterator)
@@ -49,9 +66,8 @@ def _arrays_in(value: object) -> Iterator[object]:
             yield item
         elif can_revisit(item) and not isinstance(item, _FLAT) and id(item) not in visited:
             visited[id(item)] = item
-            pending += item
-            if isinstance(item, Mapping):
-                pending += item.values()
+            contents = [*item, *item.values()] if isinstance(item, Mapping) else list(item)
+            pending += (one for one in contents if type(one) not in _SCALARS)
 
 
 def _has_room_for(array: object, annotation: Any) -> bool:

@@ -13,7 +13,7 @@ from anyarray._checks.errors import AnnotationError, CheckError, DTypeError, Sha
 from anyarray._checks.match_array import Call, match_array
 from anyarray._checks.match_shape import open_split
 from anyarray._checks.message import Mismatch, Place
-from anyarray._checks.others import can_revisit, holds_array, is_other
+from anyarray._checks.others import can_revisit, is_other, shows_array
 from anyarray._checks.spec import (
     AllOf,
     ArraySpec,
@@ -92,7 +92,7 @@ class Solver:
                 for key, item_spec, item in _items(spec, value, place):
                     solutions = self._narrow(solutions, item_spec, item, place.item(key))
                 return solutions
-            case Unresolved() if holds_array(value):
+            case Unresolved() if shows_array(value):
                 self._call.on_unresolved(spec.name, place)
         return [known]
 

@@ -4,10 +4,8 @@ from collections import deque
 
 from anyarray._checks.fast.arrays import ArrayWriter
 from anyarray._checks.fast.writer import SolverOnly
-from anyarray._checks.formulas import (
-    names_in,
-)
-from anyarray._checks.others import holds_array, is_other
+from anyarray._checks.formulas import names_in
+from anyarray._checks.others import is_other, shows_array
 from anyarray._checks.signature import NOTHING, Slot
 from anyarray._checks.spec import (
     AllOf,
@@ -55,7 +53,7 @@ class FastPath(ArrayWriter):
                 self._items(spec, value)
             case Unresolved():
                 is_news = f"{self.constant(spec.name)} not in checker.warned"
-                self._doubt_if(f"{is_news} and {self.constant(holds_array)}({value})")
+                self._doubt_if(f"{is_news} and {self.constant(shows_array)}({value})")
             case Other():
                 pass
             case _:
