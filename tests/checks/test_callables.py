@@ -10,21 +10,15 @@ from typing import Annotated, Any, TypeVar
 import cloudpickle
 import jax
 import numpy as np
-import pydantic
 import pytest
 import torch
 
 from anyarray import (
-    Array,
     CheckError,
     Dims,
-    DTypeError,
     Float32,
-    Float64,
     ShapeError,
-    Typed,
     checked,
-    dtype,
 )
 from tests.checks.build import function_of, ones, shaped, verdict
 from tests.libraries import run_python
@@ -290,34 +284,21 @@ def test_a_worker_gets_the_checks_but_not_our_caches(tmp_path):
     assert run_python(code).split() == ["[2.]", "[2.]", "False", "ShapeError"]
 
 
-@pytest.mark.parametrize(
-    "annotation",
-    [
-        Array[Float32, N],
-        Typed[np.ndarray, Float32, N],
-        Annotated[np.ndarray, Float32, Dims("n")],
-        Annotated[Array, Dims("n"), dtype("float32")],
-        Annotated[np.ndarray, Float32 | Float64, Dims("{width}")] | None,
-    ],
-    ids=str,
-)
-def test_pydantic_fields(annotation):
-    """No configuration is needed, and the array is the one that was given."""
-    model = pydantic.create_model("Model", width=(int, 2), x=annotation, xs=(list[annotation], []))
-    x = ones(2)
-    made = model(x=x, xs=[x])
-    assert made.x is made.xs[0] is made.model_dump()["x"] is x
-    for bad, wording in [(ones(2, 2), "2 axes"), (x.astype(int), "dtype"), ([1.0], "an array")]:
-        with pytest.raises(pydantic.ValidationError, match=f"`x` .*{wording}"):
-            model(x=bad)
-    with pytest.raises(pydantic.ValidationError, match=r"xs\.1"):
-        model(x=x, xs=[x, ones(2, 2)])
+@pytest.mark.parametrize("later", [int, "NotYetDefined"])
+def test_an_argument_of_a_dataclass_is_the_finished_field(later):
+    """Not the placeholder of a default factory, or what `__post_init__` replaced."""
 
+    @checked
+    @dataclasses.dataclass
+    class Image:
+        pixels: shaped("*{size} {channels}")
+        size: tuple = dataclasses.field(default_factory=lambda: (2, 2))
+        channels: int | None = None
+        note: later = 0
 
-def test_pydantic_keeps_other_validators():
-    """One that comes first may convert."""
-    annotation = Annotated[np.ndarray, pydantic.BeforeValidator(np.asarray), Float64]
-    assert pydantic.TypeAdapter(annotation).validate_python([1.5]).tolist() == [1.5]
-    with pytest.raises(pydantic.ValidationError) as caught:
-        pydantic.TypeAdapter(annotation).validate_python([1])
-    assert isinstance(caught.value.errors()[0]["ctx"]["error"].__cause__, DTypeError)
+        def __post_init__(self):
+            self.channels = self.channels or 3
+
+    assert verdict(Image, ones(2, 2, 3)) is None
+    assert verdict(Image, ones(2, 2, 4)) is ShapeError
+    assert verdict(Image, ones(5, 4), (5,), 4) is None

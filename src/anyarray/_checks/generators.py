@@ -1,15 +1,15 @@
-"""Checking each value that passes through a generator."""
+"""Checking results that come later: each value of a generator, and that of a coroutine."""
 
 import contextlib
 import functools
 import inspect
 import pkgutil
-from collections.abc import AsyncGenerator, Callable, Generator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from types import MethodType
 from typing import Any
 
 from anyarray._checks.checker import Checker
-from anyarray._checks.signature import RETURNED, SENT, YIELDED
+from anyarray._checks.signature import RETURNED, SENT, WHOLE, YIELDED
 
 
 class GeneratorFunction:
@@ -42,10 +42,26 @@ class GeneratorFunction:
         return GeneratorFunction, (self._wrapper, self._function)
 
 
-def watch(generator: Any, checker: Checker, call: Any) -> Any:
-    """A generator that passes on all that `generator` yields, receives and returns."""
-    relay = _relay_async if inspect.isasyncgen(generator) else _relay
-    return relay(generator, functools.partial(checker.leave, call))
+def watch(result: Any, checker: Checker, call: Any) -> Any:
+    """A stand-in for a generator or a coroutine, which passes on all that it does.
+
+    A decorator may have turned either into something else, which is checked as it is.
+    """
+    check = functools.partial(checker.leave, call)
+    if inspect.isgenerator(result):
+        return _relay(result, check)
+    if inspect.isasyncgen(result):
+        return _relay_async(result, check)
+    if inspect.iscoroutine(result):
+        return _await(result, check)
+    if not inspect.isawaitable(result):  # A task must stay one, so its result is out of reach.
+        check({WHOLE: result})
+    return result
+
+
+async def _await(coroutine: Awaitable[Any], check: Callable[[dict[int, Any]], None]) -> Any:
+    check({WHOLE: (result := await coroutine)})
+    return result
 
 
 def _relay(

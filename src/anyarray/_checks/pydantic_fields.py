@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 from pydantic_core import core_schema
 
+from anyarray._checks.determinacy import require_determined
 from anyarray._checks.errors import CheckError
 from anyarray._checks.message import Place
 from anyarray._checks.one_value import read_spec, solve
-from anyarray._checks.spec import Spec
+from anyarray._checks.spec import Spec, references_in
 
 
 def field_schema(source: Any, handler: Any, metadata: object) -> Any:
@@ -19,13 +20,19 @@ def field_schema(source: Any, handler: Any, metadata: object) -> Any:
     else:
         # Asked for `Any`, the handler applies the earlier metadata and ignores the array's class.
         spec, inner = read_spec(Annotated[source, *_siblings(metadata)]), handler(Any)
-    return core_schema.with_info_after_validator_function(functools.partial(_validate, spec), inner)
+    needed = [reference.argument for reference in references_in([spec])]
+    require_determined([spec], arguments=needed)
+    validate = functools.partial(_validate, spec, needed)
+    return core_schema.with_info_after_validator_function(validate, inner)
 
 
-def _validate(spec: Spec, value: object, info: Any) -> object:
-    name = info.field_name or "value"
+def _validate(spec: Spec, needed: list[str], value: object, info: Any) -> object:
+    place, earlier = Place.argument(info.field_name or "value"), info.data or {}
+    for name in needed:
+        if name not in earlier:  # A field that failed is absent too, so the data may be at fault.
+            raise ValueError(f"{place.prose} needs `{name}` to be an earlier field, and valid")
     try:
-        solve(spec, value, Place.argument(name), {}, info.data or {}, caller=None)
+        solve(spec, value, place, {}, earlier, caller=None)
     except CheckError as error:
         raise ValueError(*error.args) from error  # Pydantic collects no other kind.
     return value

@@ -1,11 +1,12 @@
 """Resolving quoted annotations, and those under `from __future__ import annotations`."""
 
 import ast
-import inspect
 import re
 import sys
 from collections.abc import Callable
 from typing import Any, ForwardRef, Protocol
+
+from anyarray._checks.callables import definition_of
 
 Resolver = Callable[[str], Any]
 """Turns a quoted annotation into an object. Raises whatever evaluating it does."""
@@ -17,7 +18,7 @@ class Opaque(Protocol):
 
 def resolver_for(function: Callable[..., Any], annotations: list[Any]) -> Resolver:
     """Look names up as the definition of a function or class would. Call this as it is defined."""
-    function = inspect.unwrap(function)
+    function = definition_of(function)
     home = sys.modules.get(getattr(function, "__module__", ""))
     module = getattr(function, "__globals__", vars(home) if home else {})
     wanted = set(re.findall(r"\w+", " ".join(map(str, annotations))))

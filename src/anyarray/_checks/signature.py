@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from anyarray._checks.annotations import Reader
+from anyarray._checks.callables import is_generator, may_generate, short_name
 from anyarray._checks.determinacy import require_determined
 from anyarray._checks.errors import AnnotationError
 from anyarray._checks.message import RESULT, Place
@@ -16,7 +17,7 @@ from anyarray._checks.scope import resolver_for
 from anyarray._checks.spec import Other, Spec, Unresolved, walk
 
 NOTHING = inspect.Parameter.empty
-YIELDED, SENT, RETURNED = range(3)  # the positions of a generator's outputs
+WHOLE, YIELDED, SENT, RETURNED = range(4)  # the positions of a result, and of a generator's parts
 
 _COLLECTORS: dict[object, type] = {
     inspect.Parameter.VAR_POSITIONAL: tuple,
@@ -54,26 +55,23 @@ class Signature(NamedTuple):
         return not any(isinstance(part, Unresolved) for spec in self.specs for part in walk(spec))
 
 
-def is_generator(function: object) -> bool:
-    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
-
-
 def function_reader(
     function: Callable[..., Any], declared: inspect.Signature
 ) -> Callable[[], Signature]:
     """Reads a function's annotations, with the names that its definition can see."""
-    name = _short_name(function)
+    name = short_name(function)
     annotations = [one.annotation for one in declared.parameters.values()]
     reader = Reader(resolver_for(function, [*annotations, declared.return_annotation]))
 
     def read() -> Signature:
         with _blaming(name, RESULT):
-            if is_generator(function):
+            whole = Any if is_generator(function) else declared.return_annotation
+            # An operator may return NotImplemented, whatever its annotation.
+            outputs = [Slot(RESULT, reader.read(whole), NotImplemented)]
+            if may_generate(function):
                 origin, specs = reader.read_arguments(declared.return_annotation)
-                specs = specs if origin is None or origin in _STREAMS else []
-                outputs = list(map(Slot, _GENERATOR_PLACES, specs))
-            else:  # An operator may return NotImplemented, whatever its annotation.
-                outputs = [Slot(RESULT, reader.read(declared.return_annotation), NotImplemented)]
+                if origin is None or origin in _STREAMS:
+                    outputs += map(Slot, _GENERATOR_PLACES, specs)
         return _assemble(name, declared, reader, outputs, ())
 
     return read
@@ -81,7 +79,7 @@ def function_reader(
 
 def dataclass_reader(cls: Any, declared: inspect.Signature) -> Callable[[], Signature]:
     """Reads a dataclass as its `__init__`, whose results are the fields."""
-    name, fields = _short_name(cls), dataclasses.fields(cls)
+    name, fields = short_name(cls), dataclasses.fields(cls)
     annotations = [field.type for field in cls.__dataclass_fields__.values()]
     annotations += [one.annotation for one in declared.parameters.values()]
     readers = {
@@ -139,11 +137,6 @@ def _of_arrays(slots: list[Slot]) -> dict[int, Slot]:
 def _sentinel(default: object) -> object:
     """A default with no array in it is the author's way to say "not given"."""
     return NOTHING if default is NOTHING or holds_array(default) else default
-
-
-def _short_name(definition: object) -> str:
-    name: str = getattr(definition, "__qualname__", None) or repr(definition)
-    return name.rpartition("<locals>.")[2]
 
 
 @contextmanager

@@ -13,10 +13,12 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from anyarray._checks import generators
+from anyarray._checks.callables import hides_coroutine, is_generator, may_generate
 from anyarray._checks.checker import Checker
 from anyarray._checks.fast.values import FastPath
 from anyarray._checks.fast.writer import SolverOnly
-from anyarray._checks.signature import NOTHING, Signature, is_generator
+from anyarray._checks.signature import NOTHING, WHOLE, Signature
+from anyarray._checks.spec import references_in
 
 _Parameter = inspect.Parameter
 _STARS: dict[object, str] = {_Parameter.VAR_POSITIONAL: "*", _Parameter.VAR_KEYWORD: "**"}
@@ -113,7 +115,7 @@ def _generate(
     call = f"{'await ' * is_async}function({passed})"
 
     fast = FastPath(names, same_device)
-    results = {0: "result"}
+    results = {WHOLE: "result"}
     if fields is not None:
         unset = fast.constant(NOTHING)
         results = {
@@ -121,7 +123,11 @@ def _generate(
         }
     parts = {"arguments": arguments, "call": call, "results": _spell_dict(results)}
     shortcut, finish = "", f"checker.leave(call, {parts['results']})"
-    if is_generator(function):
+    if stale := _fields_read(signature, fields or ()):
+        # `{name}` means the field, which a default factory or `__post_init__` may have set.
+        parts["call"] += "".join(f"; {names[name]} = {results[n]}" for n, name in stale)
+        finish = f"checker.leave(checker.enter({arguments}), {parts['results']})"
+    if may_generate(function) or hides_coroutine(function):
         scope["watch"], finish = generators.watch, "result = watch(result, checker, call)"
     elif reread is not None:
         scope |= {"succeed": _succeed, "fields": fields}
@@ -158,6 +164,18 @@ def _fast_shortcut(
         found=found,
         **parts,
     )
+
+
+def _fields_read(signature: Signature, fields: tuple[str, ...]) -> list[tuple[int, str]]:
+    """The fields, with their positions, that an `{argument}` may name."""
+    named = {reference.argument for reference in references_in(signature.specs)}
+    return [
+        (position, name)
+        for position, name in enumerate(fields)
+        if name in signature.parameters
+        and signature.parameters.index(name) not in signature.inputs
+        and (name in named or not signature.is_resolved)
+    ]
 
 
 def _shows_its_own_parameters(function: object) -> bool:

@@ -1,0 +1,39 @@
+"""Finding the function behind decorators, partials and callable objects."""
+
+import functools
+import inspect
+from typing import Any
+
+
+def definition_of(function: Any) -> Any:
+    """The function whose annotations `inspect.signature` shows for a callable."""
+    function = inspect.unwrap(function)
+    if isinstance(function, functools.partial):
+        return definition_of(function.func)
+    if isinstance(function, type) or not inspect.isfunction(type(function).__call__):
+        return function
+    return definition_of(type(function).__call__)
+
+
+def is_generator(function: object) -> bool:
+    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+
+
+def may_generate(function: object) -> bool:
+    """Whether a call may give a generator, which a decorator may pass on or use up."""
+    return not inspect.iscoroutinefunction(function) and (
+        is_generator(function) or is_generator(definition_of(function))
+    )
+
+
+def hides_coroutine(function: object) -> bool:
+    """Whether a call may give a coroutine, though `function` is no coroutine function."""
+    is_async = inspect.iscoroutinefunction
+    return not is_async(function) and is_async(definition_of(function))
+
+
+def short_name(function: object) -> str:
+    """What a message calls a callable."""
+    named = function if hasattr(function, "__qualname__") else definition_of(function)
+    name: str = getattr(named, "__qualname__", type(named).__name__)
+    return name.rpartition("<locals>.")[2]

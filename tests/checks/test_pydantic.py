@@ -1,0 +1,71 @@
+"""Array annotations as the fields of pydantic's models."""
+
+from typing import Annotated, TypeVar
+
+import numpy as np
+import pydantic
+import pytest
+
+from anyarray import AnnotationError, Array, Dims, DTypeError, Float32, Float64, Typed, dtype
+from tests.checks.build import ones, shaped
+
+N = TypeVar("N")
+
+
+@pytest.mark.parametrize(
+    "annotation",
+    [
+        Array[Float32, N],
+        Typed[np.ndarray, Float32, N],
+        Annotated[np.ndarray, Float32, Dims("n")],
+        Annotated[Array, Dims("n"), dtype("float32")],
+        Annotated[np.ndarray, Float32 | Float64, Dims("{width}")] | None,
+    ],
+    ids=str,
+)
+def test_pydantic_fields(annotation):
+    """No configuration is needed, and the array is the one that was given."""
+    model = pydantic.create_model("Model", width=(int, 2), x=annotation, xs=(list[annotation], []))
+    x = ones(2)
+    made = model(x=x, xs=[x])
+    assert made.x is made.xs[0] is made.model_dump()["x"] is x
+    for bad, wording in [(ones(2, 2), "2 axes"), (x.astype(int), "dtype"), ([1.0], "an array")]:
+        with pytest.raises(pydantic.ValidationError, match=f"`x` .*{wording}"):
+            model(x=bad)
+    with pytest.raises(pydantic.ValidationError, match=r"xs\.1"):
+        model(x=x, xs=[x, ones(2, 2)])
+
+
+def test_pydantic_keeps_other_validators():
+    """One that comes first may convert."""
+    annotation = Annotated[np.ndarray, pydantic.BeforeValidator(np.asarray), Float64]
+    assert pydantic.TypeAdapter(annotation).validate_python([1.5]).tolist() == [1.5]
+    with pytest.raises(pydantic.ValidationError) as caught:
+        pydantic.TypeAdapter(annotation).validate_python([1])
+    assert isinstance(caught.value.errors()[0]["ctx"]["error"].__cause__, DTypeError)
+
+
+def test_a_field_that_reads_an_invalid_one():
+    """Bad data is a `ValidationError`, which lists both."""
+    model = pydantic.create_model("Model", width=int, x=shaped("{width}"))
+    with pytest.raises(pydantic.ValidationError, match="`x` needs `width` to be an e") as caught:
+        model(width="wide", x=ones(2))
+    assert [error["loc"] for error in caught.value.errors()] == [("width",), ("x",)]
+
+
+@pytest.mark.parametrize("dims", ["a*b", "*a *b"])
+def test_a_field_that_nothing_could_decide_is_refused(dims):
+    """It would pass anything."""
+    with pytest.raises(AnnotationError):
+        pydantic.create_model("Model", x=shaped(dims))
+
+
+def test_forward_references_and_json_schema():
+    """The schema says nothing of an array."""
+
+    class Model(pydantic.BaseModel):
+        x: "Annotated[np.ndarray, Dims('n')] | None"
+
+    assert Model.model_json_schema()["required"] == ["x"]
+    with pytest.raises(pydantic.ValidationError):
+        Model(x=ones(2, 2))
