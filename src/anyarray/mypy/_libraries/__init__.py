@@ -1,0 +1,1 @@
+"""The libraries' functions and methods: which rule each name means, and how it takes arguments."""

@@ -1,0 +1,185 @@
+"""Calls that rearrange or join arrays."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+
+from anyarray.mypy._libraries.call import Call, Operation, Unsure, integers, sizes
+from anyarray.mypy._rules import combining, dtypes, rearranging, shapes
+from anyarray.mypy._rules.indexing import Index, Pick, Span, index
+from anyarray.mypy._rules.shapes import Shape
+from anyarray.mypy._values import (
+    NONE,
+    ArrayValue,
+    Constant,
+    DTypeValue,
+    Holder,
+    Integer,
+    Items,
+    Library,
+    Slice,
+    Value,
+)
+
+
+def _rearranges(rule: Callable[[Call, Shape], Shape]) -> Operation:
+    """An operation that keeps the dtype, even where the shape cannot be told."""
+
+    def operation(call: Call) -> Value:
+        x = call.array()
+        try:
+            return call.result(x.dtype, rule(call, x.shape))
+        except Unsure:
+            return call.result(x.dtype, shapes.ANY_SHAPE)
+
+    return operation
+
+
+@_rearranges
+def permute(call: Call, shape: Shape) -> Shape:
+    axes = call.spread(1, "axes", "dims")
+    return (
+        rearranging.reverse(shape) if axes == NONE else rearranging.permute(shape, integers(axes))
+    )
+
+
+@_rearranges
+def swap(call: Call, shape: Shape) -> Shape:
+    if {"axis0", "axis2"} & set(call.keywords):
+        raise Unsure  # `axis1` is the first in NumPy and the second in PyTorch.
+    return rearranging.swap(shape, call.axis(1, "dim0"), call.axis(2, "dim1"))
+
+
+@_rearranges
+def matrix_transpose(call: Call, shape: Shape) -> Shape:
+    return rearranging.swap(shape, -2, -1)
+
+
+@_rearranges
+def move(call: Call, shape: Shape) -> Shape:
+    return rearranging.move(shape, call.axis(1, "source"), call.axis(2, "destination"))
+
+
+@_rearranges
+def reshape(call: Call, shape: Shape) -> Shape:
+    if isinstance(call.get(2), Constant) and call.get(2) != NONE:  # np.reshape(x, 6, "F")
+        return rearranging.reshape(shape, sizes(call.get(1)))
+    return rearranging.reshape(shape, sizes(call.spread(1, "shape", "newshape", "size")))
+
+
+def torch_view(call: Call) -> Value:
+    """`view`, which takes sizes or a dtype."""
+    target = call.spread(1, "size")
+    if target is None or target == NONE or isinstance(target, DTypeValue):
+        raise Unsure
+    return reshape(call)
+
+
+@_rearranges
+def ravel(call: Call, shape: Shape) -> Shape:
+    return rearranging.flatten(shape)
+
+
+@_rearranges
+def flatten(call: Call, shape: Shape) -> Shape:
+    start, end = call.axis(1, "start_dim", default=0), call.axis(2, "end_dim", default=-1)
+    return rearranging.flatten(shape, start, end)
+
+
+@_rearranges
+def squeeze(call: Call, shape: Shape) -> Shape:
+    insist = call.library in (Library.NUMPY, Library.JAX)
+    axes = call.spread(1, "axis", "dim")
+    return rearranging.squeeze(shape, None if axes == NONE else integers(axes), insist=insist)
+
+
+@_rearranges
+def expand_dims(call: Call, shape: Shape) -> Shape:
+    return rearranging.expand_dims(shape, call.axes(1) or [0])
+
+
+@_rearranges
+def getitem(call: Call, shape: Shape) -> Shape:
+    key = call.get(1)
+    keys = key.each() if isinstance(key, Items) and not key.is_list else [key]
+    if keys is None:
+        raise Unsure
+    return index(shape, [_index(item) for item in keys])
+
+
+def _index(key: Value) -> Index:
+    match key:
+        case Integer(position):
+            return Pick(position)
+        case Slice(parts):
+            return span(parts)
+        case Constant(None):
+            return None
+        case Constant(value) if value is ...:
+            return ...
+    raise Unsure
+
+
+def span(parts: Sequence[Value]) -> Span:
+    return Span(
+        *(() if p == NONE else (p.size if isinstance(p, Integer) else None,) for p in parts)
+    )
+
+
+def size(call: Call) -> Value:
+    """PyTorch's `x.size()`."""
+    shape = call.array().shape
+    if call.get(1, "dim") == NONE:
+        return Items.of_shape(shape)
+    return Integer(shapes.size_at(shape, call.axis(1)))
+
+
+def length(call: Call) -> Value:
+    """`len(x)`, and of a shape."""
+    match call.get(0):
+        case ArrayValue(shape=shape) if shape:
+            return Integer(shapes.size_at(shape, 0))
+        case Items() as items if (each := items.each()) is not None:
+            return Integer(len(each))
+    return Integer()
+
+
+def stack(call: Call) -> Value:
+    axis = call.axis(1, default=0)
+    if isinstance(many := call.get(0), Holder):
+        x = call.as_array(many.item)
+        shape = rearranging.expand_dims(x.shape, [axis], size=None)
+        return call.result(call.dtype(None, x.dtype), shape)
+    return _joined(call, lambda parts: combining.stack(parts, axis))
+
+
+def concatenate(call: Call) -> Value:
+    if call.keywords.get("axis") == NONE or call.positional[1:2] == (NONE,):
+        raise Unsure  # This flattens first.
+    axis = call.axis(1, default=0)
+    # PyTorch lets an empty vector stand in for an array of any rank.
+    return _joined(
+        call, lambda parts: combining.concatenate([p for p in parts if p != (0,)] or parts, axis)
+    )
+
+
+def _joined(call: Call, rule: Callable[[list[Shape]], Shape]) -> ArrayValue:
+    listed = call.get(0)
+    if not (isinstance(listed, Items) and (operands := listed.each())):
+        raise Unsure
+    arrays = [call.as_array(operand) for operand in operands]
+    kinds = {x.dtype for x in arrays}
+    # Packed arrays stay packed when they are all alike.
+    dtype = reduce(lambda a, b: dtypes.promote(a, b, scalars=True), kinds)
+    return call.result(call.dtype(None, dtype), rule([x.shape for x in arrays]))
+
+
+def torch_linear(call: Call) -> Value:
+    return call.result(dtypes.ANY_DTYPE, (*_without_last(call.array().shape), None))
+
+
+def torch_embedding(call: Call) -> Value:
+    return call.result(dtypes.FLOATING, (*call.array().shape, None))
+
+
+def _without_last(shape: Shape) -> Shape:
+    return shape[:-1] if shapes.trailing(shape) else shapes.ANY_SHAPE

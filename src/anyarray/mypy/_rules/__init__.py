@@ -1,0 +1,4 @@
+"""What each array operation does to axes and dtypes. Plain functions: nothing here knows mypy.
+
+A rule returns what it is sure of, leaves the rest unknown, and raises only on a contradiction.
+"""
