@@ -7,13 +7,6 @@ import importlib as _importlib
 from typing import TYPE_CHECKING
 
 from anyarray._checks.errors import AnnotationError, CheckError, DTypeError, ShapeError
-from anyarray._contract.aliases import ArrayLike, DTypeLike
-from anyarray._contract.array import AnyShape, Array, ArrayT, Typed
-from anyarray._contract.backend import Backend
-from anyarray._contract.describe import describe
-from anyarray._contract.device import Device
-from anyarray._contract.dtypes import DType, dtype
-from anyarray._contract.info import ArrayInfo
 from anyarray._contract.markers import (
     BFloat16,
     Bool,
@@ -48,28 +41,30 @@ from anyarray._contract.markers import (
     UInt64,
     UnsignedInteger,
 )
-from anyarray._contract.protocols import (
-    DimSize,
-    DuckTypedArray,
-    ExtendedDType,
-    Shape,
-    SupportsDType,
-    SymbolicDim,
-)
-from anyarray._contract.recognition import ArrayMeta
-from anyarray._contract.registry import backends, register_backend
-from anyarray._contract.size import Size
-from anyarray._ops.convert import asarray
-from anyarray._ops.namespace import backend_dtype, namespace
 
-# These load on first use, so that a library which only annotates does not pay for them.
-_LAZY = {
-    "ArrayBase": "_ops.base",
-    "Dims": "_checks.dims",
-    "check": "_checks.one_value",
-    "checked": "_checks.decorator",
-    "unchecked": "_checks.switches",
+# These load on first use: a library that only annotates pays for no checks, and the mypy plugin
+# does not wait for NumPy.
+_HOMES = {
+    "_checks.decorator": "checked",
+    "_checks.dims": "Dims",
+    "_checks.one_value": "check",
+    "_checks.switches": "unchecked",
+    "_contract.aliases": "ArrayLike DTypeLike",
+    "_contract.array": "AnyShape Array ArrayT Typed",
+    "_contract.backend": "Backend",
+    "_contract.describe": "describe",
+    "_contract.device": "Device",
+    "_contract.dtypes": "DType dtype",
+    "_contract.info": "ArrayInfo",
+    "_contract.protocols": "DimSize DuckTypedArray ExtendedDType Shape SupportsDType SymbolicDim",
+    "_contract.recognition": "ArrayMeta",
+    "_contract.registry": "backends register_backend",
+    "_contract.size": "Size",
+    "_ops.base": "ArrayBase",
+    "_ops.convert": "asarray",
+    "_ops.namespace": "backend_dtype namespace",
 }
+_LAZY = {name: module for module, names in _HOMES.items() for name in names.split()}
 
 if TYPE_CHECKING:
     # Not in __all__, since `from anyarray import *` must work without the C extension.
@@ -78,7 +73,27 @@ if TYPE_CHECKING:
     from anyarray._checks.dims import Dims
     from anyarray._checks.one_value import check
     from anyarray._checks.switches import unchecked
+    from anyarray._contract.aliases import ArrayLike, DTypeLike
+    from anyarray._contract.array import AnyShape, Array, ArrayT, Typed
+    from anyarray._contract.backend import Backend
+    from anyarray._contract.describe import describe
+    from anyarray._contract.device import Device
+    from anyarray._contract.dtypes import DType, dtype
+    from anyarray._contract.info import ArrayInfo
+    from anyarray._contract.protocols import (
+        DimSize,
+        DuckTypedArray,
+        ExtendedDType,
+        Shape,
+        SupportsDType,
+        SymbolicDim,
+    )
+    from anyarray._contract.recognition import ArrayMeta
+    from anyarray._contract.registry import backends, register_backend
+    from anyarray._contract.size import Size
     from anyarray._ops.base import ArrayBase
+    from anyarray._ops.convert import asarray
+    from anyarray._ops.namespace import backend_dtype, namespace
 else:
 
     def __getattr__(name: str) -> object:

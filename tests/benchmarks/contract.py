@@ -43,13 +43,13 @@ def import_time():
     compileall.compile_dir(anyarray.__path__[0], quiet=1)  # as pip does on installing
     code = """
         from time import perf_counter as now
-        start = now(); import numpy; middle = now(); import anyarray; end = now()
+        start = now(); import numpy; middle = now(); from anyarray import Array; end = now()
         from anyarray import checked
         print(middle - start, end - middle, now() - end)
     """
     runs = [map(float, run_python(code).split()) for _ in range(21)]
     numpy, ours, checks = (statistics.median(column) * 1e3 for column in zip(*runs, strict=True))
-    print(f"`import anyarray` adds {ours:.1f} ms to NumPy's {numpy:.0f} ms.")
+    print(f"Importing `Array` adds {ours:.1f} ms to NumPy's {numpy:.0f} ms.")
     print(f"The first use of `checked` adds {checks:.1f} ms.")
 
 

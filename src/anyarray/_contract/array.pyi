@@ -241,5 +241,5 @@ ArrayT = TypeVar("ArrayT", bound=_SameClass)
 
 AnyShape: TypeAlias = tuple[Any, ...]
 
-# Checkers see only the class; the dtype and the axes are for `@checked`.
+# Checkers see only the class; the dtype and the axes are for `@checked` and the mypy plugin.
 Typed = TypeAliasType("Typed", _Class, type_params=(_Class, _DType_co, _Axes))
