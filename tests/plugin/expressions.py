@@ -22,12 +22,16 @@ xp.full_like(x, 2); xp.asarray(x); xp.zeros((2,), dtype=xp.float64); xp.tril(m);
 xp.where(flag, x, 0); xp.matmul(x, m); xp.moveaxis(x, 0, -1); xp.reshape(x, (-1, x.shape[2]))
 xp.stack([x, x], 1); xp.stack((x, x), axis=-1); xp.concat([x, x], axis=1); xp.concatenate([m, m])
 xp.einsum("btw,wk->kb", x, m); xp.einsum("...w,wk", x, m); xp.squeeze(flag, 1); xp.sum(x, 0)
+xp.zeros(2, dtype=int); xp.zeros(2, dtype=float); xp.ones(2, dtype=bool); xp.ones(2, dtype=complex)
+xp.zeros(2, dtype=xp.bool); xp.zeros(2, dtype=xp.double); i * 2**-3; i * 2**3; x * float(i.ndim)
 """
 LIKE_NUMPY = """
 x.T; x[::-1]; x.transpose(); x.transpose(1, 0, 2); x.transpose((2, 0, 1)); xp.transpose(m)
 xp.permute_dims(x, (0, 2, 1)); xp.matrix_transpose(x); xp.expand_dims(x, (0, -1)); x.max(1)
 x.astype(xp.int8); xp.astype(i, xp.float16); x.copy(); i.mean(); x.cumsum(); xp.flip(x)
 xp.zeros(3, "int16"); xp.zeros_like(x, shape=(7,)); xp.float32(2) * x; x.flatten("F")
+xp.array(x); xp.ones(2, xp.dtype("int8")); xp.swapaxes(x, axis1=0, axis2=1); xp.ones(2, xp.single)
+xp.ones(2, "f8"); xp.ones(2, "<i2"); xp.ones(2, "u1"); xp.ones(2, "c8")
 """
 TORCH = """
 m.T; m.t(); x.transpose(0, -1); x.permute(2, 0, 1); xp.permute(x, (1, 0, 2)); x.unsqueeze(-2)
@@ -37,6 +41,8 @@ x.to(xp.float16); x.to("cpu"); x.type_as(i); x.long(); i.float(); x.double(); x.
 x.masked_fill(flag, 0); x.clamp(min=0); x.contiguous(); x.relu(); xp.randn(2, 3); xp.zeros(2, 3)
 xp.bmm(x, x.mT); xp.einsum("btw,wk->k", [x, m]); xp.nn.functional.gelu(x); xp.rand_like(x)
 xp.from_numpy(x.numpy()); xp.zeros(1, 2).squeeze(1); x.movedim(1, 0); i.int(); x.half()
+x.to(xp.long); x.to(xp.int); x.to(xp.short); x.to(xp.float); x.to(xp.half); x.to(xp.cfloat)
+x.to(xp.bfloat16); xp.transpose(input=x, dim0=0, dim1=1); xp.swapaxes(x, axis0=0, axis1=2)
 """
 
 

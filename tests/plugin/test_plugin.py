@@ -9,8 +9,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from mypy.errors import CompileError
 
 import anyarray
+from anyarray.mypy import plugin
 from tests.plugin import expressions, generated
 from tests.plugin.running import run
 
@@ -113,6 +115,13 @@ def test_predictions_are_what_the_library_computes(project, cold, library):
         assert dtypes == "Any" or any(map(actual.dtype.matches, markers)), (expression, dtypes)
         compared += 1
     assert compared > len(in_full) + 100
+
+
+def test_an_older_mypy_is_refused_in_plain_words():
+    with pytest.raises(CompileError) as refusal:
+        plugin("1.15.0")
+    assert "needs mypy 1.19 or later; this is 1.15.0" in refusal.value.messages[0]
+    assert plugin("1.19.1") is plugin("2.6.0+dev.abc")
 
 
 def test_warm_cache_gives_the_same(project, cold):

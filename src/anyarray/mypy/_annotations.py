@@ -45,7 +45,7 @@ from anyarray.mypy._values import (
     item_of,
 )
 
-_NUMBERS: dict[str, Value] = {
+NUMBERS: dict[str, Value] = {
     "builtins.int": Integer(),
     "builtins.bool": Number(dtypes.BOOL),
     "builtins.float": Number(dtypes.FLOATING),
@@ -134,7 +134,7 @@ class Reader:
                 return Items(tuple(map(self._item, flatten_nested_tuples(proper.items))))
             case TypeVarType() if proper.id not in self._variables:
                 return self.value(proper.upper_bound) if proper.id.is_self() else None
-            case FunctionLike() if not (proper.is_type_obj() or self._variables):
+            case FunctionLike() if self._arrays and not (proper.is_type_obj() or self._variables):
                 return Function(proper)
             case Instance():
                 return self._instance(proper)
@@ -197,8 +197,8 @@ class Reader:
         return Run() if isinstance(declared, UnpackType) else self.value(declared)
 
     def _instance(self, instance: Instance) -> Value:
-        if instance.type.fullname in _NUMBERS:
-            return _NUMBERS[instance.type.fullname]
+        if instance.type.fullname in NUMBERS:
+            return NUMBERS[instance.type.fullname]
         if instance.type.has_base("numpy.number"):
             return ArrayValue(Library.NUMPY, shape=())
         if held := _held(instance):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from mypy.nodes import TypeAlias
 from mypy.types import (
     CallableType,
     Instance,
@@ -15,8 +16,8 @@ from mypy.types import (
 from anyarray.mypy._names import ARRAY, TYPED
 
 
-def mentions_arrays(declared: Type | None) -> bool:
-    """Is there an `Array` or a `Typed` anywhere in this type?"""
+def mentions_arrays(declared: Type | None, within: tuple[TypeAlias, ...] = ()) -> bool:
+    """Is there an `Array` or a `Typed` anywhere in this type, which is `within` those aliases?"""
     parts: Sequence[Type]
     match declared:
         case Instance():
@@ -27,12 +28,15 @@ def mentions_arrays(declared: Type | None) -> bool:
             if alias.fullname == TYPED:
                 return True
             # An alias from one of the libraries can be huge, and is never ours.
-            opaque = alias.fullname.startswith(("numpy.", "torch.")) or declared.is_recursive
-            parts = declared.args if opaque else [*declared.args, alias.target]
+            # `is_recursive` will not do: asked too early, it keeps a wrong answer.
+            opaque = alias.fullname.startswith(("numpy.", "torch.")) or alias in within
+            if not opaque and mentions_arrays(alias.target, (*within, alias)):
+                return True
+            parts = declared.args
         case CallableType():
             parts = [*declared.arg_types, declared.ret_type]
         case UnionType() | TupleType() | Overloaded():
             parts = declared.items
         case _:
             return False
-    return any(map(mentions_arrays, parts))
+    return any(mentions_arrays(part, within) for part in parts)

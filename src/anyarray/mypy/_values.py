@@ -6,7 +6,7 @@ from types import EllipsisType
 from typing import TypeAlias
 
 from anyarray.mypy._rules import dtypes, shapes
-from anyarray.mypy._rules.axes import Axis
+from anyarray.mypy._rules.axes import Axis, names_in
 from anyarray.mypy._rules.dtypes import ANY_DTYPE, DTypes
 from anyarray.mypy._rules.shapes import ANY_SHAPE, Run, Shape
 
@@ -65,6 +65,11 @@ class Slice(Known):
 @dataclass(frozen=True)
 class DTypeValue(Known):
     dtype: DTypes
+
+
+@dataclass(frozen=True)
+class NumberType(DTypeValue):
+    """`int` or one of its kin: a dtype too, but a call of it gives no NumPy scalar."""
 
 
 @dataclass(frozen=True)
@@ -149,13 +154,24 @@ def as_int(value: Value | Run) -> int | None:
     return value.size if isinstance(value, Integer) and isinstance(value.size, int) else None
 
 
+def axis_names(*values: Value | Run) -> set[str]:
+    arrays = [value for value in values if isinstance(value, ArrayValue)]
+    return {name for array in arrays for size in array.shape for name in names_in(size)}
+
+
+def as_element(part: Value) -> Value:
+    """What indexing gives: one element of a NumPy array of objects or records may be anything."""
+    return None if part == ArrayValue(Library.NUMPY, ANY_DTYPE, ()) else part
+
+
 def item_of(value: Value) -> Value:
     """What iterating over `value` gives."""
     match value:
         case Holder(item):
             return item
         case ArrayValue(library, dtype, (first, *rest)) if library is not Library.FOREIGN:
-            return ArrayValue(library, dtype, ANY_SHAPE if isinstance(first, Run) else tuple(rest))
+            shape = ANY_SHAPE if isinstance(first, Run) else tuple(rest)
+            return as_element(ArrayValue(library, dtype, shape))
         case Items() if items := value.each():
             result = items[0]
             for item in items[1:]:

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, NewType, Protocol, TypeVar, cast
+from typing import Any, Literal, NewType, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 import torch
@@ -213,3 +213,33 @@ class Abstract(Protocol):
 def empty_generator() -> Iterator[Rows]:
     return
     yield
+
+
+def compared_by_a_call(x: Rows, y: Typed[np.ndarray, Float32, Time, Width]) -> Rows:
+    np.testing.assert_equal(x.shape, y.shape)
+    return x + y
+
+
+def changing_sizes(sizes: list[int]) -> None:
+    previous = None
+    for size in sizes:
+        current = np.zeros(size)
+        if previous is not None:
+            np.concatenate([previous, previous]) + current
+        previous = current
+
+
+def axes_in_a_dtype() -> None:
+    np.zeros(3, dtype=(np.float32, 2))[0, 1]
+
+
+Tree: TypeAlias = "Forest | Leaf"
+Forest: TypeAlias = "list[Tree] | dict[str, Forest]"
+
+
+class Leaf:
+    parent: Forest
+
+
+def recursive_aliases(tree: Tree, x: Rows) -> Forest:
+    return [tree, recursive_aliases(tree, x)]

@@ -17,6 +17,7 @@ def numpy(x: Rows, v: Typed[np.ndarray, Float32, Time]) -> None:
     x + v  # array-shape: cannot broadcast [Batch, Width] with [Time]: Width is not Time
     np.exp(x.T) * x  # array-shape: cannot broadcast [Width, Batch] with [Batch, Width]
     x += v  # array-shape: Width is not Time
+    v += v[None]  # array-shape: cannot update [Time] in place to [1, Time]
     x[0] = v  # array-shape: cannot write [Time] into [Width]: Time is not Width
     x.sum(axis=2)  # array-shape: axis 2 is out of range for [Batch, Width]
     x.sum(axis=(0, -2))  # array-shape: axes (0, -2) name one axis of [Batch, Width] twice
@@ -39,6 +40,9 @@ def literal_sizes() -> None:
     a @ a  # array-shape: cannot multiply [2, 3] @ [2, 3]: 3 is not 2
     a.reshape(4, -1)  # array-shape: 6 is not a multiple of 4
     a[2]  # array-shape: index 2 is out of range for size 2 of [2, 3]
+    a[0] = a  # array-shape: cannot write [2, 3] into [3]: 2 is not 1
+    a[0] = a[:1]
+    a[:1] += a  # array-shape: cannot write [2, 3] into [1, 3]: 2 is not 1
     a.squeeze(0)  # array-shape: cannot squeeze axis 0 of [2, 3]: 2 is not 1
 
 

@@ -34,6 +34,14 @@ def for_every_size(x: Rows) -> Rows:
     return x.sum(0, keepdims=True)  # array-shape: axis 0 is 1, but must be Batch
 
 
+def fixed_size(x: Rows) -> Rows:
+    return np.zeros((len(x), 3), np.float32)  # array-shape: axis 1 is 3, but must be Width
+
+
+def doubled(x: Rows) -> Rows:
+    return np.concatenate([x, x])  # array-shape: axis 0 is 2*Batch, but must be Batch
+
+
 def pair(x: Rows) -> tuple[Rows, Rows | None]:
     return x, x.T  # array-shape: the result item 1 axis 0 is Width
 

@@ -21,6 +21,7 @@ from anyarray.mypy._values import (
     Items,
     Library,
     Value,
+    axis_names,
     either,
     item_of,
 )
@@ -81,6 +82,8 @@ class Assignments(Expressions):
         new = self.operator(statement, statement.op, old, other)
         if isinstance(old, ArrayValue) and statement.op != "@":
             if old.library in (Library.NUMPY, Library.TORCH):
+                if old.shape:
+                    self.apply(arithmetic.update, Call(old.library, (old, new)), statement)
                 new = old if old.shape else None  # NumPy's scalars are rebound, not changed.
             else:
                 new = either(old, new) or ArrayValue(old.library)
@@ -120,6 +123,7 @@ class Assignments(Expressions):
                 annotation, Reader().value(annotation), f"`{name}`" if name else "an argument"
             )
         reader.bindings.for_every_size = not self.has_branched
+        reader.bindings.numbered = frozenset(self.numbered)
         try:
             reader.match(declared, value, place)
         except Conflict as conflict:
@@ -151,6 +155,7 @@ class Assignments(Expressions):
         stars = [place for place, target in enumerate(targets) if isinstance(target, n.StarExpr)]
         if not isinstance(value, Items):
             item = None if stars else item_of(value)
+            self.numbered |= axis_names(value) - axis_names(item)
             return [item] * len(targets)
         before, after = (stars[0], len(targets) - stars[0] - 1) if stars else (len(targets), None)
         values = python_values.unpack(value, before, after)

@@ -8,7 +8,7 @@ from mypy import nodes as n
 from mypy.literals import literal_hash
 from mypy.types import Type
 
-from anyarray.mypy._annotations import Function, Object, Reader
+from anyarray.mypy._annotations import NUMBERS, Function, Object, Reader
 from anyarray.mypy._flow import calls, members, python_values
 from anyarray.mypy._flow.findings import Findings, Message
 from anyarray.mypy._flow.members import Class, LibraryFunction, Namespace
@@ -29,8 +29,10 @@ from anyarray.mypy._values import (
     Items,
     Library,
     Number,
+    NumberType,
     Slice,
     Value,
+    axis_names,
     either,
     item_of,
     shared_library,
@@ -45,6 +47,8 @@ class Expressions:
         self.variables = variables
         self.autocast = False
         """Once PyTorch's autocast has been on, the dtype of a result is anyone's guess."""
+        self.numbered: set[str] = set()
+        """Named axes that were used up as a number would be: in `x[:, 2]` or `x @ np.eye(3)`."""
         self._modules = modules
 
     def evaluate(self, node: n.Expression | None) -> Value:
@@ -67,6 +71,8 @@ class Expressions:
             case n.TupleExpr() | n.ListExpr():
                 values = self._spliced(node.items, [self.evaluate(item) for item in node.items])
                 return Items(values, is_list=isinstance(node, n.ListExpr))
+            case n.OpExpr(op="and" | "or"):
+                return self._short_circuit(node)
             case n.OpExpr(analyzed=None):
                 return self.operator(
                     node, node.op, self.evaluate(node.left), self.evaluate(node.right)
@@ -131,13 +137,13 @@ class Expressions:
         except Conflict as conflict:
             self.findings.report(place, conflict)
             return ArrayValue(call.library)
+        if operation is layout.getitem or any(map(_has_number, call.positional)):
+            self.numbered |= axis_names(*call.positional) - axis_names(result)
         if self.autocast and isinstance(result, ArrayValue):
             return replace(result, dtype=dtypes.ANY_DTYPE)
         return result
 
     def operator(self, place: n.Context, op: str, left: Value, right: Value) -> Value:
-        if op in ("and", "or"):
-            return either(left, right) if isinstance(left, Constant | Number) else None
         arrays = [operand for operand in (left, right) if isinstance(operand, ArrayValue)]
         if not arrays:
             return python_values.arithmetic(op, left, right)
@@ -182,6 +188,9 @@ class Expressions:
         callee = self.evaluate(node.callee)
         arguments = [self.evaluate(argument) for argument in node.args]
         name = node.callee.fullname if isinstance(node.callee, n.RefExpr) else ""
+        if getattr(node.callee, "name", "").startswith("assert"):  # assertEqual and its kin
+            for left, right in pairwise(arguments):
+                self.variables.doubt(*python_values.equated("==", left, right))
         if name == table.NAMESPACE:
             return Namespace(name)
         if name in table.BUILTINS and node.arg_kinds == [n.ARG_POS]:
@@ -195,6 +204,8 @@ class Expressions:
                 return calls.call_function(callee, node, arguments, self.findings)
             case Class():
                 return calls.construct(callee, node, arguments, self.findings)
+            case NumberType():
+                return NUMBERS.get(name)
             case DTypeValue() if [type(argument) for argument in arguments] in (
                 [Integer],
                 [Number],
@@ -272,16 +283,26 @@ class Expressions:
 
     def _comparison(self, node: n.ComparisonExpr) -> Value:
         operands = [self.evaluate(operand) for operand in node.operands]
+        outcomes = set()
         for op, (left, right) in zip(node.operators, pairwise(operands), strict=True):
             self.variables.doubt(*python_values.equated(op, left, right))
+            outcomes.add(python_values.compare(op, left, right))
+        if False in outcomes or None not in outcomes:
+            return Constant(False not in outcomes)
         if len(operands) > 2:
             return None
         if op not in table.BINARY_OPERATORS:
             return Number(dtypes.BOOL)
-        if isinstance(left, ArrayValue) or isinstance(right, ArrayValue):
-            return self.operator(node, op, left, right)
-        outcome = python_values.compare(op, left, right)
-        return None if outcome is None else Constant(outcome)
+        has_array = isinstance(left, ArrayValue) or isinstance(right, ArrayValue)
+        return self.operator(node, op, left, right) if has_array else None
+
+    def _short_circuit(self, node: n.OpExpr) -> Value:
+        """`and` and `or`, whose right side may be for another rank than the array's."""
+        decisive = Constant(node.op == "or")
+        if (left := self.evaluate(node.left)) == decisive:
+            return left
+        right = self.evaluate(node.right)
+        return right if truth(left) is not None or right == decisive else None
 
     def _conditional(self, node: n.ConditionalExpr) -> Value:
         if (known := truth(self.evaluate(node.cond))) is not None:
@@ -295,8 +316,8 @@ class Expressions:
             node.indices, node.sequences, node.condlists, strict=True
         ):
             self.assign(target, item_of(self.evaluate(source)), target)
-            for condition in conditions:
-                self.evaluate(condition)
+            if any(truth(self.evaluate(condition)) is False for condition in conditions):
+                return None
         return self.evaluate(item)
 
     @staticmethod
@@ -316,12 +337,18 @@ def is_shape(node: n.Expression) -> bool:
     return isinstance(node, n.MemberExpr) and node.name == "shape"
 
 
+def _has_number(value: Value | Run) -> bool:
+    return isinstance(value, ArrayValue) and any(
+        isinstance(size, int) and size > 1 for size in value.shape
+    )
+
+
 def _items(value: Value) -> tuple[Value | Run, ...]:
     return value.values if isinstance(value, Items) else (Run(),)
 
 
 def _identified(value: Value, node: n.NameExpr | n.MemberExpr) -> Value:
     """Make an integer such as `self.heads` the same size wherever it is written."""
-    if value == Integer() and (origin := literal_hash(node)) and node.name != "ndim":
+    if value == Integer() and (origin := literal_hash(node)):
         return Integer(axes.variable(node.name, origin))
     return value

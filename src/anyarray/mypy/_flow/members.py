@@ -14,6 +14,7 @@ from mypy.nodes import (
     TypeInfo,
     Var,
 )
+from mypy.server.subexpr import get_subexpressions
 from mypy.types import CallableType, FunctionLike, Instance, Type, get_proper_type
 
 from anyarray._contract import markers
@@ -69,9 +70,9 @@ def attribute(owner: Value, name: str) -> Value:
     match owner:
         case Namespace(module):
             library, functions = table.MODULES[module]
-            if name in functions:
-                return LibraryFunction(functions[name], library)
-            return DTypeValue(dtypes.of(table.DTYPES[name])) if name in table.DTYPES else None
+            if name in table.DTYPES:  # `torch.long` is a dtype, though `x.long` is a method.
+                return DTypeValue(dtypes.of(table.DTYPES[name]))
+            return LibraryFunction(functions[name], library) if name in functions else None
         case ArrayValue():
             return _of_array(owner, name)
         case Items(values, _, fields) if name in fields:
@@ -97,8 +98,6 @@ def declared_attribute(instance: Instance, name: str) -> Type | None:
 def _of_array(array: ArrayValue, name: str) -> Value:
     if name == "shape":
         return Items.of_shape(array.shape)
-    if name == "ndim":
-        return Integer(None if shapes.fixed(array.shape) is None else len(array.shape))
     if name == "dtype":
         return DTypeValue(array.dtype)
     operation = table.METHODS[array.library].get(name)
@@ -111,11 +110,7 @@ def _of_instance(instance: Instance, name: str) -> Value:
     if isinstance(node, Var):
         value = _variable(node, _as_member(node.type, instance, name))
         is_descriptor = isinstance(value, Object) and value.type.type.get("__get__")
-        # A function stored on a class may or may not take the instance.
-        is_unclear = (
-            isinstance(value, Function) and node.is_initialized_in_class and node.is_inferred
-        )
-        return None if is_descriptor or is_unclear else value
+        return None if is_descriptor else value
     if isinstance(node, OverloadedFuncDef) and node.is_property:
         node = node.items[0]
     signature = get_proper_type(_as_member(_signature(node), instance, name))
@@ -138,6 +133,9 @@ def _variable(var: Var, declared: Type | None) -> Value:
 
 def _signature(node: SymbolNode | None) -> Type | None:
     if isinstance(node, Decorator):
+        parts = [part for decorator in node.decorators for part in get_subexpressions(decorator)]
+        if any(getattr(part, "name", None) in table.ADD_AXES for part in parts):
+            return None
         # At the top of a module, mypy may not have applied the decorators yet.
         names = {getattr(decorator, "fullname", None) for decorator in node.decorators}
         return node.var.type or (node.func.type if names <= {table.CHECKED} else None)

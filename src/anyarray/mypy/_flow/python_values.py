@@ -32,6 +32,10 @@ _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
 
 def arithmetic(op: str, left: Value, right: Value) -> Value:
     match left, right:
+        case Integer(), Integer(b) if op == "**" and not (isinstance(b, int) and b >= 0):
+            return Number(
+                dtypes.FLOATING if isinstance(b, int) else dtypes.INTEGER | dtypes.FLOATING
+            )
         case Integer(a), Integer(b):
             return Number(dtypes.FLOATING) if op == "/" else Integer(_of_sizes(op, a, b))
         case Items() as first, Items() as second if op == "+":
@@ -61,6 +65,10 @@ def compare(op: str, left: Value, right: Value) -> bool | None:
     """The outcome, where both sides are known numbers or tuples of them."""
     if (a := as_int(left)) is not None and (b := as_int(right)) is not None:
         return _COMPARISONS[op](a, b) if op in _COMPARISONS else None
+    if op in ("in", "not in") and isinstance(right, Items) and (items := right.each()):
+        found = {compare("==", left, item) for item in items}
+        if True in found or None not in found:
+            return (True in found) == (op == "in")
     if op in ("==", "!=") and isinstance(left, Items) and isinstance(right, Items):
         first, second = left.each(), right.each()
         if (
@@ -78,11 +86,7 @@ def compare(op: str, left: Value, right: Value) -> bool | None:
 def equated(op: str, left: Value, right: Value) -> list[Axis]:
     """The sizes that a comparison may show to be equal, though they would be taken to differ."""
     if isinstance(left, Items) and isinstance(right, Items) and op in ("==", "!="):
-        a, b = left.as_shape(), right.as_shape()
-        pairs = [
-            *zip(shapes.leading(a), shapes.leading(b), strict=False),
-            *zip(shapes.trailing(a)[::-1], shapes.trailing(b)[::-1], strict=False),
-        ]
+        pairs = shapes.aligned(left.as_shape(), right.as_shape())
         return [size for x, y in pairs for size in equated(op, Integer(x), Integer(y))]
     if isinstance(right, Items) and op in ("in", "not in"):
         return [size for item in right.each() or () for size in equated("==", left, item)]
@@ -118,7 +122,7 @@ def unpack(value: Items, before: int, after: int | None) -> list[Value] | None:
     """The values for `a, b = value`, or for `a, *rest, b = value` if `after` is a number."""
     outline = value.as_shape()
     exact = shapes.fixed(outline) is not None
-    present = sum(not isinstance(entry, Run) for entry in outline)
+    present = shapes.least_rank(outline)
     wanted = before + (after or 0)
     if (exact and present < wanted) or (after is None and present > wanted):
         return None

@@ -13,7 +13,7 @@ from anyarray.mypy._flow.expressions import truth
 from anyarray.mypy._flow.variables import State, Variables, merge
 from anyarray.mypy._libraries import table
 from anyarray.mypy._syntax import statements_within
-from anyarray.mypy._values import Integer, Items, item_of
+from anyarray.mypy._values import Integer, Items, Value, item_of
 
 
 @dataclass
@@ -104,15 +104,14 @@ class Body(Assignments):
         return merge(*ends, self._block(node.else_body, state))
 
     def _loop(
-        self, node: n.ForStmt | n.WhileStmt, start: State, step: Callable[[], object]
+        self, node: n.ForStmt | n.WhileStmt, start: State, step: Callable[[], Value]
     ) -> State | None:
         self.has_branched = True
         reported = len(self.findings.messages)
         while True:  # Each round only forgets, so this ends.
             self._loops.append(jumps := _Jumps())
             self.variables.state = top = dict(start)
-            step()
-            end = self._block(node.body, top)
+            end = None if truth(step()) is False else self._block(node.body, top)
             self._loops.pop()
             again = merge(start, end, *jumps.continues) or {}
             if again == start:

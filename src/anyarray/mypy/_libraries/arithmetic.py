@@ -52,6 +52,11 @@ def write(call: Call) -> None:
     combining.assign(call.array(0).shape, call.array(1).shape)
 
 
+def update(call: Call) -> None:
+    """`x += y`, given `x` and `x + y`."""
+    combining.update(call.array(0).shape, call.array(1).shape)
+
+
 def clip(call: Call) -> Value:
     bounds = call.get(1, "min", "a_min"), call.get(2, "max", "a_max")
     return _broadcast(call, [call.get(0), *(bound for bound in bounds if bound != NONE)], unchanged)
@@ -151,6 +156,8 @@ def torch_extreme(call: Call) -> Value:
 
 def portable_extreme(call: Call) -> Value:
     """`max` and `min` where the library is unknown: `dim` tells that it is PyTorch."""
+    if len(call.positional) > 1:
+        raise Unsure
     return (torch_extreme if "dim" in call.keywords else reduction(dtypes.computed))(call)
 
 

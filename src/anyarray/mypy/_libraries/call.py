@@ -49,7 +49,7 @@ class Call:
         return None if self.more_keywords else NONE
 
     def array(self, position: int = 0) -> ArrayValue:
-        value = self.get(position)
+        value = self.get(position, *(["input"] if position == 0 else []))
         return self.as_array(None if value == NONE else value)
 
     def as_array(self, value: Value) -> ArrayValue:
@@ -92,8 +92,10 @@ class Call:
         value = self.get(position, "dtype")
         if value == NONE:
             return default
-        if isinstance(value, Constant) and value.value in markers.MEMBERS:
-            value = DTypeValue(dtypes.of(markers.MEMBERS[str(value.value)]))
+        if isinstance(value, Items):
+            raise Unsure  # `(np.float32, 2)` adds an axis.
+        if isinstance(value, Constant) and (marker := _SPELLED.get(str(value.value).lstrip("<>="))):
+            value = DTypeValue(dtypes.of(marker))
         if not isinstance(value, DTypeValue):
             return ANY_DTYPE
         if self.library is Library.JAX:
@@ -105,6 +107,14 @@ class Call:
 
 
 Operation: TypeAlias = Callable[[Call], Value]
+
+_SPELLED = markers.MEMBERS | {
+    f"{name[0]}{bits // 8}": markers.MEMBERS[f"{name}{bits}"]
+    for name in ("int", "uint", "float", "complex")
+    for bits in (8, 16, 32, 64, 128)
+    if f"{name}{bits}" in markers.MEMBERS
+}
+"""Dtypes by their strings: `"float32"`, and NumPy's `"f4"`."""
 
 _WITHOUT_X64: dict[type[markers.Marker], type[markers.Marker]] = {
     markers.Float64: markers.Float32,

@@ -63,8 +63,19 @@ def asarray(call: Call) -> Value:
     return call.result(call.dtype(1, kept), x.shape)
 
 
+def array(call: Call) -> Value:
+    if "ndmin" in call.keywords or call.more_keywords:
+        raise Unsure
+    return asarray(call)
+
+
 def to_numpy(call: Call) -> Value:
     return ArrayValue(Library.NUMPY, call.array().dtype, call.array().shape)
+
+
+def make_dtype(call: Call) -> Value:
+    """`np.dtype(...)`."""
+    return DTypeValue(call.dtype(0, ANY_DTYPE))
 
 
 def astype(call: Call) -> Value:

@@ -18,6 +18,7 @@ from anyarray.mypy._values import (
     Library,
     Slice,
     Value,
+    as_element,
 )
 
 
@@ -44,9 +45,9 @@ def permute(call: Call, shape: Shape) -> Shape:
 
 @_rearranges
 def swap(call: Call, shape: Shape) -> Shape:
-    if {"axis0", "axis2"} & set(call.keywords):
-        raise Unsure  # `axis1` is the first in NumPy and the second in PyTorch.
-    return rearranging.swap(shape, call.axis(1, "dim0"), call.axis(2, "dim1"))
+    # `axis1` is the first in NumPy and the second in PyTorch.
+    first, second = ("axis1", "axis2") if "axis2" in call.keywords else ("axis0", "axis1")
+    return rearranging.swap(shape, call.axis(1, "dim0", first), call.axis(2, "dim1", second))
 
 
 @_rearranges
@@ -97,8 +98,12 @@ def expand_dims(call: Call, shape: Shape) -> Shape:
     return rearranging.expand_dims(shape, call.axes(1) or [0])
 
 
+def getitem(call: Call) -> Value:
+    return as_element(_indexed(call))
+
+
 @_rearranges
-def getitem(call: Call, shape: Shape) -> Shape:
+def _indexed(call: Call, shape: Shape) -> Shape:
     key = call.get(1)
     keys = key.each() if isinstance(key, Items) and not key.is_list else [key]
     if keys is None:
@@ -131,6 +136,11 @@ def size(call: Call) -> Value:
     if call.get(1, "dim") == NONE:
         return Items.of_shape(shape)
     return Integer(shapes.size_at(shape, call.axis(1)))
+
+
+def rank(call: Call) -> Value:
+    shape = call.array().shape
+    return Integer(None if shapes.fixed(shape) is None else len(shape))
 
 
 def length(call: Call) -> Value:

@@ -12,14 +12,18 @@ from anyarray.mypy._libraries.arithmetic import (
     same_shape,
     unchanged,
 )
-from anyarray.mypy._libraries.call import Operation
+from anyarray.mypy._libraries.call import Call, Operation
 from anyarray.mypy._rules import dtypes
 from anyarray.mypy._rules.dtypes import ANY_DTYPE, BOOL, INTEGER
-from anyarray.mypy._values import NONE, Constant, Library, Value
+from anyarray.mypy._values import NONE, Constant, Library, NumberType, Value
 
 
 def _table(rows: Mapping[str, Operation]) -> dict[str, Operation]:
     return {name: operation for names, operation in rows.items() for name in names.split()}
+
+
+def _unknown(call: Call) -> Value:
+    return None
 
 
 def _spread(dtype: dtypes.DTypes) -> dtypes.DTypes:
@@ -91,7 +95,13 @@ _SHARED = _table(
         "concat concatenate": layout.concatenate,
     }
 )
-_NUMPY = _SHARED | {"transpose": layout.permute, "flatten": layout.ravel}
+_NUMPY = _SHARED | {
+    "array": creation.array,
+    "dtype": creation.make_dtype,
+    "ndim": layout.rank,
+    "transpose": layout.permute,
+    "flatten": layout.ravel,
+}
 _ACTIVATIONS = _table(
     {
         "relu gelu silu elu leaky_relu softplus sigmoid tanh": same_shape(dtypes.rounded),
@@ -118,13 +128,14 @@ _TORCH = (_ACTIVATIONS | _SHARED) | _table(
         "sub mul": _SHARED["add"],
         "div": _SHARED["divide"],
         "eq ne lt le gt ge": _SHARED["less"],
-        "equal": lambda call: None,  # It gives one bool.
+        "equal": _unknown,  # It gives one bool.
         "clamp": arithmetic.clip,
         "masked_fill": arithmetic.masked_fill,
         "mm bmm": arithmetic.matmul,
         "logsumexp": _SHARED["mean"],
         "max min": arithmetic.torch_extreme,
         "size": layout.size,
+        "dim ndimension": layout.rank,
         "t permute": layout.permute,
         "transpose swapdims": layout.swap,
         "movedim": layout.move,
@@ -137,11 +148,12 @@ _TORCH = (_ACTIVATIONS | _SHARED) | _table(
 METHODS: dict[Library, dict[str, Operation]] = {
     Library.NUMPY: _NUMPY,
     Library.JAX: _NUMPY,
-    Library.TORCH: _TORCH | {"where": lambda call: None},  # The method has the condition second.
+    Library.TORCH: _TORCH | {"where": _unknown},  # The method has the condition second.
     Library.PORTABLE: _SHARED
     | _table(
         {
             "max min": arithmetic.portable_extreme,
+            "where equal": _unknown,
             "permute": layout.permute,
             "unsqueeze": layout.expand_dims,
         }
@@ -180,9 +192,14 @@ BUILTIN_CONSTANTS: dict[str, Value] = {
     "builtins.None": NONE,
     "builtins.True": Constant(True),
     "builtins.False": Constant(False),
+    "builtins.bool": NumberType(BOOL),
+    "builtins.int": NumberType(dtypes.of(markers.SignedInteger)),
+    "builtins.float": NumberType(dtypes.of(markers.Float64)),
+    "builtins.complex": NumberType(dtypes.of(markers.Complex128)),
 }
 
 PROPERTIES: dict[str, Operation] = {
+    "ndim": layout.rank,
     "T": layout.permute,
     "mT": layout.matrix_transpose,
     "real": _SHARED["real"],
@@ -228,10 +245,25 @@ CHANGE_IN_PLACE = frozenset(
 )
 """Methods after which an array's shape is no longer what it was."""
 
+ADD_AXES = frozenset({"vmap", "pmap", "filter_vmap", "filter_pmap", "vectorize"})
+"""Decorators that keep a function's signature, though it then takes and gives more axes."""
+
 EXPECTS_ERRORS = frozenset(
     {"raises", "assertRaises", "assertRaisesRegex", "assert_raises", "suppress"}
 )
 """Context managers under which a wrong operation is meant."""
 
-DTYPES = markers.MEMBERS | {"bool_": markers.Bool}
+DTYPES = markers.MEMBERS | {
+    "bool_": markers.Bool,
+    "half": markers.Float16,
+    "single": markers.Float32,
+    "float": markers.Float32,
+    "double": markers.Float64,
+    "short": markers.Int16,
+    "int": markers.Int32,
+    "long": markers.SignedInteger,  # NumPy's is C's.
+    "intp": markers.SignedInteger,
+    "cfloat": markers.Complex64,
+    "cdouble": markers.Complex128,
+}
 """The dtypes that the libraries' modules name."""

@@ -78,7 +78,8 @@ def differ(a: Axis, b: Axis) -> bool:
     if not (isinstance(a, Term) and isinstance(b, Term)):
         return False
     if a.powers == b.powers:
-        return a.scale != b.scale
+        # A variable may have changed between the two uses: in a loop, or in another function.
+        return a.scale != b.scale and all(symbol.origin is None for symbol, _ in a.powers)
     if name_of(a) in b.apart_from or name_of(b) in a.apart_from:
         return True
     only_a, only_b = Term(a.powers - b.powers), Term(b.powers - a.powers)

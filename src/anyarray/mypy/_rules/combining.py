@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from anyarray.mypy._rules.axes import Axis, best_known, name_of, same, total
+from anyarray.mypy._rules.axes import Axis, best_known, differ, name_of, same, total
 from anyarray.mypy._rules.conflicts import ShapeConflict
 from anyarray.mypy._rules.rearranging import expand_dims
 from anyarray.mypy._rules.shapes import (
@@ -12,6 +12,7 @@ from anyarray.mypy._rules.shapes import (
     Shape,
     count,
     fixed,
+    least_rank,
     locate,
     require_equal,
     same_entry,
@@ -48,7 +49,19 @@ def broadcast_axis(a: Axis, b: Axis, action: str) -> Axis:
 
 def assign(target: Shape, value: Shape) -> None:
     """Check `target[...] = value`."""
-    broadcast(value, target, f"write {spell(value)} into {spell(target)}")
+    action = f"write {spell(value)} into {spell(target)}"
+    broadcast(value, target, action)
+    missing = [] if fixed(target) is None else [1] * len(value)
+    for size, room in zip(trailing(value)[::-1], [*trailing(target)[::-1], *missing], strict=False):
+        if room == 1 and differ(size, 1):
+            raise ShapeConflict(f"cannot {action}: {size} is not 1")
+
+
+def update(target: Shape, value: Shape) -> None:
+    """Check `target += value`, which cannot add axes, even of size 1."""
+    if fixed(target) is not None and least_rank(value) > len(target):
+        raise ShapeConflict(f"cannot update {spell(target)} in place to {spell(value)}")
+    assign(target, value)
 
 
 def matmul(a: Shape, b: Shape) -> Shape:

@@ -75,7 +75,7 @@ def with_number(array: DTypes, number: DTypes) -> DTypes:
         if kind is None or None in kinds:
             return ANY_DTYPE
         higher = [other for other in _KINDS[_KINDS.index(kind) + 1 :] if other in kinds]
-        return of(*higher) or _computed(marker)
+        return of(*higher) | (_computed(marker) if len(higher) < len(set(kinds)) else of())
 
     return _each(one, array)
 

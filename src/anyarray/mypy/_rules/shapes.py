@@ -52,6 +52,18 @@ def trailing(shape: Shape) -> tuple[Axis, ...]:
     return leading(shape[::-1])[::-1]
 
 
+def aligned(a: Shape, b: Shape) -> list[tuple[Axis, Axis]]:
+    """The axes that would meet if the two shapes were one, counting from either end."""
+    return [
+        *zip(leading(a), leading(b), strict=False),
+        *zip(trailing(a)[::-1], trailing(b)[::-1], strict=False),
+    ]
+
+
+def least_rank(shape: Shape) -> int:
+    return sum(not isinstance(entry, Run) for entry in shape)
+
+
 def locate(shape: Shape, axis: int) -> int | None:
     """Where in `shape` an axis number points, or None if that depends on a run's length."""
     if 0 <= axis < len(leading(shape)) or 0 < -axis <= len(trailing(shape)):

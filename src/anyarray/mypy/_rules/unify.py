@@ -1,10 +1,10 @@
 """Match arrays against annotations, binding names as `@checked` does."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from anyarray.mypy._rules import dtypes
-from anyarray.mypy._rules.axes import Axis, best_known, differ, name_of, named
+from anyarray.mypy._rules.axes import Axis, best_known, differ, name_of, named, names_in
 from anyarray.mypy._rules.conflicts import DTypeConflict, ShapeConflict
 from anyarray.mypy._rules.dtypes import DTypes
 from anyarray.mypy._rules.shapes import (
@@ -12,18 +12,18 @@ from anyarray.mypy._rules.shapes import (
     Entry,
     Run,
     Shape,
+    aligned,
     count,
     fixed,
-    leading,
+    least_rank,
     spell,
-    trailing,
 )
 
 
 @dataclass(frozen=True)
 class Slot:
     """An axis that takes its size from the arguments. A NewType's is `nominal`: it admits no other
-    name."""
+    name, but any amount of its own, such as `2*Batch`."""
 
     name: str
     nominal: bool = False
@@ -54,9 +54,11 @@ class Bindings:
     dtypes: dict[str, tuple[DTypes, str]] = field(default_factory=dict)
     for_every_size: bool = False
     """A result must fit whatever the caller passed, so there a number is not a bound name."""
+    numbered: frozenset[str] = frozenset()
+    """The exceptions to that: names that the function treats as a number."""
 
     def copy(self) -> "Bindings":
-        return Bindings(dict(self.sizes), dict(self.runs), dict(self.dtypes), self.for_every_size)
+        return replace(self, sizes=dict(self.sizes), runs=dict(self.runs), dtypes=dict(self.dtypes))
 
     def match_dtype(self, allowed: DTypes, name: str | None, actual: DTypes, place: str) -> None:
         claim = f"{place} has dtype {dtypes.spell(actual)}"
@@ -89,14 +91,15 @@ class Bindings:
             if differ(entry, size) or (isinstance(entry, int) and name_of(size)):
                 raise ShapeConflict(f"{where} is {size}, but must be {entry}")
             return
-        if entry.nominal and differ(named(entry.name), size):
+        if entry.nominal and entry.name not in names_in(size) and differ(named(entry.name), size):
             raise ShapeConflict(f"{where} is {size}, but must be {entry}")
         earlier, origin = self.sizes.get(entry.name, (None, where))
         if self._clash(earlier, size):
-            setter = "must be" if name_of(earlier) == entry.name and self.for_every_size else None
-            reason = f"must be {earlier}" if setter else f"{origin} set {entry} = {earlier}"
-            label = "" if setter else f" ({entry})"
-            raise ShapeConflict(f"{where}{label} is {size}, but {reason}")
+            if self.for_every_size and name_of(earlier) == entry.name:
+                raise ShapeConflict(f"{where} is {size}, but must be {earlier}")
+            raise ShapeConflict(
+                f"{where} ({entry}) is {size}, but {origin} set {entry} = {earlier}"
+            )
         best = best_known(earlier, size)
         self.sizes[entry.name] = best, origin if best == earlier else where
 
@@ -109,11 +112,7 @@ class Bindings:
             self.runs[slot.name] = actual, place
 
     def _runs_clash(self, a: Shape, b: Shape) -> bool:
-        pairs = [
-            *zip(leading(a), leading(b), strict=False),
-            *zip(trailing(a)[::-1], trailing(b)[::-1], strict=False),
-        ]
-        if any(self._clash(x, y) for x, y in pairs):
+        if any(self._clash(x, y) for x, y in aligned(a, b)):
             return True
         # With the same runs in both, or none, the other entries tell the ranks.
         runs_a, runs_b = ([entry for entry in shape if isinstance(entry, Run)] for shape in (a, b))
@@ -122,14 +121,16 @@ class Bindings:
         return len(a) != len(b) if runs_a == runs_b else bool(runs_a) and self.for_every_size
 
     def _clash(self, earlier: Axis, size: Axis) -> bool:
-        fixed_for_free = self.for_every_size and name_of(earlier) and isinstance(size, int)
-        return differ(earlier, size) or bool(fixed_for_free)
+        if self.for_every_size and isinstance(size, int) and (name := name_of(earlier)):
+            return size == 1 or name not in self.numbered
+        return differ(earlier, size)
 
     def size(self, entry: Axis | Slot) -> Axis:
         if not isinstance(entry, Slot):
             return entry
-        found, _ = self.sizes.get(entry.name, (None, ""))
-        return named(entry.name) if entry.nominal and not isinstance(found, int) else found
+        if entry.name in self.sizes:
+            return self.sizes[entry.name][0]
+        return named(entry.name) if entry.nominal else None
 
     def shape(self, pattern: Pattern) -> Shape:
         result: list[Entry] = []
@@ -146,7 +147,7 @@ class Bindings:
 
 def _require_rank(pattern: Pattern, actual: Shape, place: str) -> None:
     needed = sum(not isinstance(entry, Run | RunSlot) for entry in pattern)
-    present = sum(not isinstance(entry, Run) for entry in actual)
+    present = least_rank(actual)
     needs_more, has_more = needed < len(pattern), present < len(actual)
     if (present > needed and not needs_more) or (present < needed and not has_more):
         has, must = "at least " * has_more, "at least " * needs_more
