@@ -22,3 +22,12 @@ def packed(values: NDArray[np.float32], out: NDArray[np.int8]) -> None:
     assert_type(native.quantize(values, "int8", out=out), NDArray[np.int8])
     assert_type(x.tolist(), Any)
     native.copyto(out, x)
+
+
+def namespace(x: NativeArray, values: NDArray[np.float32]) -> None:
+    assert_type(native.sum(native.add(x, 1.5), axis=0, dtype=native.float32), NativeArray)
+    assert_type(native.linalg.svd(native.matmul(x.mT, values)).S, NativeArray)
+    assert_type(native.fft.rfft(x, n=8), NativeArray)
+    assert_type(native.finfo(x).eps, float)
+    native.fft.rfft(x, norm="none")  # error: argument
+    native.sin("text")  # error: argument

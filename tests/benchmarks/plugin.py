@@ -54,7 +54,7 @@ def measure(label, folder, edited):
 def main(root):
     compileall.compile_dir(Path(anyarray.__file__).parent, quiet=1)  # as pip does
     rows = []
-    for package, edited in ("xarray", "core/nanops.py"), ("array_api_extra", "_at.py"):
+    for package, edited in ("xarray", "computation/nanops.py"), ("array_api_extra", "_at.py"):
         source = Path(find_spec(package).origin).parent
         copy = shutil.copytree(source, root / package / package)
         rows += measure(package, copy.parent, copy / edited)

@@ -35,7 +35,7 @@ def table(text):
 
 def names(code, device):
     used = {name: entry for name, entry in ARRAYS.items() if name in code.co_names}
-    return {"np": np} | {
+    return {"np": np, "xp": native} | {
         name: native.asarray(values, dtype=dtype).to_device(device)
         for name, (values, dtype) in used.items()
     }
@@ -117,8 +117,26 @@ def test_numpys_functions(code):
     check(code)
 
 
+@table("""
+    xp.add(i, 2) | xp.pow(f, 2) | xp.acosh(k + 1.0) | xp.clip(i, 0, 2) | xp.where(b, i, i)
+    xp.conj(c) | xp.round(f) | xp.sum(i, axis=0) | xp.var(f, correction=1) | xp.count_nonzero(b)
+    xp.diff(i) | xp.cumulative_sum(i, axis=1, include_initial=True) | xp.concat([q, q])
+    xp.roll(i, 1) | xp.tril(i) | xp.sort(i, descending=True) | xp.argsort(f) | *xp.nonzero(b)
+    xp.take_along_axis(i, k, axis=1) | *xp.unique_counts(k) | xp.fft.fft(c) | xp.fft.fftshift(q)
+    xp.linalg.trace(i) | xp.tile(k, (2,)) | xp.arange(3, dtype="int4", device=i.device)
+    xp.eye(2, device=i.device) | xp.astype(i, xp.int8) | xp.linalg.vector_norm(f, axis=1)
+    *xp.meshgrid(v, v) | xp.multiply(f, np.float32(2))
+""")
+def test_the_namespace(code):
+    check(code)
+
+
+def test_the_namespace_lists_the_devices():
+    assert {"cpu", "cuda_host", *GPUS} < set(native.__array_namespace_info__().devices())
+
+
 @pytest.mark.needs_gpu
-@table("i @ i.T | f @ v | c.dot(c.T)")
+@table("i @ i.T | f @ v | c.dot(c.T) | xp.vecdot(f, v) | xp.linalg.svdvals(f)")
 def test_products_by_cublas(code):
     check(code)
 

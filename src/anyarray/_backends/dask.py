@@ -1,14 +1,18 @@
 """The adapter for Dask."""
 
+import itertools
 import math
 from typing import Any
 
 import dask.array as da
+import dask.config
 import numpy as np
+from dask.tokenize import tokenize
+from dask.utils import parse_bytes
 from numpy.typing import NDArray
 
 from anyarray._backends.numpy import host_dtype, require_host
-from anyarray._contract.backend import Backend
+from anyarray._contract.backend import Backend, Split
 from anyarray._contract.describe import describe
 from anyarray._contract.device import Device
 from anyarray._contract.dtypes import DType
@@ -35,6 +39,11 @@ class DaskBackend(Backend):
 
     def defer(self, x: Any) -> Any:
         blocks = _HostBlocks(x)
+        if (source := backend_of(x)) is not None:
+            nbytes = parse_bytes(dask.config.get("array.chunk-size"))
+            split = source.split(x, max(nbytes // max(blocks.dtype.itemsize, 1), 1))
+            if split is not NotImplemented:
+                return _from_split(source.name, split, blocks.meta)
         # A name of Dask's choosing would hash every value, and go stale when one changed.
         return da.from_array(  # type: ignore[no-untyped-call]
             blocks,
@@ -51,6 +60,14 @@ class DaskBackend(Backend):
 
     def own_dtype(self, dtype: DType) -> np.dtype[Any]:
         return host_dtype(self.name, dtype)
+
+
+def _from_split(library: str, split: Split, meta: NDArray[Any]) -> Any:
+    token, chunks, readers = split
+    name = f"{library}-{tokenize(token, chunks)}"
+    keys = itertools.product([name], *(range(len(lengths)) for lengths in chunks))
+    graph = {key: (reader,) for key, reader in zip(keys, readers, strict=True)}
+    return da.Array(graph, name, chunks, meta=meta)  # type: ignore[no-untyped-call]
 
 
 class _HostBlocks:

@@ -83,6 +83,9 @@ class TorchBackend(Backend):
     def read_dtype(self, dtype: object) -> DType | None:
         return _DTYPES[dtype] if isinstance(dtype, torch.dtype) else None
 
+    def packed_in(self, dtype: DType) -> DType | None:
+        return DType("float4_e2m1fn") if dtype.name == "float4_e2m1fn_x2" else None
+
     def read_device(self, device: object) -> Device | None:
         return Device(str(device)) if isinstance(device, torch.device) else None
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from numpy.typing import NDArray
 
     from anyarray._contract.device import Device
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from anyarray._contract.protocols import DimSize
 
 Access: TypeAlias = Literal["write"] | Literal["read"] | Literal["none"]
+Split: TypeAlias = tuple[str, tuple[tuple[int, ...], ...], Sequence[Callable[[], Any]]]
 
 
 class Backend(ABC):
@@ -84,6 +84,14 @@ class Backend(ABC):
         """For a lazy library: an array that reads another library's `x` only when computed."""
         return NotImplemented
 
+    def split(self, x: Any, elements: int) -> Split:
+        """For a lazy library to read `x` in blocks of about so many elements, in any process.
+
+        It gives a token that names the values, the blocks' lengths along each axis, and for each
+        block in C order a function that reads it, and whose pickle holds no other block.
+        """
+        return NotImplemented  # type: ignore[no-any-return]
+
     def copy(self, x: Any, *, dtype: DType, device: Device | None) -> Any:
         """A copy of one of this library's arrays, with the given dtype, on the given device."""
         values = self.to_host(x).astype(np.dtype(dtype))
@@ -101,6 +109,13 @@ class Backend(ABC):
 
     def read_dtype(self, dtype: object) -> DType | None:
         """Read one of the library's own dtype objects. Gives `None` for anything else."""
+        return None
+
+    def packed_in(self, dtype: DType) -> DType | None:
+        """For a dtype whose element is a byte of packed values: their dtype.
+
+        An array with such a dtype needs a `view(dtype)` method, to and from `uint8`.
+        """
         return None
 
     def read_device(self, device: object) -> Device | None:

@@ -17,6 +17,7 @@ from anyarray._contract.protocols import DuckTypedArray
 from anyarray._contract.recognition import backend_of
 from anyarray._contract.registry import backend_named
 from anyarray._contract.wording import show
+from anyarray._ops.grouped import BYTES, regrouped
 from anyarray._ops.namespace import require_backend
 from anyarray._ops.python_data import (
     has_only_python_numbers,
@@ -72,13 +73,15 @@ def asarray(
     target = _choose_backend(source, backend, like)
     if device is None and like is not None:
         device = target.describe(like).device
-    request = _Request(
-        target,
-        like,
-        None if dtype is None else dtypes.dtype(dtype),
-        None if device is None else Device(device),
-        copy,
-    )
+    request = _Request(target, like, None, None if device is None else Device(device), copy)
+    if dtype is not None:
+        is_grouped = target.packed_in(DType(dtype)) is not None
+        request = request._replace(dtype=DType(dtype) if is_grouped else dtypes.dtype(dtype))
+        if is_grouped and not (source is target and target.describe(obj).dtype == request.dtype):
+            return _into_groups(obj, request)
+    if source is not None and _has_groups(source):
+        obj = _out_of_groups(obj, source, request)
+        source = backend_of(obj)
     if request.dtype is not None and (refusal := request.refusal(request.dtype)):
         raise ValueError(f"{refusal}; pass another dtype=")
     if source is None and (lazy := _defer_stranger(obj, request)) is not NotImplemented:
@@ -127,6 +130,31 @@ def _choose_backend(source: Backend | None, name: str | None, like: object) -> B
     if source is not None and name in (None, source.name):
         return source
     return backend_named("numpy" if name is None else name)
+
+
+def _has_groups(backend: Backend) -> bool:
+    return type(backend).packed_in is not Backend.packed_in
+
+
+def _out_of_groups(x: Any, source: Backend, request: _Request) -> Any:
+    """`x` as a native array, if its dtype is a group of packed values and is not to be kept."""
+    if source is request.backend and request.dtype is None:
+        return x
+    dtype = DType(x.dtype)
+    if (packed := source.packed_in(dtype)) is None or dtype == request.dtype:
+        return x
+    copy = False if request.copy is False else None
+    as_bytes = asarray(x.view(source.own_dtype(BYTES)), backend="native", copy=copy)
+    return regrouped(as_bytes, packed, request.permit_copy)
+
+
+def _into_groups(obj: object, request: _Request) -> Any:
+    target, like, dtype, device, copy = request
+    assert dtype is not None
+    values = asarray(obj, backend="native", dtype=target.packed_in(dtype), copy=copy)
+    as_bytes = regrouped(values, BYTES, request.permit_copy)
+    result = asarray(as_bytes, backend=target.name, like=like, device=device, copy=copy)
+    return result.view(target.own_dtype(dtype))
 
 
 def _defer_stranger(obj: object, request: _Request) -> Any:

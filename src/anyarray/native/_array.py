@@ -16,9 +16,10 @@ from anyarray._contract.dtypes import DType
 from anyarray._contract.wording import show
 from anyarray._ops.base.core import Operand, Order, spread
 from anyarray._ops.base.methods import Axis, Casting, Integers, Mode
-from anyarray.native import _files, _indexing, _printing
+from anyarray.native import _blocks, _files, _indexing, _printing
 from anyarray.native._casting import can_cast
 from anyarray.native._exports import Exports
+from anyarray.native._file_parts import FilePart
 from anyarray.native._in_place import InPlace
 from anyarray.native._inputs import read_for
 from anyarray.native._memory import space_for
@@ -114,6 +115,11 @@ class NativeArray(InPlace, Exports):
         """A view with the axes in the given order, or reversed."""
         order = None if not axes or (len(axes) == 1 and axes[0] is None) else spread(axes)
         return self._of(self._view.rearranged(lambda stand_in: stand_in.transpose(order)))
+
+    @property
+    def mT(self) -> Self:
+        """A view with the last two axes swapped."""
+        return self._of(self._view.rearranged(np.matrix_transpose))
 
     def diagonal(
         self, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1
@@ -265,11 +271,16 @@ class NativeArray(InPlace, Exports):
         # Only public names, as they are the ones that stay.
         from anyarray.native._creation import asarray, frombuffer
 
+        if not self.readonly and _blocks.is_dask_pickling() and (part := FilePart.of(self._view)):
+            return _map_for_writing, (part,)
         if self.device != "cpu":
             return functools.partial(asarray, device=str(self.device)), (self.to_device("cpu"),)
         if self.conjugated:
             return operator.methodcaller("conj"), (self.conj(),)
         return frombuffer, (bytearray(self.tobytes()), self.dtype, self.shape)
+
+    def __dask_tokenize__(self) -> str:
+        return _blocks.fingerprint(self._view)
 
     # Text
 
@@ -281,3 +292,7 @@ class NativeArray(InPlace, Exports):
 
     def __format__(self, spec: str, /) -> str:
         return format(self._on_host(), spec) if not self.shape else super().__format__(spec)
+
+
+def _map_for_writing(part: FilePart) -> NativeArray:
+    return NativeArray._of(part.map("r+"))

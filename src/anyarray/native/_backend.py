@@ -1,15 +1,18 @@
 """The adapter for the native array."""
 
+import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from anyarray._contract.backend import Access, Backend
+from anyarray._contract.backend import Access, Backend, Split
 from anyarray._contract.device import Device
 from anyarray._contract.dtypes import DType
 from anyarray._contract.info import ArrayInfo
+from anyarray.native import _blocks
 from anyarray.native._array import NativeArray
+from anyarray.native._file_parts import FilePart
 from anyarray.native._inputs import dlpack_view
 from anyarray.native._memory import HOST, space_for
 from anyarray.native._transfer import duplicate
@@ -47,15 +50,30 @@ class NativeBackend(Backend):
     def access(self, x: NativeArray) -> Access:
         return "read" if x.readonly else "write"
 
+    def split(self, x: NativeArray, elements: int) -> Split:
+        lengths = _blocks.cut(x._view, elements)
+        blocks = [x._view.window(tile) for tile in _blocks.windows(lengths)]
+        # The pickle of a native array is its own elements, packed.
+        sources = (FilePart.of(block) or x._of(block) for block in blocks)
+        readers = [functools.partial(_read_block, source) for source in sources]
+        return _blocks.fingerprint(x._view), lengths, readers
+
     def copy(self, x: NativeArray, *, dtype: DType, device: Device | None) -> NativeArray:
         view = x._view
         space = view.space if device is None else space_for(device)
         return x._of(duplicate(view, dtype=dtype, space=space, order=view.memory_order()))
 
     def namespace(self, x: NativeArray) -> Any:
-        return np  # whose functions hand native arrays back to us
+        return x.__array_namespace__()
 
     def own_dtype(self, dtype: DType) -> DType:
         if dtype.kind == "V":
             raise TypeError(f"a native array holds numbers and booleans, not {dtype}")
         return dtype
+
+
+def _read_block(source: FilePart | NativeArray) -> NDArray[Any]:
+    block = NativeArray._of(source.map("r")) if isinstance(source, FilePart) else source
+    values = NativeBackend().to_host(block)
+    # A block outlives its task, and must not change with the memory that it came from.
+    return values.copy("K") if view_of(values).may_overlap(block._view) else values

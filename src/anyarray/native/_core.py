@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from anyarray._contract.dtypes import DType
 from anyarray._contract.info import ArrayInfo
 from anyarray._contract.recognition import backend_of
 from anyarray._ops.base import ArrayBase
-from anyarray.native._convert import unpack
+from anyarray._ops.base.core import Operand
+from anyarray._ops.base.routes import OPERATORS
+from anyarray.native._convert import unpack, unpacked_in_place
 from anyarray.native._inputs import read_view
 from anyarray.native._memory import HOST
 from anyarray.native._reductions import reduce
@@ -23,9 +25,10 @@ from anyarray.native._view import View, allocate, view_of
 class NativeCore(ArrayBase):
     """A view, with every operator and method computed on its unpacked values."""
 
-    __slots__ = ("__weakref__", "_view")
+    __slots__ = ("__weakref__", "_values", "_view")
 
     _view: View
+    _values: Any  # what `_plain` gives, once it has been asked
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError(
@@ -37,6 +40,38 @@ class NativeCore(ArrayBase):
         array = object.__new__(cls)
         array._view = view
         return array
+
+    @classmethod
+    def _of_plain(cls, values: Any) -> Self:
+        """An array of a result of NumPy's, which no one else holds."""
+        values = np.asarray(values)
+        if values.dtype.isbuiltin != 1 or values.dtype.kind not in "biufc":
+            return cls._of(view_of(values))
+        array = object.__new__(cls)
+        array._values = values
+        return array
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            # Many results only go on to the next function, so their views are made on demand.
+            if name != "_view":
+                return object.__getattribute__(self, name)
+            self._view = view_of(self._values)
+            return self._view
+
+    def _plain(self) -> Any:
+        """The same memory as an ndarray, only to be read; `None` unless that is all there is to it.
+
+        It is kept, since making one each time would show even beside a million additions.
+        """
+        try:
+            return self._values
+        except AttributeError:
+            view = self._view
+            shared = unpacked_in_place(view) if view.space is HOST else None
+            self._values = shared if shared is not None and view.dtype == shared.dtype else None
+            return self._values
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -89,6 +124,14 @@ class NativeCore(ArrayBase):
         with self._computing():
             view = view_of(space.xp.asarray(values), space.workspace)
         return self._of(view if view.space is space else duplicate(view, space=space))
+
+    def _binary(self, ufunc: np.ufunc, other: Operand, *, reflected: bool = False) -> Self:
+        mine = self._plain()
+        theirs = other._plain() if isinstance(other, NativeCore) else other
+        if mine is None or type(theirs) not in (np.ndarray, int, float):
+            return super()._binary(ufunc, other, reflected=reflected)
+        operate = OPERATORS[ufunc]
+        return self._of_plain(operate(theirs, mine) if reflected else operate(mine, theirs))
 
     def _wrap_moved(self, values: Any) -> Self:
         view = self._view

@@ -134,7 +134,20 @@ def asarray(
     array: NativeArray = convert.asarray(
         obj, backend="native", dtype=dtype, device=device, copy=copy
     )
+    if type(obj) in (int, float):
+        _require_held(array, obj)
     return array
+
+
+def _require_held(array: NativeArray, number: Any) -> None:
+    """SciPy makes its constants with `asarray(n, dtype=x.dtype)`, and the nearest of 4 won't do."""
+    dtype = array.dtype
+    is_coarse = dtype._table is not None or (dtype.kind == "f" and dtype.bits < 8)
+    if is_coarse and not np.isclose(array.item(), number, rtol=1e-6, atol=0, equal_nan=True):
+        raise ValueError(
+            f"{dtype} has no value {number}. For the nearest, call quantize(); to compute with "
+            "such numbers, first unpack with x.astype(x.dtype.unpacked)"
+        )
 
 
 asarray.__module__ = "anyarray.native"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -106,6 +107,11 @@ class DeviceSpace(Space):
                 f"CuPy has no {function.__name__}(); to use NumPy's, call x.to_device('cpu') first"
             )
         return found
+
+    def standard(self, name: str) -> Any:
+        import array_api_compat.cupy
+
+        return operator.attrgetter(name)(array_api_compat.cupy)
 
     def synchronize(self) -> None:
         with self.active():

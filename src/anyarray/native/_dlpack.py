@@ -126,7 +126,10 @@ def consume(producer: Any, space: Space, *, may_copy: bool) -> View:
     stand_in = np.from_dlpack(_Opened(capsule))
 
     shape, strides = stand_in.shape, tuple(stride * step for stride in stand_in.strides)
-    if lanes > 1:
+    if lanes > 1 and dtype.bits < 8 and not is_padded and strides[-1:] == (step,):
+        # These are bytes of packed values, and our shapes count the values.
+        shape, strides = (*shape[:-1], shape[-1] * lanes), (*strides[:-1], dtype.bits)
+    elif lanes > 1:
         shape, strides = (*shape, lanes), (*strides, dtype.bits)
     low, high = reach(shape, strides, dtype.bits)
     first, end = low // 8, (high + 7) // 8

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Collection
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -17,9 +19,11 @@ from anyarray.native._numpy_functions import call_function
 from anyarray.native._numpy_protocols import call_ufunc, is_foreign
 from anyarray.native._transfer import duplicate
 
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
+
 
 class Exports(NativeCore):
-    """NumPy's three protocols, the buffer protocol, the CUDA array interface and DLPack."""
+    """NumPy's three protocols, the Array API, buffers, the CUDA array interface and DLPack."""
 
     __slots__ = ()
 
@@ -49,6 +53,11 @@ class Exports(NativeCore):
         if any(map(is_foreign, types)):
             return NotImplemented
         return call_function(self, function, args, options)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(f"api_version must be one of {API_VERSIONS}; got {api_version!r}")
+        return sys.modules["anyarray.native"]
 
     def __buffer__(self, flags: int, /) -> memoryview:
         # `np.asarray` asks this first, so it must give the dtype that `__array__` gives.

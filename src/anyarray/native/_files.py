@@ -44,6 +44,12 @@ class MappedFile(NamedTuple):
     path: Path
     mode: str
     mapping: mmap.mmap | bytearray  # An empty file cannot be mapped.
+    status: os.stat_result
+
+    def is_shared(self) -> bool:
+        """Whether another process that maps the path finds the same bytes."""
+        is_there = self.mode != "c" and self.path.exists()
+        return is_there and os.path.samestat(self.status, self.path.stat())
 
     def flush(self) -> None:
         """Write changes to the disk."""
@@ -71,9 +77,10 @@ def _map(file: BinaryIO, path: Path, mode: str, layout: Layout) -> View:
     nbytes = file.seek(0, os.SEEK_END)
     mapping = mmap.mmap(file.fileno(), nbytes, access=_ACCESS[mode]) if nbytes else bytearray()
     address = np.frombuffer(mapping, np.uint8).ctypes.data
-    memory = Memory(address, nbytes, MappedFile(path, mode, mapping), mode == "r", HOST)
+    mapped = MappedFile(path, mode, mapping, os.fstat(file.fileno()))
+    memory = Memory(address, nbytes, mapped, mode == "r", HOST)
     if mode == "r+":
-        _writable_maps[memory] = os.fstat(file.fileno())
+        _writable_maps[memory] = mapped.status
     return layout.over(memory, f"the file {str(path)!r}")
 
 

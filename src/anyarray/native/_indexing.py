@@ -11,6 +11,7 @@ import numpy as np
 from anyarray._contract.wording import show
 from anyarray.native._convert import as_words, store, unpack
 from anyarray.native._layout import read_shape
+from anyarray.native._shared_bytes import turn_to_write
 from anyarray.native._transfer import assign, duplicate, require_writable
 from anyarray.native._view import View, allocate, dense_strides, view_of
 
@@ -36,7 +37,8 @@ def put(view: View, key: Key, values: View) -> None:
     """`view[key] = values`."""
     require_writable(view)
     if not any(map(_is_advanced, key)):
-        assign(_basic(view, key), values)
+        with turn_to_write(part := _basic(view, key)):
+            assign(part, values)
         return
     if view.space.on_host and (plain := view.ndarray()) is not None:
         plain[key] = duplicate(values, dtype=view.dtype, space=view.space).ndarray()

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import operator
 import sys
 from dataclasses import dataclass
 from typing import Any
@@ -87,12 +89,26 @@ class Space:
         """What `xp` has for one of NumPy's functions."""
         return function
 
+    def standard(self, name: str) -> Any:
+        """What `xp` has for a function of the Array API standard, such as `linalg.inv`."""
+        return _standard_in_numpy(name)
+
     def active(self) -> contextlib.AbstractContextManager[object]:
         """The context in which `xp` and `kernels` work on this space."""
         return contextlib.nullcontext()
 
 
 HOST = Space()
+
+
+@functools.cache
+def _standard_in_numpy(name: str) -> Any:
+    try:
+        return operator.attrgetter(name)(np)
+    except AttributeError:  # NumPy 2.0 lacks a few.
+        import array_api_compat.numpy
+
+        return operator.attrgetter(name)(array_api_compat.numpy)
 
 
 def space_for(device: object) -> Space:

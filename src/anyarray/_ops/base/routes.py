@@ -18,7 +18,7 @@ from anyarray._ops.convert import asarray
 # input, which NumPy then explains.
 _DECLINED = (TypeError, AttributeError, RuntimeError, OverflowError)
 
-_OPERATORS: dict[np.ufunc, Callable[..., Any]] = {
+OPERATORS: dict[np.ufunc, Callable[..., Any]] = {
     np.add: operator.add,
     np.subtract: operator.sub,
     np.multiply: operator.mul,
@@ -52,7 +52,7 @@ def call(name: str, x: Any, /, *args: Any, **options: Any) -> Any:
 
 def operate(ufunc: np.ufunc, like: Any, /, *operands: Any) -> Any:
     """What the operator that stands for `ufunc` gives, in the library of `like`."""
-    function = _OPERATORS[ufunc]
+    function = OPERATORS[ufunc]
     return _route(
         like,
         lambda _, *operands: function(*operands),

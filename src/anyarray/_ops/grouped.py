@@ -1,0 +1,26 @@
+"""Dtypes whose one element is a byte of several packed ones, as in PyTorch's `float4_e2m1fn_x2`.
+
+Their shapes count bytes and ours count values, so they are converted through the native array.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from anyarray._contract.dtypes import DType
+
+BYTES = DType("uint8")
+
+
+def regrouped(x: Any, dtype: DType, permit_copy: Callable[[str], None]) -> Any:
+    """The bits of a native array as `dtype`: bytes as packed values, or those as bytes."""
+    x = x if x.shape else x[None]
+    if x.shape[-1] * x.dtype.bits % 8:
+        raise ValueError(
+            f"a byte holds {8 // x.dtype.bits} values of {x.dtype}, so the last axis must be a "
+            f"multiple of that; got the shape {x.shape}"
+        )
+    starts = x.bit_offset, *x.bit_strides[:-1]
+    if x.bit_strides[-1] != x.dtype.bits or any(bits % 8 for bits in starts):
+        permit_copy("the values of the last axis do not lie side by side in whole bytes")
+        x = x.copy()
+    return x.view(dtype)

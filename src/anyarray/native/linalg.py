@@ -1,0 +1,176 @@
+"""The standard's linear algebra. Each function takes a stack of matrices in its last two axes."""
+
+from typing import Literal, NamedTuple
+
+from anyarray._contract.aliases import DTypeLike
+from anyarray._ops.base.core import computable
+from anyarray.native._array import NativeArray
+from anyarray.native._standard.calling import Axes, Operand, compute, compute_several, native
+from anyarray.native._standard.manipulation import matrix_transpose
+from anyarray.native._standard.products import matmul, tensordot, vecdot
+
+__all__ = [
+    "cholesky",
+    "cross",
+    "det",
+    "diagonal",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
+    "inv",
+    "matmul",
+    "matrix_norm",
+    "matrix_power",
+    "matrix_rank",
+    "matrix_transpose",
+    "outer",
+    "pinv",
+    "qr",
+    "slogdet",
+    "solve",
+    "svd",
+    "svdvals",
+    "tensordot",
+    "trace",
+    "vecdot",
+    "vector_norm",
+]
+
+
+class Eigen(NamedTuple):
+    """What `eig` and `eigh` give."""
+
+    eigenvalues: NativeArray
+    eigenvectors: NativeArray
+
+
+class QR(NamedTuple):
+    """What `qr` gives."""
+
+    Q: NativeArray
+    R: NativeArray
+
+
+class LogDeterminant(NamedTuple):
+    """What `slogdet` gives."""
+
+    sign: NativeArray
+    logabsdet: NativeArray
+
+
+class SVD(NamedTuple):
+    """What `svd` gives."""
+
+    U: NativeArray
+    S: NativeArray
+    Vh: NativeArray
+
+
+def cholesky(x: Operand, /, *, upper: bool = False) -> NativeArray:
+    """The Cholesky factor."""
+    return compute("linalg.cholesky", x, upper=upper)
+
+
+def cross(x1: Operand, x2: Operand, /, *, axis: int = -1) -> NativeArray:
+    """The cross product of vectors of three elements."""
+    return compute("linalg.cross", x1, x2, axis=axis)
+
+
+def det(x: Operand, /) -> NativeArray:
+    """The determinant."""
+    return compute("linalg.det", x)
+
+
+def diagonal(x: Operand, /, *, offset: int = 0) -> NativeArray:
+    """A read-only view of a diagonal."""
+    return native(x).diagonal(offset, -2, -1)
+
+
+def eig(x: Operand, /) -> Eigen:
+    """Eigenvalues and eigenvectors."""
+    return Eigen(*compute_several("linalg.eig", x))
+
+
+def eigh(x: Operand, /) -> Eigen:
+    """Eigenvalues and eigenvectors of a Hermitian matrix."""
+    return Eigen(*compute_several("linalg.eigh", x))
+
+
+def eigvals(x: Operand, /) -> NativeArray:
+    """Eigenvalues."""
+    return compute("linalg.eigvals", x)
+
+
+def eigvalsh(x: Operand, /) -> NativeArray:
+    """Eigenvalues of a Hermitian matrix."""
+    return compute("linalg.eigvalsh", x)
+
+
+def inv(x: Operand, /) -> NativeArray:
+    """The inverse."""
+    return compute("linalg.inv", x)
+
+
+def matrix_norm(
+    x: Operand, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] | None = "fro"
+) -> NativeArray:
+    """A norm of each matrix."""
+    return compute("linalg.matrix_norm", x, keepdims=keepdims, ord=ord)
+
+
+def matrix_power(x: Operand, n: int, /) -> NativeArray:
+    """The product of `n` copies."""
+    return compute("linalg.matrix_power", x, n)
+
+
+def matrix_rank(x: Operand, /, *, rtol: Operand | None = None) -> NativeArray:
+    """How many singular values exceed `rtol` times the largest."""
+    return compute("linalg.matrix_rank", x, rtol=rtol)
+
+
+def outer(x1: Operand, x2: Operand, /) -> NativeArray:
+    """The outer product of two vectors."""
+    return compute("linalg.outer", x1, x2)
+
+
+def pinv(x: Operand, /, *, rtol: Operand | None = None) -> NativeArray:
+    """The pseudo-inverse."""
+    return compute("linalg.pinv", x, rtol=rtol)
+
+
+def qr(x: Operand, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QR:
+    """The QR decomposition."""
+    return QR(*compute_several("linalg.qr", x, mode=mode))
+
+
+def slogdet(x: Operand, /) -> LogDeterminant:
+    """The determinant's sign, and the logarithm of its magnitude."""
+    return LogDeterminant(*compute_several("linalg.slogdet", x))
+
+
+def solve(x1: Operand, x2: Operand, /) -> NativeArray:
+    """The `x` for which `x1 @ x` is `x2`."""
+    return compute("linalg.solve", x1, x2)
+
+
+def svd(x: Operand, /, *, full_matrices: bool = True) -> SVD:
+    """The singular value decomposition."""
+    return SVD(*compute_several("linalg.svd", x, full_matrices=full_matrices))
+
+
+def svdvals(x: Operand, /) -> NativeArray:
+    """The singular values."""
+    return compute("linalg.svdvals", x)
+
+
+def trace(x: Operand, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> NativeArray:
+    """The sum of a diagonal."""
+    return compute("linalg.trace", x, offset=offset, dtype=computable(dtype))
+
+
+def vector_norm(
+    x: Operand, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2
+) -> NativeArray:
+    """A norm of the vectors along `axis`, or of all elements."""
+    return compute("linalg.vector_norm", x, axis=axis, keepdims=keepdims, ord=ord)

@@ -1,0 +1,204 @@
+"""Packed arrays in Dask, in threads and on a cluster of two processes."""
+
+import os
+import pickle
+import platform
+import time
+from pathlib import Path
+from typing import TypeVar
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+from dask.base import tokenize
+from distributed import Client, LocalCluster
+from hypothesis import given
+from hypothesis import strategies as st
+
+import anyarray
+from anyarray import Array, DType, Floating, Real, checked, native
+from anyarray.native._shared_bytes import fills_its_bytes
+from tests.libraries import run_python
+from tests.native.cases import cases
+
+Time, Channel = TypeVar("Time"), TypeVar("Channel")
+LEVELS = DType.lookup([-3.25, -1, 1, 3.25])
+
+
+def lazy(x, nbytes=4096):
+    with dask.config.set({"array.chunk-size": nbytes}):
+        return anyarray.asarray(x, backend="dask")
+
+
+def framed(path, mode="r"):
+    """Frames of a 3-byte header and 100 samples."""
+    return native.memmap(path, LEVELS, (-1, 100), mode=mode, offset=3, bit_strides=(224, 2))
+
+
+@pytest.fixture
+def path(tmp_path):
+    (path := tmp_path / "frames").write_bytes(np.random.default_rng(0).bytes(28 * 400))
+    return path
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
+    with (
+        LocalCluster(**options, processes=True, dashboard_address=None) as workers,
+        Client(workers, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@given(cases(tame=True), st.sampled_from([1, 7, 40, 10**6]))
+def test_any_layout_in_any_blocks(case, nbytes):
+    x = lazy(case.array, nbytes)
+    graph = pickle.loads(pickle.dumps(x))
+    np.testing.assert_array_equal(
+        graph.compute(scheduler="sync").astype(case.values().dtype), case.values()
+    )
+
+
+def test_blocks_follow_frames_and_bytes(path):
+    assert lazy(framed(path)).chunks == ((10,) * 40, (100,))
+    assert lazy(framed(path).T).chunks == ((100,), (10,) * 40)
+    assert lazy(framed(path), 120).chunks == ((1,) * 400, (28, 28, 28, 16))
+    assert lazy(native.zeros((30, 3), "uint2"), 30).chunks == ((8, 8, 8, 6), (3,))
+    assert lazy(native.zeros(30, "uint2")[1:], 9).chunks == ((7, 8, 8, 6),)
+
+
+def test_a_task_carries_a_path_or_else_its_packed_block(path):
+    def task_bytes(x):
+        return len(pickle.dumps(next(iter(dict(lazy(x, 80_000).dask).values()))))
+
+    assert task_bytes(framed(path)) < 600
+    assert 5000 < task_bytes(framed(path).copy()) < 5600
+
+
+def test_a_map_that_differs_from_its_file_is_carried(path):
+    private, removed = framed(path, "c"), framed(path)
+    private[0, 0] = -private[0, 0]
+    assert lazy(private).compute().tolist() == private.tolist()
+    path.unlink()
+    assert lazy(removed).compute().tolist() == removed.tolist()
+
+
+def test_tokens_are_the_same_in_another_process(path):
+    code = f"""
+        from dask.base import tokenize
+        import anyarray
+        from anyarray import DType, native
+        levels = DType.lookup([-3.25, -1, 1, 3.25])
+        x = native.memmap({str(path)!r}, levels)
+        print(*(anyarray.asarray(y, backend="dask").name for y in (x, x.copy())), tokenize(levels))
+    """
+    x = native.memmap(path, LEVELS)
+    names = [anyarray.asarray(y, backend="dask").name for y in (x, x.copy())]
+    assert run_python(code).split() == [*names, tokenize(LEVELS)]
+
+
+def test_tokens_differ_where_values_may(path):
+    x, other_levels = framed(path), DType.lookup([-3, -1, 1, 3])
+    held = x.copy()
+    variants = [x, x[1:], x[:-1], x[::-1], x.view(other_levels), held, held.view(other_levels)]
+    names = {lazy(variant).name for variant in variants}
+    held[0, 0] = -held[0, 0]
+    os.utime(path, ns=(0, 0))
+    assert len(names | {lazy(held).name, lazy(x).name}) == len(variants) + 2
+
+
+@checked
+def bandpass(samples: Array[Real, Time, Channel]) -> Array[Floating, Channel]:
+    return (samples**2).mean(axis=0)
+
+
+def test_a_checked_function_on_a_cluster_that_loses_a_worker(cluster, path, tmp_path):
+    expected = bandpass(np.asarray(framed(path)))
+    whole = cluster.compute(bandpass(lazy(framed(path)))).result()
+    np.testing.assert_allclose(whole, expected, rtol=1e-5)
+
+    def dies_once(block, block_id=None):
+        if block_id == (20, 0) and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return block
+
+    @checked
+    def square(block: Array[Floating, Time, Channel]) -> Array[Floating, Time, Channel]:
+        return block**2
+
+    samples = lazy(framed(path)).map_blocks(dies_once, dtype=np.float32)
+    after = cluster.compute(samples.map_blocks(square, dtype=np.float32).mean(axis=0)).result()
+    assert (tmp_path / "died").exists()
+    np.testing.assert_array_equal(after, whole)
+    cluster.wait_for_workers(2)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (Path.unlink, "is missing on"),
+        (lambda path: os.truncate(path, 11000), "has 11000 bytes on .*, but had 11200"),
+        (lambda path: native.zeros(11200, "uint8").tofile(path), "has been replaced"),
+    ],
+)
+def test_a_damaged_file_is_an_error_on_the_worker(cluster, path, damage, message):
+    source = framed(path)
+    total = lazy(source).sum()
+    damage(path)
+    with pytest.raises(OSError, match=message):
+        cluster.compute(total).result()
+
+
+@pytest.mark.parametrize("scheduler", ["threads", "processes", "cluster"])
+def test_store_where_blocks_meet_inside_a_byte(request, tmp_path, scheduler):
+    values = np.random.default_rng(0).integers(0, 4, (3000, 7), np.uint8)
+    target = native.memmap(tmp_path / "out", "uint2", values.shape, mode="w+")
+    scheduler = request.getfixturevalue("cluster") if scheduler == "cluster" else scheduler
+    da.store(da.from_array(values, chunks=(1001, 1)), target, lock=False, scheduler=scheduler)
+    assert target.tolist() == values.tolist()
+    assert (tmp_path / "out").read_bytes() == native.asarray(values, dtype="uint2").tobytes()
+
+
+def test_writers_in_two_processes_lose_no_bits(cluster, tmp_path):
+    """Each writes every other element, over and over, and looks whether its last write held."""
+    target = native.memmap(tmp_path / "out", "uint4", (100_000, 2), mode="w+")
+
+    def lost_writes(mine, start):
+        time.sleep(max(0, start - time.time()))
+        lost = 0
+        for value in range(2000):
+            mine[...] = value % 16
+            lost += bool((mine != value % 16).any())
+        return lost
+
+    start = time.time() + 0.5
+    jobs = [
+        cluster.submit(lost_writes, target[:, column], start, workers=[worker], pure=False)
+        for column, worker in enumerate(cluster.nthreads())
+    ]
+    assert cluster.gather(jobs) == [0, 0]
+
+
+def test_only_dasks_pickle_of_a_writable_map_is_a_reference(path, monkeypatch):
+    from distributed.protocol.pickle import dumps
+
+    x = framed(path, "r+")
+    ordinary, dasks = pickle.dumps(x), dumps(x)
+    pickle.loads(ordinary)[...] = 1
+    assert x.min() < 0
+    pickle.loads(dasks)[...] = 1
+    assert x.min() == 1
+    monkeypatch.setattr(platform, "node", lambda: "elsewhere")
+    with pytest.raises(OSError, match="cannot be written from 'elsewhere'"):
+        pickle.loads(dasks)
+
+
+@given(cases(writable=True))
+def test_a_view_that_shares_a_byte_is_never_taken_to_fill_it(case):
+    bits = np.zeros(8 * len(case.buffer), bool)
+    bits[case.starts.reshape(-1, 1) + np.arange(case.array.dtype.bits)] = True
+    shares = (bits.reshape(-1, 8).sum(axis=1) % 8).any()
+    assert not (shares and fills_its_bytes(case.array._view))
