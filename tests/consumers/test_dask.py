@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from dask.base import tokenize
 from distributed import Client, LocalCluster
+from distributed.protocol.pickle import dumps
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -162,15 +163,55 @@ def test_store_where_blocks_meet_inside_a_byte(request, tmp_path, scheduler):
     assert (tmp_path / "out").read_bytes() == native.asarray(values, dtype="uint2").tobytes()
 
 
-def test_writers_in_two_processes_lose_no_bits(cluster, tmp_path):
+@pytest.mark.parametrize("scheduler", ["processes", "cluster"])
+@pytest.mark.parametrize("mode", ["memory", "c", "r"])
+def test_a_store_that_cannot_reach_its_target_is_refused(request, path, scheduler, mode):
+    target = framed(path).copy() if mode == "memory" else framed(path, mode)
+    scheduler = request.getfixturevalue("cluster") if scheduler == "cluster" else scheduler
+    with pytest.raises(ValueError, match="read-only" if mode == "r" else "writes would be lost"):
+        da.store(da.ones(target.shape), target, lock=False, scheduler=scheduler)
+
+
+def test_a_task_may_write_to_the_copy_that_it_is_sent(cluster):
+    def marked(x):
+        x[0] = 3
+        return x
+
+    result = cluster.submit(marked, native.zeros(3, "uint2")).result()
+    result[1] = 2
+    assert result.tolist() == [3, 2, 0]
+
+
+def test_a_read_only_map_is_sent_as_its_path(path):
+    assert len(dumps(framed(path))) < 1000
+    assert pickle.loads(dumps(framed(path))).tolist() == framed(path).tolist()
+
+
+def test_targets_that_start_out_equal_are_all_written():
+    source, targets = da.ones(9, chunks=2), [native.zeros(9, "uint2") for _ in range(2)]
+    assert tokenize(targets[0]) == tokenize(targets[1])
+    dask.compute(da.store([source, source], targets, compute=False), scheduler="threads")
+    assert [target.tolist() for target in targets] == [[1] * 9] * 2
+
+
+@pytest.mark.parametrize("dtype", ["uint2", "float32"])
+def test_an_operator_between_a_lazy_array_and_a_native_one_is_lazy(dtype):
+    x, tens = native.asarray([1, 2, 3], dtype=dtype), da.full(3, 10.0)
+    results = [tens - x, x - tens, tens > x]
+    assert all(isinstance(result, da.Array) for result in results)
+    assert [r.compute().tolist() for r in results] == [[9, 8, 7], [-9, -8, -7], [True] * 3]
+
+
+@pytest.mark.parametrize("key", [..., np.arange(100_000)], ids=["slice", "indices"])
+def test_writers_in_two_processes_lose_no_bits(cluster, tmp_path, key):
     """Each writes every other element, over and over, and looks whether its last write held."""
     target = native.memmap(tmp_path / "out", "uint4", (100_000, 2), mode="w+")
 
     def lost_writes(mine, start):
         time.sleep(max(0, start - time.time()))
         lost = 0
-        for value in range(2000):
-            mine[...] = value % 16
+        for value in range(2000 if key is ... else 300):
+            mine[key] = value % 16
             lost += bool((mine != value % 16).any())
         return lost
 
@@ -183,8 +224,6 @@ def test_writers_in_two_processes_lose_no_bits(cluster, tmp_path):
 
 
 def test_only_dasks_pickle_of_a_writable_map_is_a_reference(path, monkeypatch):
-    from distributed.protocol.pickle import dumps
-
     x = framed(path, "r+")
     ordinary, dasks = pickle.dumps(x), dumps(x)
     pickle.loads(ordinary)[...] = 1
@@ -202,3 +241,10 @@ def test_a_view_that_shares_a_byte_is_never_taken_to_fill_it(case):
     bits[case.starts.reshape(-1, 1) + np.arange(case.array.dtype.bits)] = True
     shares = (bits.reshape(-1, 8).sum(axis=1) % 8).any()
     assert not (shares and fills_its_bytes(case.array._view))
+
+
+def test_an_operator_in_place_computes_its_lazy_operand():
+    x = native.ones((2, 2), "int4")
+    x += da.ones(2, dtype=np.int8)
+    x @= da.ones((2, 2), dtype=np.int8)
+    assert (x.dtype, x.tolist()) == ("int4", [[4, 4], [4, 4]])

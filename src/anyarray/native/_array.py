@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
+from collections.abc import Callable
 from typing import Any, Literal, Self, SupportsIndex
 
 import numpy as np
@@ -16,7 +17,7 @@ from anyarray._contract.dtypes import DType
 from anyarray._contract.wording import show
 from anyarray._ops.base.core import Operand, Order, spread
 from anyarray._ops.base.methods import Axis, Casting, Integers, Mode
-from anyarray.native import _blocks, _files, _indexing, _printing
+from anyarray.native import _dask_calls, _files, _indexing, _printing
 from anyarray.native._casting import can_cast
 from anyarray.native._exports import Exports
 from anyarray.native._file_parts import FilePart
@@ -66,6 +67,7 @@ class NativeArray(InPlace, Exports):
             return self._of(_indexing.get(self._view, self._key(key)))
 
     def __setitem__(self, key: Any, values: Operand, /) -> None:
+        _dask_calls.require_original(self._view)
         with self._computing():
             # NumPy checks the range of its own integer scalars too.
             values = values.item() if isinstance(values, np.integer) else values
@@ -268,11 +270,16 @@ class NativeArray(InPlace, Exports):
             owner.flush()
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if not _dask_calls.is_dask_pickling():
+            return self._by_value()
+        if part := FilePart.of(self._view):
+            return _mapped_again, (part, "r" if self.readonly else "r+")
+        return _sent_by_dask, self._by_value()
+
+    def _by_value(self) -> tuple[Any, ...]:
         # Only public names, as they are the ones that stay.
         from anyarray.native._creation import asarray, frombuffer
 
-        if not self.readonly and _blocks.is_dask_pickling() and (part := FilePart.of(self._view)):
-            return _map_for_writing, (part,)
         if self.device != "cpu":
             return functools.partial(asarray, device=str(self.device)), (self.to_device("cpu"),)
         if self.conjugated:
@@ -280,7 +287,7 @@ class NativeArray(InPlace, Exports):
         return frombuffer, (bytearray(self.tobytes()), self.dtype, self.shape)
 
     def __dask_tokenize__(self) -> str:
-        return _blocks.fingerprint(self._view)
+        return _dask_calls.token(self._view)
 
     # Text
 
@@ -294,5 +301,11 @@ class NativeArray(InPlace, Exports):
         return format(self._on_host(), spec) if not self.shape else super().__format__(spec)
 
 
-def _map_for_writing(part: FilePart) -> NativeArray:
-    return NativeArray._of(part.map("r+"))
+def _mapped_again(part: FilePart, mode: Literal["r", "r+"]) -> NativeArray:
+    return NativeArray._of(part.map(mode))
+
+
+def _sent_by_dask(rebuild: Callable[..., NativeArray], arguments: tuple[Any, ...]) -> NativeArray:
+    array = rebuild(*arguments)
+    _dask_calls.sent_copies.add(array._view.memory)
+    return array

@@ -4,7 +4,6 @@ import hashlib
 import itertools
 import math
 import os
-import sys
 from collections.abc import Iterator
 
 from anyarray.native._file_parts import FilePart
@@ -56,18 +55,3 @@ def fingerprint(view: View) -> str:
             digest.update(chunk.data)
         digest.update(repr(view.distinct().shape).encode())
     return digest.hexdigest()[:32]
-
-
-def is_dask_pickling() -> bool:
-    """Whether it is Dask that asks the calling `__reduce__` for a pickle.
-
-    Dask pickles the target of `store` like any argument, and has no hook to tell one by. A copy
-    would take the writes, and they would be lost without a word.
-    """
-    frame = sys._getframe(1).f_back
-    while frame is not None:
-        package = frame.f_globals.get("__name__", "").partition(".")[0]
-        if package not in ("cloudpickle", "pickle"):
-            return package in ("dask", "distributed")
-        frame = frame.f_back
-    return False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -128,10 +128,14 @@ class NativeCore(ArrayBase):
     def _binary(self, ufunc: np.ufunc, other: Operand, *, reflected: bool = False) -> Self:
         mine = self._plain()
         theirs = other._plain() if isinstance(other, NativeCore) else other
-        if mine is None or type(theirs) not in (np.ndarray, int, float):
-            return super()._binary(ufunc, other, reflected=reflected)
         operate = OPERATORS[ufunc]
-        return self._of_plain(operate(theirs, mine) if reflected else operate(mine, theirs))
+        if mine is not None and type(theirs) in (np.ndarray, int, float):
+            return self._of_plain(operate(theirs, mine) if reflected else operate(mine, theirs))
+        # Dask leaves its operators to any array that it does not know, but must stay lazy.
+        backend = backend_of(other)
+        if backend is not None and (lazy := backend.defer(self)) is not NotImplemented:
+            return cast("Self", operate(other, lazy) if reflected else operate(lazy, other))
+        return super()._binary(ufunc, other, reflected=reflected)
 
     def _wrap_moved(self, values: Any) -> Self:
         view = self._view

@@ -4,6 +4,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
+from anyarray._ops.base import ArrayBase
 from anyarray._ops.base.core import Operand
 from anyarray._ops.base.methods import Axis, SortKind
 from anyarray.native._core import NativeCore
@@ -44,7 +45,9 @@ class InPlace(NativeCore):
         return self
 
     def __imatmul__(self, other: Operand, /) -> Self:
-        return self._deliver((self @ other).unwrap(), self, self.wrap)
+        # The base class computes with a lazy operand, where `@` would give a lazy result.
+        product = ArrayBase._binary(self, np.matmul, other)
+        return self._deliver(product.unwrap(), self, self.wrap)
 
     def __iadd__(self, other: Operand, /) -> Self:
         return self._update(np.add, other)

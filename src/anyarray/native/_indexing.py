@@ -11,7 +11,7 @@ import numpy as np
 from anyarray._contract.wording import show
 from anyarray.native._convert import as_words, store, unpack
 from anyarray.native._layout import read_shape
-from anyarray.native._shared_bytes import turn_to_write
+from anyarray.native._shared_bytes import turn_to_scatter, turn_to_write
 from anyarray.native._transfer import assign, duplicate, require_writable
 from anyarray.native._view import View, allocate, dense_strides, view_of
 
@@ -46,7 +46,8 @@ def put(view: View, key: Key, values: View) -> None:
     selection = _select(view, key)
     staged = selection.allocate()
     assign(staged, values)
-    selection.scatter(staged)
+    with turn_to_scatter(view):
+        selection.scatter(staged)
 
 
 def update(view: View, key: Key, apply: Callable[[Any, Key], object]) -> None:

@@ -19,11 +19,15 @@ if sys.platform != "win32":
     )
 
 
+def _has_whole_bytes(view: View) -> bool:
+    return not any(bits % 8 for bits in (view.dtype.bits, view.offset, *view.strides))
+
+
 def fills_its_bytes(view: View) -> bool:
     """Whether every byte that the view reaches into is the view's alone."""
-    run = view.dtype.bits
-    if run % 8 == 0 and view.offset % 8 == 0 and not any(stride % 8 for stride in view.strides):
+    if _has_whole_bytes(view):
         return True
+    run = view.dtype.bits
     steps = sorted(
         (abs(stride), size) for size, stride in zip(view.shape, view.strides, strict=True)
     )
@@ -48,4 +52,10 @@ def _turn(view: View) -> Iterator[None]:
 def turn_to_write(view: View) -> contextlib.AbstractContextManager[None]:
     """Keep other threads, and other processes that map the same file, off the view's bytes."""
     is_alone = not view.space.on_host or fills_its_bytes(view)
+    return contextlib.nullcontext() if is_alone else _turn(view)
+
+
+def turn_to_scatter(view: View) -> contextlib.AbstractContextManager[None]:
+    """The same, for a write to only some of the view's elements."""
+    is_alone = not view.space.on_host or _has_whole_bytes(view)
     return contextlib.nullcontext() if is_alone else _turn(view)
