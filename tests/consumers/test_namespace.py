@@ -66,6 +66,27 @@ def test_arithmetic_is_numpys_on_the_unpacked_values(x):
         np.testing.assert_array_equal(np.asarray(ours), expected, expression, strict=True)
 
 
+def test_arithmetic_with_nothing_to_do_gives_a_fresh_array(x):
+    before = x.tolist()
+    for result in (
+        native.diff(x, n=0),
+        native.clip(x),
+        native.linalg.matrix_power(x, 1),
+        native.fft.fftn(x, axes=()),
+    ):
+        assert (result.dtype, result.tolist()) == (x.dtype.unpacked, before)
+        result[...] = 0
+        assert x.tolist() == before
+
+
+def test_corners_where_numpy_gives_no_array_or_wants_floats():
+    x = native.asarray([[2, 0], [0, 4]], dtype="int4")
+    assert native.linalg.matrix_rank(x[0]).tolist() == 1
+    assert native.flip(x[0, 0], axis=()).tolist() == 2
+    assert native.diff([1, 2], n=0).tolist() == [1, 2]
+    assert native.linalg.pinv(x).tolist() == [[0.5, 0], [0, 0.25]]
+
+
 def test_it_has_every_name_of_the_standard():
     for ours, model in (
         (native, array_api_strict),

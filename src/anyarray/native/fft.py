@@ -6,7 +6,7 @@ from typing import Literal, Protocol, TypeAlias
 from anyarray._contract.aliases import DTypeLike
 from anyarray.native._array import NativeArray
 from anyarray.native._creation import asarray
-from anyarray.native._standard.calling import Axes, Operand, compute, moved, named
+from anyarray.native._standard.calling import Axes, Operand, compute, moved, named, unchanged
 
 __all__ = [
     "fft",
@@ -64,7 +64,9 @@ def _along_axes(name: str) -> _AlongAxes:
         axes: Sequence[int] | None = None,
         norm: _Norm = "backward",
     ) -> NativeArray:
-        return compute(name, x, s=s, axes=axes, norm=norm)
+        result = compute(name, x, s=s, axes=axes, norm=norm)
+        transformed = next((given for given in (axes, s) if given is not None), result.shape)
+        return result if len(transformed) else unchanged(result)
 
     return named(name, function)
 

@@ -5,7 +5,14 @@ from typing import Literal, NamedTuple
 from anyarray._contract.aliases import DTypeLike
 from anyarray._ops.base.core import computable
 from anyarray.native._array import NativeArray
-from anyarray.native._standard.calling import Axes, Operand, compute, compute_several, native
+from anyarray.native._standard.calling import (
+    Axes,
+    Operand,
+    compute,
+    compute_several,
+    native,
+    unchanged,
+)
 from anyarray.native._standard.manipulation import matrix_transpose
 from anyarray.native._standard.products import matmul, tensordot, vecdot
 
@@ -121,7 +128,8 @@ def matrix_norm(
 
 def matrix_power(x: Operand, n: int, /) -> NativeArray:
     """The product of `n` copies."""
-    return compute("linalg.matrix_power", x, n)
+    result = compute("linalg.matrix_power", x, n)
+    return unchanged(result) if n == 1 else result
 
 
 def matrix_rank(x: Operand, /, *, rtol: Operand | None = None) -> NativeArray:
@@ -136,7 +144,9 @@ def outer(x1: Operand, x2: Operand, /) -> NativeArray:
 
 def pinv(x: Operand, /, *, rtol: Operand | None = None) -> NativeArray:
     """The pseudo-inverse."""
-    return compute("linalg.pinv", x, rtol=rtol)
+    x = native(x)
+    # NumPy takes the default tolerance from the dtype, before it turns integers into floats.
+    return compute("linalg.pinv", x if x.dtype.kind in "fc" else x.astype(float), rtol=rtol)
 
 
 def qr(x: Operand, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QR:

@@ -42,16 +42,20 @@ def compute(name: str, /, *operands: Any, **options: Any) -> NativeArray:
         elif type(operand) in _PASSED_AS_THEY_ARE:
             plain.append(operand)
         else:
-            result: NativeArray = compute_several(name, *operands, **options)
-            return result
+            return _compute_on_any(name, operands, options)
     return NativeArray._of_plain(HOST.standard(name)(*plain, **options))
+
+
+def _compute_on_any(name: str, operands: tuple[Any, ...], options: dict[str, Any]) -> NativeArray:
+    result = compute_several(name, *operands, **options)
+    if isinstance(result, NativeArray):
+        return result
+    return _model(operands).wrap(result)  # NumPy gives a few results as Python's numbers.
 
 
 def compute_several(name: str, /, *operands: Any, **options: Any) -> Any:
     """As `compute`, without its short cut. The function may give a tuple of arrays."""
-    like = next((x for x in operands if isinstance(x, NativeArray)), None)
-    if like is None:
-        like = asarray(next((x for x in operands if type(x) not in _PASSED_AS_THEY_ARE), 0))
+    like = _model(operands)
     call = Call(like)
     with like._computing():
         return call.run(
@@ -59,6 +63,20 @@ def compute_several(name: str, /, *operands: Any, **options: Any) -> Any:
             *map(call.argument, operands),
             **{key: call.argument(value) for key, value in options.items()},
         )
+
+
+def _model(operands: tuple[Any, ...]) -> NativeArray:
+    """An array on the device where the work is to be done."""
+    like = next((x for x in operands if isinstance(x, NativeArray)), None)
+    if like is None:
+        like = asarray(next((x for x in operands if type(x) not in _PASSED_AS_THEY_ARE), 0))
+    return like
+
+
+def unchanged(x: Operand) -> NativeArray:
+    """The result of arithmetic that has nothing to do, where NumPy would hand back `x` itself."""
+    x = native(x)
+    return x.astype(x.dtype.unpacked)
 
 
 def moved(name: str, x: Operand, /, *operands: Any, **options: Any) -> NativeArray:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from anyarray.native._array import NativeArray
-from anyarray.native._standard.calling import Operand, compute, named, native
+from anyarray.native._standard.calling import Operand, compute, named, native, unchanged
 
 Unary: TypeAlias = Callable[[Operand], NativeArray]
 Binary: TypeAlias = Callable[[Operand, Operand], NativeArray]
@@ -92,7 +92,7 @@ subtract: Binary = _binary("subtract")
 
 def clip(x: Operand, /, min: Operand | None = None, max: Operand | None = None) -> NativeArray:
     """Each element, brought within the bounds."""
-    return native(x).copy() if min is None and max is None else compute("clip", x, min, max)
+    return unchanged(x) if min is None and max is None else compute("clip", x, min, max)
 
 
 def conj(x: Operand, /) -> NativeArray:

@@ -43,7 +43,9 @@ def squeeze(x: Operand, /, axis: Axes) -> NativeArray:
 def flip(x: Operand, /, *, axis: Axes = None) -> NativeArray:
     """A view that runs backwards along these axes, or along all."""
     x = native(x)
-    return _viewed(np.flip, x, axis) if x.shape or axis is not None else x
+    if not x.shape and axis in (None, (), []):  # NumPy would read the element.
+        return x
+    return _viewed(np.flip, x, axis)
 
 
 def moveaxis(

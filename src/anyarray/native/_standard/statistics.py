@@ -7,7 +7,7 @@ import numpy as np
 from anyarray._contract.aliases import DTypeLike
 from anyarray._ops.base.core import computable
 from anyarray.native._array import NativeArray
-from anyarray.native._standard.calling import Axes, Operand, compute, named, native
+from anyarray.native._standard.calling import Axes, Operand, compute, named, native, unchanged
 
 # Beyond this many elements, the temporary arrays of NumPy's own reductions may not fit in memory.
 _ROOMY = 1 << 24
@@ -142,6 +142,8 @@ def diff(
     append: Operand | None = None,
 ) -> NativeArray:
     """The `n`-th difference between neighbours along an axis."""
+    if n == 0:
+        return unchanged(x)
     ends = {"prepend": prepend, "append": append}
     given = {name: end for name, end in ends.items() if end is not None}
     return compute("diff", x, axis=axis, n=n, **given)
