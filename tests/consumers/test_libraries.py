@@ -111,3 +111,11 @@ def test_float4_goes_to_pytorch_as_pairs_when_asked():
     assert anyarray.asarray(x, backend="torch").shape == (2, 4)
     with pytest.raises(ValueError, match=r"a byte holds 2 values.*\(2, 3\)"):
         anyarray.asarray(x[:, :3], backend="torch", dtype=PAIRS)
+
+
+def test_the_stride_of_an_axis_of_length_one_forces_no_copy_of_pairs():
+    column = torch.tensor(BYTES, dtype=torch.uint8).view(PAIRS)[:, ::2]
+    assert native.asarray(column, copy=False).tolist() == [[0.5, 1], [0, 1.5]]
+    row = native.frombuffer(bytearray(BYTES[0]), "float4_e2m1fn", (1, 2), bit_strides=(12, 4))
+    pairs = anyarray.asarray(row, backend="torch", dtype=PAIRS, copy=False)
+    assert pairs.view(torch.uint8).tolist() == [[0x21]]

@@ -19,8 +19,12 @@ def regrouped(x: Any, dtype: DType, permit_copy: Callable[[str], None]) -> Any:
             f"a byte holds {8 // x.dtype.bits} values of {x.dtype}, so the last axis must be a "
             f"multiple of that; got the shape {x.shape}"
         )
-    starts = x.bit_offset, *x.bit_strides[:-1]
-    if x.bit_strides[-1] != x.dtype.bits or any(bits % 8 for bits in starts):
+    # Nothing follows the stride of an axis of length 1.
+    *row_steps, step = (
+        bits * (size > 1) for size, bits in zip(x.shape, x.bit_strides, strict=True)
+    )
+    is_dense = x.shape[-1] <= 1 or step == x.dtype.bits
+    if not is_dense or any(bits % 8 for bits in (x.bit_offset, *row_steps)):
         permit_copy("the values of the last axis do not lie side by side in whole bytes")
         x = x.copy()
     return x.view(dtype)
