@@ -14,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 def test_all_lists_every_public_name():
     """Nothing is exported by accident, and nothing listed is missing."""
     public = {name for name in dir(anyarray) if not name.startswith("_")}
-    assert public - {"TYPE_CHECKING", "mypy", "native"} == set(anyarray.__all__)
+    assert public - {"TYPE_CHECKING", "mypy", "native", "testing"} == set(anyarray.__all__)
     assert all(hasattr(anyarray, name) for name in anyarray.__all__)
 
 

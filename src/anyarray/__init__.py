@@ -63,6 +63,7 @@ _HOMES = {
     "_ops.base": "ArrayBase",
     "_ops.convert": "asarray",
     "_ops.namespace": "backend_dtype namespace",
+    "_ops.scanning": "scan",
 }
 _LAZY = {name: module for module, names in _HOMES.items() for name in names.split()}
 
@@ -94,6 +95,7 @@ if TYPE_CHECKING:
     from anyarray._ops.base import ArrayBase
     from anyarray._ops.convert import asarray
     from anyarray._ops.namespace import backend_dtype, namespace
+    from anyarray._ops.scanning import scan
 else:
 
     def __getattr__(name: str) -> object:
@@ -174,5 +176,6 @@ __all__ = [
     "dtype",
     "namespace",
     "register_backend",
+    "scan",
     "unchecked",
 ]

@@ -11,6 +11,7 @@ import dask
 import dask.array as da
 import numpy as np
 import pytest
+import xarray as xr
 from dask.base import tokenize
 from distributed import Client, LocalCluster
 from distributed.protocol.pickle import dumps
@@ -248,3 +249,10 @@ def test_an_operator_in_place_computes_its_lazy_operand():
     x += da.ones(2, dtype=np.int8)
     x @= da.ones((2, 2), dtype=np.int8)
     assert (x.dtype, x.tolist()) == ("int4", [[4, 4], [4, 4]])
+
+
+def test_a_labelled_packed_array_goes_in_lazily(path):
+    source = framed(path, "r+")
+    x = anyarray.asarray(xr.DataArray(source), backend="dask")
+    source[...] = 1
+    assert (x.dtype, x.min().compute()) == (np.float32, 1)

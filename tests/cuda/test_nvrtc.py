@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from cupy_backends.cuda.libs import nvrtc
 
-from anyarray._kernels import cuda
+from anyarray._kernels import cuda, cuda_scan
 from anyarray._kernels.cu import program
 from anyarray._kernels.interface import Operand
 from tests.kernels.memory import parse
@@ -30,10 +30,10 @@ def works(kernel, to, source, *arguments, size=LONG):
     return found
 
 
-def compiled(work, architecture):
+def compiled(source, architecture):
     """The PTX and the machine code. CuPy adds `-ftz=true` to a kernel's own options."""
     options = [*program.OPTIONS, "-ftz=true", f"-arch={architecture}"]
-    handle = nvrtc.createProgram(program.source(work), "kernel.cu", [], [])
+    handle = nvrtc.createProgram(source, "kernel.cu", [], [])
     try:
         try:
             nvrtc.compileProgram(handle, options)
@@ -66,9 +66,20 @@ def test_every_kind_of_kernel_compiles(architecture):
     )
     assert set(callables) == set(re.findall(r"\b[A-Z][a-z]\w+", " ".join(found))) - {"Group"}
     for work in found:
-        ptx, machine_code = compiled(work, architecture)
+        ptx, machine_code = compiled(program.source(work), architecture)
         assert f".target {architecture}" in ptx
         assert machine_code.startswith(b"\x7fELF")
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_each_operator_and_each_type_of_scan_compiles(architecture):
+    scans = [(op, "uint64") for op in cuda_scan._OPS]
+    scans += [
+        ("multiply" if "complex" in dtype else "min", dtype) for dtype in cuda_scan._CPP_TYPES
+    ]
+    for op, dtype in scans:
+        ptx, _ = compiled(cuda_scan.source(op, dtype), architecture)
+        assert re.findall(r"\.entry (\w+)", ptx) == ["anyarray_fold_chunks", "anyarray_scan_chunks"]
 
 
 def accesses(ptx, instruction):
@@ -93,6 +104,6 @@ def accesses(ptx, instruction):
 def test_the_dense_path_moves_whole_vectors(architecture, job, loads, stores):
     """The wider side goes 16 bytes at a time, with no atomics, and a group stays in registers."""
     (work,) = works(*job)
-    ptx, _ = compiled(work, architecture)
+    ptx, _ = compiled(program.source(work), architecture)
     assert (accesses(ptx, "ld"), accesses(ptx, "st")) == (loads, stores)
     assert not re.search(r"\b(atom|red)\.|\.local", ptx)

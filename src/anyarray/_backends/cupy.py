@@ -12,7 +12,9 @@ from anyarray._contract.backend import Backend
 from anyarray._contract.device import Device
 from anyarray._contract.dtypes import DType
 from anyarray._contract.info import ArrayInfo
+from anyarray._kernels import cuda_scan
 from anyarray._kernels.availability import require_cuda
+from anyarray._kernels.scan import plan
 
 
 class CuPyBackend(Backend):
@@ -48,6 +50,14 @@ class CuPyBackend(Backend):
             moved = dense.copy()
             cupy.cuda.get_current_stream().synchronize()
             return moved.astype(own, copy=False)
+
+    def scan(self, x: cupy.ndarray, op: str, **options: Any) -> Any:
+        require_cuda()
+        with x.device:
+            if (job := plan(cupy, x, op, **options)) is None:
+                return NotImplemented
+            cuda_scan.run(job)
+            return job.dst.astype(x.dtype, copy=False)
 
     def own_dtype(self, dtype: DType) -> np.dtype[Any]:
         own = host_dtype(self.name, dtype)

@@ -78,7 +78,8 @@ class _HostBlocks:
         self.shape = describe(source).shape.concrete()
         self.ndim = len(self.shape)
         if backend_of(source) is None:  # Even an empty slice of it may start a computation.
-            self.meta = np.empty((0,) * self.ndim, source.dtype)
+            dtype = source.dtype.unpacked if isinstance(source.dtype, DType) else source.dtype
+            self.meta = np.empty((0,) * self.ndim, dtype)
         else:
             self.meta = self[(slice(0, 0),) * self.ndim]
         self.dtype = self.meta.dtype

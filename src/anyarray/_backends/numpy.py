@@ -9,6 +9,7 @@ from anyarray._contract.backend import Backend
 from anyarray._contract.device import CPU, Device
 from anyarray._contract.dtypes import DType
 from anyarray._contract.info import ArrayInfo
+from anyarray._kernels.scan import plan
 
 
 class NumPyBackend(Backend):
@@ -30,6 +31,16 @@ class NumPyBackend(Backend):
     def copy(self, x: Any, *, dtype: DType, device: Device | None) -> Any:
         require_host(self.name, device)
         return np.asanyarray(x).astype(self.own_dtype(dtype))
+
+    def scan(self, x: Any, op: str, **options: Any) -> Any:
+        try:
+            from anyarray._kernels.cpu import run_scan
+        except ImportError:  # There was no compiler.
+            return NotImplemented
+        if (job := plan(np, np.asarray(x), op, **options)) is None:
+            return NotImplemented
+        run_scan(job)
+        return job.dst.astype(x.dtype, copy=False)
 
     def own_dtype(self, dtype: DType) -> np.dtype[Any]:
         return host_dtype(self.name, dtype)

@@ -76,6 +76,13 @@ class Backend(ABC):
             raise BufferError(*error.args) from error
         return self.from_host(values, device=None, like=None)
 
+    def beside(self, x: Any, like: Any) -> Any:
+        """`x`, uncopied, in the queue or context of `like`, which is on the same device.
+
+        `NotImplemented` means that it has to be copied through the host.
+        """
+        return x
+
     def access(self, x: Any) -> Access:
         """What another library may do with the memory of `x`, which DLPack does not always say."""
         return "write"
@@ -98,10 +105,16 @@ class Backend(ABC):
         return self.from_host(values, device=device, like=x)
 
     def namespace(self, x: Any) -> Any:
-        """The Array API namespace for `x`."""
+        """The Array API namespace for `x`. Raises `TypeError` if the library has none."""
         import array_api_compat
 
-        return array_api_compat.array_namespace(x)
+        try:
+            return array_api_compat.array_namespace(x)
+        except TypeError as error:
+            raise TypeError(
+                f"the {self.name!r} backend has no Array API namespace; convert the array with "
+                "anyarray.asarray(x, backend='numpy')"
+            ) from error
 
     def own_dtype(self, dtype: DType) -> Any:
         """`dtype` in the library's terms. Raises `TypeError` if it has no such dtype."""
@@ -127,5 +140,11 @@ class Backend(ABC):
         return bool(a == b)
 
     def scan(self, x: Any, op: str, **options: Any) -> Any:
-        """A prefix scan by the library's own kernel, if it has one."""
+        """A prefix scan by the library's own kernel, or `NotImplemented` for the general one.
+
+        `op` is a name that suits the dtype. The options are `axis`, which is not negative;
+        `exclusive` and `reverse`; `identity`, a NumPy scalar if the scan is exclusive; and
+        `starts`, which is `None` or booleans beside `x`. Those have its rank and broadcast to it,
+        and in a library with no namespace they have its shape.
+        """
         return NotImplemented

@@ -10,6 +10,20 @@ def scatter(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) ->
 def reduce(
     shape: tuple[int, ...], dst: Operand, src: Operand, op: Literal["sum", "min", "max"]
 ) -> None: ...
+def scan(
+    op: str,
+    dtype: str,
+    shape: tuple[int, int, int],
+    dst: int,
+    src: int,
+    starts: int,
+    starts_per_lane: bool,
+    reverse: bool,
+    identity: bytes | None,
+    /,
+) -> None:
+    """The `Scan` of scan.h. The arrays are addresses, and 0 stands for no `starts`."""
+
 def paths() -> list[str]:
     """The names of the paths that this processor can run, slowest first."""
 

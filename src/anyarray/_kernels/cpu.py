@@ -6,6 +6,8 @@ processor can run is chosen on import.
 
 import os
 
+from anyarray._kernels.scan import Scan
+
 try:
     from anyarray._kernels._loops import (
         convert,
@@ -14,6 +16,7 @@ try:
         paths,
         quantize,
         reduce,
+        scan,
         scatter,
         translate,
         use_path,
@@ -34,6 +37,7 @@ __all__ = [
     "paths",
     "quantize",
     "reduce",
+    "run_scan",
     "scatter",
     "translate",
     "use_path",
@@ -42,6 +46,15 @@ __all__ = [
 
 _ENOUGH_TO_FILL_MEMORY_BANDWIDTH = 8
 _MOST_THREADS = 1024
+
+
+def run_scan(job: Scan) -> None:
+    """Fill `job.dst`."""
+    if job.dst.size:
+        addresses = [0 if x is None else x.ctypes.data for x in (job.dst, job.src, job.starts)]
+        dst, src, starts = addresses
+        per_lane = job.starts_per_lane
+        scan(job.op, job.dtype, job.shape, dst, src, starts, per_lane, job.reverse, job.identity)
 
 
 def _thread_limit() -> int:

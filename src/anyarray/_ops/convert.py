@@ -89,7 +89,14 @@ def asarray(
     if source is None or isinstance(obj, np.generic):
         obj = _from_python(obj, request) if is_python_data(obj) else _view_on_host(obj, request)
         source = backend_named("numpy")
-    return _within(obj, request) if source is target else _across(obj, source, request)
+    if source is not target:
+        return _across(obj, source, request)
+    if like is None or (near := target.beside(obj, like)) is obj:
+        return _within(obj, request)
+    if near is NotImplemented:
+        request.permit_copy("the array must move to the context of like=")
+        return _through_host(obj, source, request)
+    return _within(near, request)
 
 
 class _Request(NamedTuple):
@@ -163,7 +170,7 @@ def _defer_stranger(obj: object, request: _Request) -> Any:
         not request.copy
         and all(hasattr(type(obj), method) for method in ("__array__", "__getitem__"))
         and isinstance(obj, DuckTypedArray)
-        and isinstance(obj.dtype, np.dtype)
+        and isinstance(obj.dtype, np.dtype | DType)
         and DType(obj.dtype).kind != "V"
     ):
         return request.backend.defer(obj)

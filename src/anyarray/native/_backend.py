@@ -1,7 +1,7 @@
 """The adapter for the native array."""
 
 import functools
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from anyarray._contract.backend import Access, Backend, Split
 from anyarray._contract.device import Device
 from anyarray._contract.dtypes import DType
 from anyarray._contract.info import ArrayInfo
+from anyarray._ops.scanning import Operator, scan
 from anyarray.native import _blocks
 from anyarray.native._array import NativeArray
 from anyarray.native._file_parts import FilePart
@@ -65,6 +66,12 @@ class NativeBackend(Backend):
 
     def namespace(self, x: NativeArray) -> Any:
         return x.__array_namespace__()
+
+    def scan(self, x: NativeArray, op: str, **options: Any) -> NativeArray:
+        if options["starts"] is not None:
+            options["starts"] = options["starts"].unwrap()
+        with x._computing():
+            return x.wrap(scan(x.unwrap(), cast("Operator", op), **options))
 
     def own_dtype(self, dtype: DType) -> DType:
         if dtype.kind == "V":

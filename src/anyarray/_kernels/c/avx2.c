@@ -4,13 +4,6 @@
 #ifdef ANYARRAY_AVX2
 #include <immintrin.h>
 
-/* Only marked functions may use AVX2: the rest of the extension must run on any x86-64. */
-#if defined(__GNUC__) || defined(__clang__)
-#define AVX2 __attribute__((target("avx2")))
-#else
-#define AVX2
-#endif
-
 typedef __m256i Vector;
 
 AVX2 TEMPLATE Vector load(const uint8_t *p) { return _mm256_loadu_si256((const Vector *)p); }

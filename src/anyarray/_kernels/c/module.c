@@ -1,8 +1,10 @@
 /* `anyarray._kernels._loops`: turns Python arguments into a `Job`, and runs it without the GIL. */
 #define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
 #include <Python.h>
+#include <string.h>
 
-#include "paths.h"
+#include "scan.h"
 
 /* `cpu.py` sets both as it is imported. They are read and written under the GIL. */
 static const Path *path = &general_path;
@@ -199,6 +201,29 @@ KERNEL(reduce)
     return run(&job);
 }
 
+static PyObject *scan(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    const char *op, *dtype, *identity;
+    long long outer, length, inner;
+    unsigned long long dst, src, starts;
+    int starts_per_lane, reverse;
+    Py_ssize_t nbytes;
+    if (!PyArg_ParseTuple(args, "ss(LLL)KKKppz#", &op, &dtype, &outer, &length, &inner, &dst, &src,
+                          &starts, &starts_per_lane, &reverse, &identity, &nbytes))
+        return NULL;
+    ScanLoop *loop = find_scan(op, dtype, path);
+    double first[2]; /* aligned for any element, as a `bytes` object may not be */
+    if (!loop || nbytes > (Py_ssize_t)sizeof first)
+        return PyErr_Format(PyExc_ValueError, "there is no scan with '%s' for %s", op, dtype);
+    Scan job = {outer, length, inner, (void *)(uintptr_t)dst, (void *)(uintptr_t)src,
+                (uint8_t *)(uintptr_t)starts, starts_per_lane, reverse,
+                identity ? memcpy(first, identity, (size_t)nbytes) : NULL};
+    Py_BEGIN_ALLOW_THREADS
+    loop(&job);
+    Py_END_ALLOW_THREADS
+    Py_RETURN_NONE;
+}
+
 static PyObject *paths(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
 {
     PyObject *names = PyList_New(0);
@@ -241,6 +266,7 @@ static PyMethodDef methods[] = {
     FAST(gather),
     FAST(scatter),
     FAST(reduce),
+    {"scan", scan, METH_VARARGS, NULL},
     {"paths", paths, METH_NOARGS, NULL},
     {"current_path", current_path, METH_NOARGS, NULL},
     {"use_path", use_path, METH_O, NULL},

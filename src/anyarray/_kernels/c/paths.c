@@ -24,12 +24,12 @@ static unsigned saved_registers(void) { return (unsigned)_xgetbv(0); }
 /* The operating system must save the wide registers, too. */
 static bool has_avx2(void)
 {
-    enum { OSXSAVE = 1 << 27, AVX2 = 1 << 5, XMM_AND_YMM = 6 };
+    enum { OSXSAVE = 1 << 27, HAS_AVX2 = 1 << 5, XMM_AND_YMM = 6 };
     int leaves[4], basic[4], extended[4];
     identify(0, leaves);
     identify(1, basic);
     identify(7, extended);
-    return leaves[0] >= 7 && (extended[1] & AVX2) && (basic[2] & OSXSAVE) &&
+    return leaves[0] >= 7 && (extended[1] & HAS_AVX2) && (basic[2] & OSXSAVE) &&
            (saved_registers() & XMM_AND_YMM) == XMM_AND_YMM;
 }
 #endif

@@ -8,6 +8,13 @@
 #if (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC)
 #define ANYARRAY_AVX2
 #include <xmmintrin.h>
+
+/* Only marked functions may use AVX2: the rest of the extension must run on any x86-64. */
+#if defined(__GNUC__) || defined(__clang__)
+#define AVX2 __attribute__((target("avx2")))
+#else
+#define AVX2
+#endif
 #endif
 
 /* Where a row starts. Unlike a `Run` it travels in registers, which short rows depend on. */

@@ -28,14 +28,18 @@ def source(work: str) -> str:
 
     Headers are pasted in, not included, because CuPy's disk cache would not see them change.
     """
-    headers = "".join(_read(f"{header}.cuh") for header in _HEADERS)
-    return f"{headers}using Work = {work};\n#define NAME {_name(work)}\n{_read('kernel.cu')}"
+    headers = "".join(read_source(f"{header}.cuh") for header in _HEADERS)
+    return f"{headers}using Work = {work};\n#define NAME {_name(work)}\n{read_source('kernel.cu')}"
 
 
 def launch(work: str, fields: bytes, job: Job, items: int) -> None:
     """Queue `items` calls, at least one, of an instance of `work` that holds `fields`."""
-    blocks = min(-(-items // _BLOCK), _MOST_BLOCKS)
-    _kernel(work)((blocks,), (_BLOCK,), (_by_value(_pack(job, items)), _by_value(fields)))
+    _kernel(work)(*grid(items), (by_value(_pack(job, items)), by_value(fields)))
+
+
+def grid(items: int) -> tuple[tuple[int], tuple[int]]:
+    """The blocks to launch for so many items, and the threads in each."""
+    return (min(-(-items // _BLOCK), _MOST_BLOCKS),), (_BLOCK,)
 
 
 def words(*values: int) -> bytes:
@@ -54,7 +58,8 @@ def _name(work: str) -> str:
     return f"anyarray_{work.partition('<')[0].lower()}"
 
 
-def _read(name: str) -> str:
+def read_source(name: str) -> str:
+    """A file of this folder, marked so that the compiler's messages name it."""
     return f'#line 1 "{name}"\n{resources.files(__package__).joinpath(name).read_text("utf-8")}'
 
 
@@ -69,7 +74,7 @@ def _pack_side(side: Side) -> bytes:
     return words((side.bit - bit) // 8, bit, side.width, side.big, list(_KINDS).index(side.kind))
 
 
-def _by_value(fields: bytes) -> Any:
+def by_value(fields: bytes) -> Any:
     """CuPy passes a NumPy array of one element as a structure. Even an empty one has a byte."""
     fields = fields or b"\0"
     return np.frombuffer(fields, f"V{len(fields)}")

@@ -1,0 +1,110 @@
+"""`scan`, a prefix scan on any backend."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any, Literal, SupportsIndex, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from anyarray._contract.array import Array
+from anyarray._contract.backend import Backend
+from anyarray._contract.dtypes import DType
+from anyarray._contract.recognition import backend_of
+from anyarray._contract.wording import show
+from anyarray._ops.base import ArrayBase
+from anyarray._ops.convert import asarray
+from anyarray._ops.namespace import require_backend
+from anyarray._ops.scanning import arguments, operators
+from anyarray._ops.scanning.general import general_scan
+
+_Array = TypeVar("_Array", bound=Array)
+# Stubtest takes an alias of one `Literal` with several values for a mismatch, hence the union.
+Operator: TypeAlias = Literal["add", "multiply", "min", "max"] | Literal["and", "or", "xor"]
+
+
+def scan(
+    x: _Array,
+    op: Operator | Callable[[Any, Any], Any] = "add",
+    /,
+    *,
+    axis: SupportsIndex = -1,
+    starts: Any = None,
+    exclusive: bool = False,
+    reverse: bool = False,
+    identity: Any = None,
+) -> _Array:
+    """Each element, combined with all those before it along an axis.
+
+    The result has the backend, the device and the dtype of `x`, unpacked if that is packed.
+
+    Parameters
+    ----------
+    op
+        An operator's name, or an associative function `op(earlier, later)` of two arrays that have
+        the axes of `x`. It need not commute: `earlier` has the lower indices, in reverse too.
+    starts
+        Booleans that are true at the lowest index of each segment, which is scanned on its own.
+        There is one for each index of the axis, or they have the rank of `x` and broadcast to it.
+    exclusive
+        Leave each element out of its own result. A segment then begins with `identity`.
+    reverse
+        Combine each element with those after it.
+    identity
+        What `op` changes nothing by. An exclusive scan with a function needs it.
+
+    Examples
+    --------
+    >>> scan(np.array([1, 2, 3, 4]), starts=[True, False, True, False])
+    array([1, 3, 3, 7])
+    >>> scan(np.array([1, 2, 3, 4]), "multiply", exclusive=True, reverse=True)
+    array([24, 12,  4,  1])
+    """
+    options = {"starts": starts, "exclusive": exclusive, "reverse": reverse, "identity": identity}
+    if isinstance(x, ArrayBase) and backend_of(x) is None:
+        return x.wrap(scan(x.unwrap(), op, axis=axis, **options))
+    backend = require_backend(x, "the first argument of scan()")
+    info = backend.describe(x)
+    if info.dtype.kind == "V" or isinstance(x, np.ma.MaskedArray):
+        raise TypeError(f"scan() needs numbers or booleans with no mask; got {show(x)}")
+    axis = normalize_axis_index(operator.index(axis), info.ndim, "scan()")
+    if None in info.shape:
+        raise ValueError(f"scan() needs every size to be known; got {info}")
+    dtype = info.dtype
+    if dtype._twin is None or dtype.bits < 16 or dtype.endian == "big":
+        dtype = DType(dtype.unpacked)
+
+    if not callable(op):
+        operators.require_valid(op, dtype)
+    elif exclusive and identity is None:
+        raise TypeError("an exclusive scan with a function needs identity=, to begin each segment")
+    options["starts"] = None if starts is None else arguments.read_starts(starts, x, backend, axis)
+    if not exclusive:
+        options["identity"] = None
+    elif identity is None and not callable(op):
+        options["identity"] = operators.identity(op, dtype)
+    else:
+        options["identity"] = arguments.read_identity(identity, x, backend, dtype, axis)
+    result: _Array = _run(asarray(x, dtype=dtype), backend, op, axis, options)
+    return result
+
+
+def _run(x: Any, backend: Backend, op: Any, axis: int, options: dict[str, Any]) -> Any:
+    is_plain = options["identity"] is None or isinstance(options["identity"], np.generic)
+    if not callable(op) and is_plain:
+        result = backend.scan(x, op, axis=axis, **options)
+        if result is not NotImplemented:
+            return result
+    xp = arguments.namespace_of(x, backend)
+    if xp is None:
+        if options["starts"] is not None:
+            options["starts"] = backend.to_host(options["starts"])
+        return asarray(scan(backend.to_host(x), op, axis=axis, **options), like=x)
+    if options["identity"] is not None:
+        options["identity"] = asarray(options["identity"], like=x, dtype=backend.describe(x).dtype)
+    if callable(op):
+        return general_scan(xp, x, arguments.guarded(op, backend), axis=axis, **options)
+    function = operators.function(op, backend.describe(x).dtype, xp)
+    return general_scan(xp, x, function, axis=axis, **options)

@@ -1,0 +1,203 @@
+"""`BackendSuite`. It uses nothing but the public API, as an adapter does."""
+
+from collections.abc import Callable, Collection
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+import pytest
+from numpy.typing import NDArray
+
+import anyarray
+from anyarray import Array, Dims, DTypeError, Floating, ShapeError, checked, describe
+from anyarray.testing._reference import OPERATORS, sample, scan_by_loop
+
+_FEATURES = {"namespace", "sharing", "slicing"}
+_DTYPES = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+_DTYPES += ["bool", "float16", "float32", "float64", "complex64", "complex128"]
+_LAYOUTS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
+    "transposed": lambda x: x.T,
+    "stepped": lambda x: x[::2, 1::2],
+    "reversed": lambda x: x[::-1],
+    "repeated": lambda x: np.broadcast_to(x[0], x.shape),
+}
+
+
+class BackendSuite:
+    """What every backend must do. Name yours in a subclass whose name starts with `Test`.
+
+    Examples
+    --------
+    >>> class TestMine(BackendSuite):
+    ...     backend = "mine"
+    ...     lacks = {"sharing", "float16"}
+    """
+
+    backend: ClassVar[str]
+    """The backend's name."""
+
+    lacks: ClassVar[Collection[str]] = ()
+    """What it cannot do, and must then refuse clearly.
+
+    `namespace`: it has no Array API namespace. `sharing`: it cannot view a NumPy array's memory.
+    `slicing`: its arrays take no slices. Any dtype's name but `bool`, `int32` and `float32`.
+    """
+
+    def example(self) -> Any:
+        """Any array made by the library itself. Override this if its name alone cannot make one."""
+        return anyarray.asarray(sample((2,)), backend=self.backend)
+
+    def _make(self, values: NDArray[Any], **options: Any) -> Any:
+        return anyarray.asarray(values, like=self.example(), **options)
+
+    def _assert_holds(self, x: Any, expected: NDArray[Any]) -> None:
+        info = describe(x)
+        assert info.backend == self.backend
+        assert info.shape == expected.shape
+        assert info.dtype == expected.dtype
+        values = anyarray.asarray(x, backend="numpy")
+        np.testing.assert_array_equal(values, expected, strict=True)
+
+    def test_declarations(self) -> None:
+        """The name is a backend's, and all that is lacking is something that may be."""
+        assert describe(self.example()).backend == self.backend
+        assert set(self.lacks) <= _FEATURES | set(_DTYPES) - {"bool", "int32", "float32"}
+
+    def test_recognition(self) -> None:
+        """Its arrays are `Array`s, and their class is not."""
+        x = self.example()
+        assert isinstance(x, Array)
+        assert isinstance(x, anyarray.ArrayLike)
+        assert not isinstance(type(x), Array)
+
+    @pytest.mark.parametrize("shape", [(), (1,), (5,), (0, 3), (2, 3), (3, 1, 4)], ids=str)
+    def test_describe(self, shape: tuple[int, ...]) -> None:
+        """It gives the shape and the dtype, and the values come back."""
+        self._assert_holds(self._make(sample(shape)), sample(shape))
+
+    @pytest.mark.parametrize("dtype", _DTYPES)
+    def test_dtypes(self, dtype: str) -> None:
+        """Each dtype is kept exactly, or is refused if it is declared to be lacking."""
+        values = sample((2, 3), dtype)
+        if dtype in self.lacks:
+            with pytest.raises(TypeError):
+                anyarray.backend_dtype(dtype, like=self.example())
+            with pytest.raises(ValueError, match="dtype"):
+                self._make(values, dtype=dtype)
+        else:
+            self._assert_holds(self._make(values), values)
+            assert anyarray.dtype(anyarray.backend_dtype(dtype, like=self.example())) == dtype
+
+    def test_conversion_of_dtypes(self) -> None:
+        """`dtype=` converts on the way in, and within the library."""
+        values = sample((2, 3), "int32")
+        self._assert_holds(self._make(values, dtype="float32"), values.astype("float32"))
+        converted = anyarray.asarray(self._make(values), dtype="float32")
+        self._assert_holds(converted, values.astype("float32"))
+
+    @pytest.mark.parametrize("layout", _LAYOUTS)
+    def test_strides_on_the_way_in(self, layout: str) -> None:
+        """A NumPy array arrives with its values in order, whatever its strides."""
+        values = _LAYOUTS[layout](sample((4, 6)))
+        self._assert_holds(self._make(values), values)
+
+    @pytest.mark.parametrize("key", [np.s_[1:, :], np.s_[:, 1:3], np.s_[::2, 1::2]], ids=str)
+    def test_strides_on_the_way_out(self, key: tuple[slice, slice]) -> None:
+        """So does a slice of one of the library's own."""
+        values = sample((4, 6))
+        if "slicing" in self.lacks:
+            with pytest.raises(TypeError):
+                self._make(values)[key]
+        else:
+            self._assert_holds(self._make(values)[key], values[key])
+
+    def test_sharing(self) -> None:
+        """`copy=False` shares, so that a write shows through; or else it raises."""
+        values = sample((4, 16))
+        if "sharing" in self.lacks:
+            with pytest.raises(ValueError, match="copy=False"):
+                self._make(values, copy=False)
+            return
+        x = self._make(values, copy=False)
+        values += 1
+        self._assert_holds(x, values)
+        if "slicing" not in self.lacks:  # The library itself must see it, not only its adapter.
+            self._assert_holds(x[1:, :], values[1:, :])
+
+    def test_copies(self) -> None:
+        """`copy=True` shares nothing: on the way in, within the library, and on the way out."""
+        values, original = sample((4, 16)), sample((4, 16))
+        x = self._make(values)
+        copies = [self._make(values, copy=True), anyarray.asarray(x, backend="numpy", copy=True)]
+        if describe(x).device is not None:  # The copy of a lazy array reads the same source.
+            copies.append(anyarray.asarray(x, copy=True))
+            assert copies[-1] is not x
+        values += 1
+        for copy in copies:
+            np.testing.assert_array_equal(anyarray.asarray(copy, backend="numpy"), original)
+        assert anyarray.asarray(x, copy=False) is x
+
+    def test_devices(self) -> None:
+        """An array goes to the device that is asked for, and an unknown device is refused."""
+        values, device = sample((3,)), describe(self.example()).device
+        assert describe(self._make(values)).device == device
+        assert describe(self._make(values, device=device)).device == device
+        with pytest.raises(ValueError, match="nowhere"):
+            self._make(values, device="nowhere")
+
+    def test_namespace(self) -> None:
+        """It is one in which its arrays can be computed with."""
+        values = sample((2, 3))
+        x = self._make(values)
+        if "namespace" in self.lacks:
+            with pytest.raises(TypeError, match="namespace"):
+                anyarray.namespace(x)
+        else:
+            xp = anyarray.namespace(x)
+            self._assert_holds(xp.sum(xp.multiply(x, x), axis=0), (values * values).sum(axis=0))
+
+    def test_checked(self) -> None:
+        """`@checked` sees its dtypes and axes, on the first call and on later ones."""
+
+        @checked
+        def apply(
+            matrix: Annotated[Array, Floating, Dims("m n")], vector: Annotated[Array, Dims("n")]
+        ) -> None:
+            """Take what can be multiplied."""
+
+        matrix = self._make(sample((2, 3)))
+        for _ in range(3):
+            apply(matrix, self._make(sample((3,))))
+            with pytest.raises(ShapeError, match="set n = 3"):
+                apply(matrix, self._make(sample((2,))))
+            with pytest.raises(DTypeError, match="int32"):
+                apply(self._make(sample((2, 3), "int32")), self._make(sample((3,))))
+
+    @pytest.mark.parametrize("op", OPERATORS)
+    @pytest.mark.parametrize("reverse", [False, True], ids=["forwards", "backwards"])
+    def test_scan(self, op: Any, reverse: bool) -> None:
+        """Each operator gives what a loop gives, whole and in segments."""
+        values, starts = sample((3, 5), "int32") % 7, sample((3, 5), "int32") % 3 == 0
+        for axis, flags, identity in ((0, None, None), (1, starts, None), (1, starts[:1], 9)):
+            result = anyarray.scan(
+                self._make(values),
+                op,
+                axis=axis,
+                starts=None if flags is None else self._make(flags),
+                exclusive=identity is not None,
+                reverse=reverse,
+                identity=identity,
+            )
+            expected = scan_by_loop(
+                values, OPERATORS[op], axis=axis, starts=flags, reverse=reverse, identity=identity
+            )
+            self._assert_holds(result, expected)
+
+    def test_scan_keeps_a_nan_in_its_segment(self) -> None:
+        """It spreads to the end of that, and no further."""
+        x, starts = (
+            self._make(np.array([1, np.nan, 3, 4, 5], np.float32)),
+            [True, False, False, True, False],
+        )
+        expected = np.array([1, np.nan, np.nan, 4, 9], np.float32)
+        self._assert_holds(anyarray.scan(x, starts=starts), expected)
+        self._assert_holds(anyarray.scan(x, "max", starts=starts), np.minimum(expected, 5))
