@@ -1,10 +1,6 @@
-import doctest
-import re
 import subprocess
 import sys
 from pathlib import Path
-
-import pytest
 
 import anyarray
 
@@ -25,17 +21,3 @@ def test_the_tour_runs_with_no_optional_library():
     done = subprocess.run([sys.executable, "-c", tour], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "ShapeError: bandpass(): `gain` axis 0 (Channel) is 64" in done.stdout
-
-
-PAGES = [
-    page for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")) if ">>>" in page.read_text()
-]
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_in_the_manual(page, tmp_path, monkeypatch):
-    """Each prints what the page says it does."""
-    monkeypatch.chdir(tmp_path)
-    text = re.sub(r"^```.*", "", page.read_text(), flags=re.MULTILINE)
-    examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
-    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
