@@ -1,18 +1,20 @@
-"""The host libraries, reached through their own APIs so that they can be the oracle for ours."""
+"""The host libraries, reached through their own APIs so that they can be the oracle for ours.
+
+Each is imported on first use, since the core tests run where none is installed.
+"""
 
 import subprocess
 import sys
 import textwrap
+from importlib import import_module
 
-import array_api_strict
-import dask.array as da
-import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
-import torch
 
 
 def _to_torch(values):
+    import torch
+
     if values.dtype == ml_dtypes.bfloat16:
         return torch.tensor(values.astype("float32")).bfloat16()
     return torch.tensor(values.copy())
@@ -21,9 +23,9 @@ def _to_torch(values):
 MAKERS = {
     "numpy": np.array,
     "torch": _to_torch,
-    "jax": jnp.array,
-    "dask": da.from_array,
-    "array_api": lambda values: array_api_strict.asarray(values.copy()),
+    "jax": lambda values: import_module("jax.numpy").array(values),
+    "dask": lambda values: import_module("dask.array").from_array(values),
+    "array_api": lambda values: import_module("array_api_strict").asarray(values.copy()),
 }
 HOST_BACKENDS = list(MAKERS)
 
@@ -35,7 +37,7 @@ def make(backend, values):
 
 def values_of(x):
     """An ndarray of `x`'s values, which shares its memory where the library allows."""
-    if isinstance(x, torch.Tensor):
+    if (torch := sys.modules.get("torch")) and isinstance(x, torch.Tensor):
         if x.dtype == torch.bfloat16:
             return x.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
         return x.numpy()

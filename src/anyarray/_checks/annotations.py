@@ -17,6 +17,7 @@ from typing import Annotated, Any, ForwardRef, NamedTuple, NewType, TypeVar, get
 
 from anyarray._checks import generics
 from anyarray._checks.array_annotations import is_marker, read_annotated, read_array
+from anyarray._checks.deferred import annotations_of, evaluated
 from anyarray._checks.dims import Dims
 from anyarray._checks.errors import AnnotationError
 from anyarray._checks.generics import UNIONS, Arguments, is_standard
@@ -50,7 +51,7 @@ class Reader(NamedTuple):
     def read(self, annotation: Any) -> Spec:
         """What `annotation` demands of arrays."""
         try:
-            return self._read(annotation)
+            return self._read(evaluated(annotation))
         except NameError as error:
             return Unresolved(error.name or str(annotation))
 
@@ -64,11 +65,9 @@ class Reader(NamedTuple):
     def read_arguments(self, annotation: Any) -> tuple[Any, list[Spec]]:
         """The class of a generic, such as `Iterator[...]`, and what its arguments demand."""
         try:
-            while isinstance(annotation, str) and (value := self.resolve(annotation)) != annotation:
-                annotation = value
+            annotation = generics.unalias(self._unquoted(annotation))
         except Exception:
             return None, [self.read(annotation)]
-        annotation = generics.unalias(annotation)
         if get_origin(annotation) is Annotated:
             return self.read_arguments(get_args(annotation)[0])
         return get_origin(annotation), [self.read(arg) for arg in get_args(annotation)]
@@ -154,15 +153,18 @@ class Reader(NamedTuple):
             return True
         return not isinstance(self.read(value), Other)
 
-    def _starred(self, annotation: Any) -> Any:
-        if isinstance(annotation, ForwardRef):
+    def _unquoted(self, annotation: Any) -> Any:
+        if isinstance(annotation := evaluated(annotation), ForwardRef):
             annotation = annotation.__forward_arg__
+        while isinstance(annotation, str) and (value := self.resolve(annotation)) != annotation:
+            annotation = value
+        return annotation
+
+    def _starred(self, annotation: Any) -> Any:
         try:
-            while isinstance(annotation, str) and (value := self.resolve(annotation)) != annotation:
-                annotation = value
+            return generics.unpacked(self._unquoted(annotation))
         except Exception:  # `read` comes next, and says what is wrong.
             return None
-        return generics.unpacked(annotation)
 
     def _within_class(self, spec: Spec, cls: Any) -> Spec:
         """Add the demands of what stands for the class, such as a TypeVar's bound."""
@@ -189,7 +191,7 @@ class Reader(NamedTuple):
         arguments = generics.arguments_of(annotation, getattr(cls, "__parameters__", ()))
         # A subclass of a NamedTuple adds no fields.
         owner = next((base for base in cls.__mro__ if "_fields" in vars(base)), cls)
-        reader, hints = self._inside(owner, arguments), owner.__annotations__
+        reader, hints = self._inside(owner, arguments), annotations_of(owner)
         fields = {
             name: reader.read(generics.substitute(hint, arguments)) for name, hint in hints.items()
         }

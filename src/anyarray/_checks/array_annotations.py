@@ -17,6 +17,7 @@ from typing import (
 
 import numpy as np
 
+from anyarray._checks.deferred import evaluated
 from anyarray._checks.dims import Dims, parse_dims
 from anyarray._checks.errors import AnnotationError
 from anyarray._checks.generics import is_standard, limits, members, unalias, unpacked
@@ -55,7 +56,7 @@ def read_array(annotation: Any, resolve: Resolver) -> ArraySpec | None:
 
 def read_annotated(annotation: Any, resolve: Resolver) -> Spec | None:
     """The spec of `Annotated[cls, dtype, Dims(...)]`; `None` if it has neither."""
-    cls, *metadata = get_args(annotation)
+    cls, *metadata = map(evaluated, get_args(annotation))
     shapes = [parse_dims(item.text) for item in metadata if isinstance(item, Dims)]
     dtypes = [found for item in metadata if (found := _read_dtype(item, bool(shapes), resolve))]
     if not (shapes or dtypes):
@@ -169,13 +170,13 @@ def _read_axes(entry: Any) -> Iterator[Axis | Run]:
         yield Axis()
     elif isinstance(entry, TypeVar | NewType):
         yield Axis(name=entry.__name__)
-    elif get_origin(entry) is Literal and _is_one_size(get_args(entry)):
-        yield Axis(formula=get_args(entry)[0])
+    elif get_origin(entry) is Literal and _is_one_size(sizes := [*map(evaluated, get_args(entry))]):
+        yield Axis(formula=sizes[0])
     else:
         raise AnnotationError(f"{show(entry)} is not an axis; {_axis_remedy(entry)}")
 
 
-def _is_one_size(values: tuple[Any, ...]) -> bool:
+def _is_one_size(values: list[Any]) -> bool:
     return len(values) == 1 and type(values[0]) is int and values[0] >= 0
 
 

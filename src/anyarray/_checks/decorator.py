@@ -2,10 +2,10 @@
 
 import dataclasses
 import functools
-import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
+from anyarray._checks.deferred import signature_of
 from anyarray._checks.signature import dataclass_reader, function_reader
 from anyarray._checks.switches import is_disabled
 from anyarray._checks.wrapper import Target, is_wrapper, wrap
@@ -58,7 +58,7 @@ def _decorate(target: Any, same_device: bool) -> Any:
         raise TypeError(f"@checked goes on a function, a method or a dataclass; got {show(target)}")
     if is_wrapper(target) and not same_device:
         return target
-    declared = inspect.signature(target)
+    declared = signature_of(target)
     return wrap(Target(target, declared), function_reader(target, declared), same_device)
 
 
@@ -68,7 +68,7 @@ def _decorate_dataclass(cls: Any, same_device: bool) -> Any:
             f"@checked goes on a function, a method or a dataclass; got {show(cls)}. "
             "Put it above @dataclass, or on each method."
         )
-    declared = inspect.signature(cls.__init__)
+    declared = signature_of(cls.__init__)
     fields = tuple(field.name for field in dataclasses.fields(cls))
     target = Target(cls.__init__, declared, fields)
     if (wrapper := wrap(target, dataclass_reader(cls, declared), same_device)) is not cls.__init__:

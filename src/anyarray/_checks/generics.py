@@ -4,6 +4,7 @@ import types
 import typing
 from typing import Any, TypeAlias, TypeVar, TypeVarTuple, get_args, get_origin
 
+from anyarray._checks.deferred import evaluated
 from anyarray._checks.errors import AnnotationError
 
 UNIONS = (typing.Union, types.UnionType)
@@ -44,7 +45,8 @@ def alias_of(annotation: Any) -> Any:
 
 
 def unalias(annotation: Any) -> Any:
-    """What a `TypeAliasType` stands for. Anything else stands for itself."""
+    """What a `TypeAliasType` or a deferred part stands for. Anything else stands for itself."""
+    annotation = evaluated(annotation)
     while (alias := alias_of(annotation)) is not None and unpacked(annotation) is None:
         annotation = substitute(alias.__value__, arguments_of(annotation, alias.__type_params__))
     return annotation

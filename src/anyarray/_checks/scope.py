@@ -29,7 +29,10 @@ def resolver_for(function: Callable[..., Any], annotations: list[Any]) -> Resolv
     frame: Any = sys._getframe()
     while frame is not None:
         if frame.f_globals is module and qualname.startswith(f"{frame.f_code.co_qualname}."):
-            names = {name: frame.f_locals[name] for name in wanted & set(frame.f_locals)} | names
+            local = dict(frame.f_locals)
+            # Those of a generic class are not among the locals of its body.
+            local = {param.__name__: param for param in local.get("__type_params__", ())} | local
+            names = {name: local[name] for name in wanted & set(local)} | names
         frame = frame.f_back
     return lambda text: _evaluate(text, module, names)
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from anyarray._checks.annotations import Reader
 from anyarray._checks.callables import is_generator, may_generate, short_name
+from anyarray._checks.deferred import annotations_of
 from anyarray._checks.determinacy import require_determined
 from anyarray._checks.errors import AnnotationError
 from anyarray._checks.message import RESULT, Place
@@ -98,7 +99,7 @@ def dataclass_reader(cls: Any, declared: inspect.Signature) -> Callable[[], Sign
     def read() -> Signature:
         outputs = []
         for field in fields:
-            owner = next(base for base in readers if field.name in inspect.get_annotations(base))
+            owner = next(base for base in readers if field.name in annotations_of(base))
             default = NOTHING if field.default is dataclasses.MISSING else field.default
             with _blaming(name, place := Place.argument(field.name)):
                 outputs.append(Slot(place, readers[owner].read(field.type), _sentinel(default)))

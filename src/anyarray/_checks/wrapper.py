@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from anyarray._checks import generators
 from anyarray._checks.callables import hides_coroutine, is_generator, may_generate
 from anyarray._checks.checker import Checker
+from anyarray._checks.deferred import signature_of
 from anyarray._checks.fast.values import FastPath
 from anyarray._checks.fast.writer import SolverOnly
 from anyarray._checks.signature import NOTHING, WHOLE, Signature
@@ -89,7 +90,7 @@ def _succeed(
     function: Callable[..., Any], checker: Checker, fields: tuple[str, ...] | None
 ) -> Callable[..., Any]:
     """Generate the fast wrapper of a function whose forward references have had their time."""
-    target = Target(function, inspect.signature(function), fields)
+    target = Target(function, signature_of(function), fields)
     checker.successor = _generate(target, checker.signature, checker.same_device, None)
     return checker.successor
 
