@@ -6,7 +6,6 @@ import warnings
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -184,10 +183,3 @@ def test_like_functions_and_at_keep_the_dtype():
     assert_same(x.at[[2, 0, 0]].add(1), np.array([3, 2, -8], np.int8), "int4")
     assert_same(np.sort(x[::-1]), np.array([1, 2, 7], np.int8), "int4")
     assert np.result_type(x, np.uint8) == np.int16
-
-
-def test_other_libraries_are_operands_unless_a_gradient_would_be_lost():
-    x = native.asarray([1, 2], dtype="int4")
-    assert_same(x * torch.tensor([2.0, 3.0]), np.array([2, 6], np.float32))
-    with pytest.raises(TypeError, match="gradient"):
-        x * torch.ones(2, requires_grad=True)

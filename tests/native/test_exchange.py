@@ -103,3 +103,10 @@ def test_the_buffer_protocol_exports_plain_elements_only():
     assert x.tolist() == [1, 5, 3]
     with pytest.raises(BufferError, match="tobytes"):
         x.view("int4").__buffer__(0)
+
+
+def test_other_libraries_are_operands_unless_a_gradient_would_be_lost():
+    x = native.asarray([1, 2], dtype="int4")
+    assert_same(x * torch.tensor([2.0, 3.0]), np.array([2, 6], np.float32))
+    with pytest.raises(TypeError, match="gradient"):
+        x * torch.ones(2, requires_grad=True)

@@ -40,6 +40,26 @@ def test_a_write_is_numpys_and_refuses_a_number_out_of_range(write):
     assert x.tolist() == expected.tolist()
 
 
+OUT_BY_POSITION = {
+    "dot": lambda out: np.dot(VALUES[:2], VALUES[3], out),
+    "concatenate": lambda out: np.concatenate([VALUES[0, :1], VALUES[1, :1]], 0, out),
+}
+
+
+@pytest.mark.parametrize("write", OUT_BY_POSITION.values(), ids=OUT_BY_POSITION)
+def test_a_c_function_takes_out_by_position(write):
+    out, expected = native.zeros(2, "int6"), np.zeros(2, "int8")
+    assert write(out) is out
+    assert out.tolist() == write(expected).tolist()
+
+
+def test_a_c_function_takes_its_first_argument_by_keyword():
+    x = native.asarray(VALUES, dtype="int4")
+    assert np.empty_like(prototype=x).dtype == x.dtype
+    assert np.can_cast(from_=x, to="int8")
+    assert np.dot(a=x, b=VALUES[3]).tolist() == np.dot(VALUES, VALUES[3]).tolist()
+
+
 @pytest.mark.parametrize("operation", ["set", "add", "multiply", "min", "max"])
 def test_at_refuses_a_number_out_of_range(operation):
     with pytest.raises(OverflowError, match="out of range for int4"):

@@ -14,6 +14,9 @@ from tests.native.cases import COMPLEX, assert_same, cases, decode
 
 pytestmark = pytest.mark.usefixtures("_quiet_floats")
 
+# Older versions of NumPy only warn of an index out of bounds where the result is empty.
+BAD_INDEX = (IndexError, DeprecationWarning)
+
 
 @st.composite
 def keys(draw, shape):
@@ -49,8 +52,8 @@ def test_indexing_reads_what_numpy_reads(case, data):
     key, values = data.draw(keys(case.array.shape)), case.values()
     try:
         expected = values[key]
-    except IndexError:
-        with pytest.raises(IndexError):
+    except BAD_INDEX as error:
+        with pytest.raises((IndexError, type(error))):
             case.array[key]
         return
     selected = case.array[key]
@@ -64,8 +67,8 @@ def test_indexing_writes_what_numpy_writes_and_no_other_bit(case, data):
     key, expected, outside = data.draw(keys(case.array.shape)), case.values(), case.outside()
     try:
         shape = expected[key].shape
-    except IndexError:
-        with pytest.raises(IndexError):
+    except BAD_INDEX as error:
+        with pytest.raises((IndexError, type(error))):
             case.array[key] = False
     else:
         shape = shape[data.draw(st.integers(0, len(shape))) :]

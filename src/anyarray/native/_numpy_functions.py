@@ -52,6 +52,15 @@ _FILLS: dict[Function, int | None] = {
     np.ones_like: 1,
     np.full_like: None,
 }
+# Older versions of NumPy hide the parameters of C functions. We need a first that may be given by
+# keyword, and an `out` that may be given by position.
+_HIDDEN_PARAMETERS: dict[Function, str] = {
+    np.can_cast: "from_",
+    np.concatenate: "arrays axis out",
+    np.copyto: "dst",
+    np.dot: "a b out",
+    np.empty_like: "prototype",
+}
 
 
 def call_function(
@@ -110,10 +119,10 @@ def _unpacked(like: NativeCore, function: Function, args: tuple[Any, ...], optio
 
 @functools.lru_cache(maxsize=1024)
 def _positional_names(function: Function) -> list[str]:
-    with contextlib.suppress(ValueError):  # Older versions of NumPy hide those of C functions.
+    with contextlib.suppress(ValueError):
         parameters = inspect.signature(function).parameters.values()
         return [one.name for one in parameters if one.kind <= one.POSITIONAL_OR_KEYWORD]
-    return []
+    return _HIDDEN_PARAMETERS.get(function, "").split()
 
 
 def _hollow(value: Any) -> Any:
