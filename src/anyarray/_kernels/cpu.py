@@ -25,8 +25,8 @@ try:
 except ModuleNotFoundError as _error:
     raise ImportError(
         "anyarray.native needs anyarray's C extension, which was not built when anyarray was "
-        "installed. Install a C compiler and Python's headers, then run "
-        "`pip install --force-reinstall --no-deps --no-cache-dir anyarray`."
+        "installed. Install a C compiler and Python's headers, then repeat the `pip install` "
+        "with `--force-reinstall --no-deps --no-cache-dir`."
     ) from _error
 
 __all__ = [
