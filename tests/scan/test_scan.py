@@ -76,6 +76,70 @@ def test_dask_stays_lazy():
     assert scan(x, starts=x > 0, exclusive=True, reverse=True).shape == (10,)
 
 
+@pytest.mark.parametrize("reverse", [False, True])
+def test_dask_keeps_its_blocks_and_a_small_graph(reverse):
+    x = da.ones((2, 5_001), dtype=int, chunks=(1, 1_300))
+    starts = np.arange(5_001) % 1_000 == 0
+    result = scan(x, starts=starts, exclusive=True, reverse=reverse)
+    assert result.chunks == x.chunks
+    assert len(result.dask) < 5_000
+    expected = scan(x.compute(), starts=starts, exclusive=True, reverse=reverse)
+    np.testing.assert_array_equal(result.compute(), expected)
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "uint32", "uint64"])
+def test_pytorchs_unsigned_integers_that_have_no_arithmetic(dtype):
+    values = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, 21, dtype)
+    x = torch.from_numpy(values)
+    for options in ({}, {"starts": np.arange(21) % 8 == 0, "exclusive": True, "reverse": True}):
+        for op in OPERATORS:
+            expected = scan(values, op, **options)
+            np.testing.assert_array_equal(scan(x, op, **options).numpy(), expected, strict=True)
+        result = scan(x, torch.mul, identity=1, **options).numpy()
+        np.testing.assert_array_equal(result, scan(values, "multiply", **options), strict=True)
+
+
+def test_pytorchs_pairs_of_float4_are_scanned_unpacked():
+    x = anyarray.asarray([1, 2, 6, 6], backend="torch", dtype=torch.float4_e2m1fn_x2)
+    assert scan(x, starts=[True, True, False, False]).tolist() == [1, 2, 8, 14]
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+@pytest.mark.parametrize("op", ["add", np.add])
+def test_a_subclass_of_ndarray_gives_a_plain_one(op):
+    result = scan(np.matrix([[1, 2, 3]]), op)
+    assert (type(result), result.tolist()) == (np.ndarray, [[1, 3, 6]])
+
+
+@pytest.mark.parametrize("op", OPERATORS)
+def test_any_byte_but_zero_is_true(op):
+    stored = np.uint8([255, 1, 2, 4, 0, 2])
+    assert scan(stored.view(bool), op).tolist() == scan(stored != 0, op).tolist()
+
+
+@pytest.mark.parametrize("name", BACKENDS)
+@pytest.mark.parametrize(
+    "identity", [300, 2**70, np.int64(300), np.array([-200]), torch.tensor(300)]
+)
+def test_an_identity_never_wraps(name, identity):
+    with pytest.raises(OverflowError, match="identity must be a value of int8"):
+        scan(BACKENDS[name](np.int8([1, 2])), exclusive=True, identity=identity)
+
+
+def test_identities_of_another_dtype_that_fit():
+    assert scan(np.int8([1, 2]), exclusive=True, identity=np.int64(-128)).tolist() == [-128, 1]
+    assert scan(np.ones(2), "min", exclusive=True, identity=2**70).tolist() == [2**70, 1]
+    traced = jax.jit(lambda first: scan(jnp.int8([1, 2]), exclusive=True, identity=first))
+    assert traced(7).tolist() == [7, 1]
+
+
+def test_only_the_other_axes_may_be_symbolic():
+    x = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 3"), "float32")
+    assert jax.eval_shape(scan, x).shape == x.shape
+    with pytest.raises(ValueError, match="axis 0, whose size is symbolic"):
+        jax.eval_shape(functools.partial(scan, axis=0), x)
+
+
 def test_float32_sums_are_rounded_only_once():
     x = np.random.default_rng(0).random(1 << 20, np.float32)
     np.testing.assert_array_equal(scan(x), np.cumsum(x, dtype=np.float64).astype(np.float32))
@@ -138,6 +202,11 @@ X = np.ones((2, 3), np.float32)
         (functools.partial(scan, np.float32(1)), ValueError, "out of bounds"),
         (functools.partial(scan, [1, 2]), TypeError, "must be an array"),
         (functools.partial(scan, np.ma.array(X)), TypeError, "no mask"),
+        (functools.partial(scan, da.ma.masked_less(da.ones(3), 0)), TypeError, "no mask"),
+        (functools.partial(scan, X, starts=np.ma.array(X > 0)), TypeError, "starts has one"),
+        (functools.partial(scan, X, exclusive=True, identity=np.ma.masked), TypeError, "no mask"),
+        (functools.partial(scan, X > 0, exclusive=True, identity=2), OverflowError, "of bool"),
+        (functools.partial(scan, X, axis=None), TypeError, "axis must be an integer"),
         (functools.partial(scan, X, np.add, exclusive=True), TypeError, "needs identity="),
         (functools.partial(scan, X, exclusive=True, identity=1j), TypeError, "a value of float32"),
         (

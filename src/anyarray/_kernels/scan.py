@@ -48,6 +48,8 @@ def plan(
         dtype = np.dtype(np.float32)
     if dtype.char not in _TYPES:
         return None
+    if dtype.kind == "b":
+        x = x.view(np.uint8)  # Any byte but 0 is true. The cast below makes it 1.
     is_usable = x.dtype == dtype and x.flags.c_contiguous and getattr(x.flags, "aligned", True)
     src = x if is_usable else x.astype(dtype, order="C")
     dst = xp.empty(x.shape, dtype) if is_usable else src

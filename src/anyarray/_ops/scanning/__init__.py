@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from typing import Any, Literal, SupportsIndex, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 
 from anyarray._contract.array import Array
 from anyarray._contract.backend import Backend
-from anyarray._contract.dtypes import DType
 from anyarray._contract.recognition import backend_of
-from anyarray._contract.wording import show
 from anyarray._ops.base import ArrayBase
 from anyarray._ops.convert import asarray
 from anyarray._ops.namespace import require_backend
-from anyarray._ops.scanning import arguments, operators
+from anyarray._ops.scanning import arguments, operators, unsigned
 from anyarray._ops.scanning.general import general_scan
 
 _Array = TypeVar("_Array", bound=Array)
@@ -62,49 +58,48 @@ def scan(
     >>> scan(np.array([1, 2, 3, 4]), "multiply", exclusive=True, reverse=True)
     array([24, 12,  4,  1])
     """
-    options = {"starts": starts, "exclusive": exclusive, "reverse": reverse, "identity": identity}
+    options = {"starts": starts, "identity": identity}
+    options |= {"exclusive": bool(exclusive), "reverse": bool(reverse)}
     if isinstance(x, ArrayBase) and backend_of(x) is None:
         return x.wrap(scan(x.unwrap(), op, axis=axis, **options))
     backend = require_backend(x, "the first argument of scan()")
-    info = backend.describe(x)
-    if info.dtype.kind == "V" or isinstance(x, np.ma.MaskedArray):
-        raise TypeError(f"scan() needs numbers or booleans with no mask; got {show(x)}")
-    axis = normalize_axis_index(operator.index(axis), info.ndim, "scan()")
-    if None in info.shape:
-        raise ValueError(f"scan() needs every size to be known; got {info}")
-    dtype = info.dtype
-    if dtype._twin is None or dtype.bits < 16 or dtype.endian == "big":
-        dtype = DType(dtype.unpacked)
+    values = arguments.read_values(x, backend)
+    info = backend.describe(values)
+    axis, dtype = arguments.read_axis(axis, info), info.dtype
 
     if not callable(op):
         operators.require_valid(op, dtype)
     elif exclusive and identity is None:
         raise TypeError("an exclusive scan with a function needs identity=, to begin each segment")
-    options["starts"] = None if starts is None else arguments.read_starts(starts, x, backend, axis)
+    options["starts"] = (
+        None if starts is None else arguments.read_starts(starts, values, backend, axis)
+    )
     if not exclusive:
         options["identity"] = None
     elif identity is None and not callable(op):
         options["identity"] = operators.identity(op, dtype)
     else:
-        options["identity"] = arguments.read_identity(identity, x, backend, dtype, axis)
-    result: _Array = _run(asarray(x, dtype=dtype), backend, op, axis, options)
+        options["identity"] = arguments.read_identity(identity, values, backend, axis)
+    result: _Array = _run(values, backend, op, axis, options)
     return result
 
 
 def _run(x: Any, backend: Backend, op: Any, axis: int, options: dict[str, Any]) -> Any:
     is_plain = options["identity"] is None or isinstance(options["identity"], np.generic)
-    if not callable(op) and is_plain:
+    is_beside = options["starts"] is None or backend_of(options["starts"]) is backend_of(x)
+    if not callable(op) and is_plain and is_beside:
         result = backend.scan(x, op, axis=axis, **options)
         if result is not NotImplemented:
             return result
     xp = arguments.namespace_of(x, backend)
     if xp is None:
-        if options["starts"] is not None:
-            options["starts"] = backend.to_host(options["starts"])
         return asarray(scan(backend.to_host(x), op, axis=axis, **options), like=x)
+    info = backend.describe(x)
     if options["identity"] is not None:
-        options["identity"] = asarray(options["identity"], like=x, dtype=backend.describe(x).dtype)
+        options["identity"] = asarray(options["identity"], like=x, dtype=info.dtype)
     if callable(op):
-        return general_scan(xp, x, arguments.guarded(op, backend), axis=axis, **options)
-    function = operators.function(op, backend.describe(x).dtype, xp)
+        op = arguments.guarded(op, backend)
+    if unsigned.needs_signed(info):
+        return unsigned.scan_as_signed(xp, x, op, axis=axis, **options)
+    function = op if callable(op) else operators.function(op, info.dtype, xp)
     return general_scan(xp, x, function, axis=axis, **options)

@@ -1,16 +1,20 @@
-"""Reading the arguments of `scan` that are arrays or functions."""
+"""Reading the arguments of `scan`."""
 
+import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 from anyarray._contract.backend import Backend
 from anyarray._contract.describe import describe
 from anyarray._contract.dtypes import DType
+from anyarray._contract.info import ArrayInfo
 from anyarray._contract.recognition import backend_of
 from anyarray._contract.wording import show
 from anyarray._ops.convert import asarray
+from anyarray._ops.python_data import require_in_range
 
 _KINDS_HELD = {"b": "biu", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
 
@@ -23,8 +27,37 @@ def namespace_of(x: Any, backend: Backend) -> Any:
         return None
 
 
+def read_values(x: Any, backend: Backend) -> Any:
+    """`x` in the dtype that it is scanned in."""
+    _require_no_mask(x, "the first argument")
+    dtype = backend.describe(x).dtype
+    dtype = backend.packed_in(dtype) or dtype
+    if dtype.kind == "V":
+        raise TypeError(f"scan() needs numbers or booleans; got {show(x)}")
+    if dtype._twin is None or dtype.bits < 16 or dtype.endian == "big":
+        dtype = DType(dtype.unpacked)
+    # A subclass may reshape in a way of its own, as `np.matrix` does.
+    return asarray(np.asarray(x) if isinstance(x, np.ndarray) else x, dtype=dtype)
+
+
+def read_axis(axis: SupportsIndex, info: ArrayInfo) -> int:
+    """The axis, counted from the first, of an array whose length along it is a number."""
+    if not isinstance(axis, SupportsIndex):
+        raise TypeError(f"axis must be an integer; got {show(axis)}")
+    index = normalize_axis_index(operator.index(axis), info.ndim, "scan()")
+    if None in info.shape:
+        raise ValueError(f"scan() needs every size to be known; got {info}")
+    if not isinstance(info.shape[index], SupportsIndex):
+        raise ValueError(f"scan() cannot run along axis {index}, whose size is symbolic: {info}")
+    return index
+
+
 def read_starts(starts: Any, x: Any, backend: Backend, axis: int) -> Any:
-    """The flags as an array like `x`, of its rank. With no namespace, they have its shape too."""
+    """The flags as an array like `x`, of its rank. With no namespace, they have its shape too.
+
+    They are a NumPy array if the library has no booleans.
+    """
+    _require_no_mask(starts, "starts")
     flags = asarray(starts)
     shape, found = tuple(backend.describe(x).shape), describe(flags)
     if found.dtype.kind != "b" and 0 not in found.shape:
@@ -43,14 +76,20 @@ def read_starts(starts: Any, x: Any, backend: Backend, axis: int) -> Any:
     if found.shape != shape:
         on_host = asarray(flags, backend="numpy").reshape(lined_up)
         flags = np.broadcast_to(on_host, backend.describe(x).shape.concrete()).copy()
+    try:
+        backend.own_dtype(DType("bool"))
+    except TypeError:
+        return asarray(flags, backend="numpy", dtype="bool")
     return asarray(flags, like=x, dtype="bool")
 
 
-def read_identity(identity: Any, x: Any, backend: Backend, dtype: DType, axis: int) -> Any:
+def read_identity(identity: Any, x: Any, backend: Backend, axis: int) -> Any:
     """A NumPy scalar, or else an array that broadcasts to one step along the axis."""
-    given = describe(asarray(identity))
-    if given.dtype.kind not in _KINDS_HELD[dtype.kind]:
-        raise TypeError(f"identity must be a value of {dtype}; got {show(identity)}")
+    _require_no_mask(identity, "identity")
+    dtype = backend.describe(x).dtype
+    if type(identity) is int and dtype.kind in "fc":
+        identity = float(identity)  # It may be too large for any integer dtype.
+    given = _describe_identity(identity, dtype)
     on_host = namespace_of(x, backend) is None or (backend_of(identity) is None and not given.shape)
     value = asarray(identity, dtype=dtype, **({"backend": "numpy"} if on_host else {"like": x}))
     if on_host and not given.shape:
@@ -77,6 +116,29 @@ def guarded(op: Callable[[Any, Any], Any], backend: Backend) -> Callable[[Any, A
         return result
 
     return combine
+
+
+def _describe_identity(identity: Any, dtype: DType) -> ArrayInfo:
+    """Refuses what a cast to `dtype` would truncate or wrap."""
+    problem = f"identity must be a value of {dtype}; got {show(identity)}"
+    try:
+        array = asarray(identity)
+        given = describe(array)
+        if given.dtype.kind not in _KINDS_HELD[dtype.kind]:
+            raise TypeError(problem)
+        has_values = given.device not in (None, "meta")  # Traced and lazy arrays have no device.
+        if dtype.kind in "biu" and given.dtype.kind != "b" and given.dtype != dtype and has_values:
+            room = DType("uint1") if dtype.kind == "b" else dtype
+            require_in_range(asarray(array, backend="numpy", dtype=given.dtype.unpacked), room)
+    except OverflowError:
+        raise OverflowError(problem) from None
+    return given
+
+
+def _require_no_mask(x: Any, name: str) -> None:
+    blocks = getattr(x, "_meta", x)  # Dask's sample of its blocks
+    if isinstance(blocks, np.ma.MaskedArray):
+        raise TypeError(f"scan() takes no mask, but {name} has one; fill in its masked elements")
 
 
 def _fits(shape: tuple[Any, ...], target: tuple[Any, ...]) -> bool:

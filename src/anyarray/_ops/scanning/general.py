@@ -24,15 +24,19 @@ def general_scan(
     along = _Along(xp, axis)
     if 0 in x.shape:
         return xp.concat([x], axis=axis)
+    first = identity if exclusive else None
     if not reverse:
-        return along.scan(x, op, starts, identity if exclusive else None)
+        return _in_blocks_of(x, along.scan(x, op, starts, first))
     if starts is not None:
         # Going backwards, a segment is entered just below the start of the next one.
         starts = xp.roll(xp.flip(starts, axis=axis), 1, axis=axis)
-    backwards = along.scan(
-        xp.flip(x, axis=axis), lambda a, b: op(b, a), starts, identity if exclusive else None
-    )
-    return xp.flip(backwards, axis=axis)
+    backwards = along.scan(xp.flip(x, axis=axis), lambda a, b: op(b, a), starts, first)
+    return _in_blocks_of(x, xp.flip(backwards, axis=axis))
+
+
+def _in_blocks_of(x: Any, result: Any) -> Any:
+    """Dask cuts a result wherever any operand is cut, so each step would double the blocks."""
+    return result.rechunk(x.chunks) if hasattr(x, "rechunk") else result
 
 
 class _Along(NamedTuple):
@@ -66,7 +70,7 @@ class _Along(NamedTuple):
         if length > 2:
             before = self._cut(odd, 0, (length - 1) // 2)
             even = self._join(even, self._step(op, before, self._cut(x, 2, length, 2), flags))
-        return self._interleave(even, odd)
+        return _in_blocks_of(x, self._interleave(even, odd))
 
     def _step(self, op: Combine, earlier: Any, later: Any, starts: Any) -> Any:
         if starts is None:
@@ -79,6 +83,8 @@ class _Along(NamedTuple):
         count, shape = odd.shape[self.axis], list(odd.shape)
         shape[self.axis] *= 2
         paired = self.xp.stack([self._cut(even, 0, count), odd], axis=self.axis + 1)
+        if hasattr(paired, "rechunk"):  # Or Dask would reshape it to one block for each element.
+            paired = paired.rechunk({self.axis + 1: -1})
         merged = self.xp.reshape(paired, tuple(shape))
         return (
             merged if even.shape == odd.shape else self._join(merged, self._cut(even, count, None))
