@@ -98,6 +98,18 @@ def method(header, body):
 DENSE = "np.lib.stride_tricks.as_strided({0}, strides=np.empty({0}.shape, {0}.dtype).strides)"
 FAULTS = {
     "none": ({}, None),
+    "none, with no booleans": (
+        method(
+            "def own_dtype(self, dtype):",
+            "return np.dtype(NotImplemented if dtype == 'bool' else dtype)",
+        )
+        | {'{"namespace"}': '{"namespace", "bool"}'},
+        None,
+    ),
+    "none, with slices that are NumPy's": (
+        {"Grid(self.values[key])": "self.values[key]", '{"namespace"}': '{"namespace", "slicing"}'},
+        None,
+    ),
     "a wrong shape": ({"x.values.shape,": "x.values.shape[::-1],"}, "test_describe"),
     "a stride lost on the way in": (
         {"Grid(values)": "Grid(values.ravel('K').reshape(values.shape))"},
@@ -129,6 +141,14 @@ FAULTS = {
             "def scan(self, x, op, **options):", "return Grid(x.values.cumsum(-1, x.values.dtype))"
         ),
         "test_scan",
+    ),
+    "a scan that reads memory in its order": (
+        method(
+            "def scan(self, x, op, **options):",
+            "return NotImplemented if x.values.flags.c_contiguous else "
+            "Grid(x.values.ravel('K').reshape(x.values.shape).cumsum(-1, x.values.dtype))",
+        ),
+        "test_scan_of_empty_and_strided_arrays",
     ),
     "a false declaration": ({'{"namespace"}': '{"namespace", "sharing"}'}, "test_sharing"),
 }

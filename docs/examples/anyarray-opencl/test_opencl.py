@@ -37,6 +37,12 @@ def test_its_devices_are_in_a_space_of_their_own():
     assert anyarray.describe(x).device == anyarray.Device(device) == "opencl:0"
 
 
+@pytest.mark.parametrize("dtype", ["longdouble", "U1", "object", "datetime64[s]"])
+def test_dtypes_that_no_device_computes_with_are_refused(dtype):
+    with pytest.raises(ValueError, match="OpenCL has no dtype"):
+        anyarray.asarray(np.zeros(2, dtype), backend="opencl")
+
+
 @pytest.mark.parametrize("dtype", ["bool", "int8", "int32", "float32"])
 def test_the_kernel_scans_many_work_groups_without_the_host(dtype, monkeypatch):
     rng = np.random.default_rng(0)

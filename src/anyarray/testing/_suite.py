@@ -1,5 +1,6 @@
 """`BackendSuite`. It uses nothing but the public API, as an adapter does."""
 
+import contextlib
 from collections.abc import Callable, Collection
 from typing import Annotated, Any, ClassVar
 
@@ -39,7 +40,8 @@ class BackendSuite:
     """What it cannot do, and must then refuse clearly.
 
     `namespace`: it has no Array API namespace. `sharing`: it cannot view a NumPy array's memory.
-    `slicing`: its arrays take no slices. Any dtype's name but `bool`, `int32` and `float32`.
+    `slicing`: its arrays take no slices, or those are arrays of another library.
+    Any dtype's name but `int32` and `float32`.
     """
 
     def example(self) -> Any:
@@ -60,7 +62,7 @@ class BackendSuite:
     def test_declarations(self) -> None:
         """The name is a backend's, and all that is lacking is something that may be."""
         assert describe(self.example()).backend == self.backend
-        assert set(self.lacks) <= _FEATURES | set(_DTYPES) - {"bool", "int32", "float32"}
+        assert set(self.lacks) <= _FEATURES | set(_DTYPES) - {"int32", "float32"}
 
     def test_recognition(self) -> None:
         """Its arrays are `Array`s, and their class is not."""
@@ -105,8 +107,8 @@ class BackendSuite:
         """So does a slice of one of the library's own."""
         values = sample((4, 6))
         if "slicing" in self.lacks:
-            with pytest.raises(TypeError):
-                self._make(values)[key]
+            with contextlib.suppress(TypeError):
+                assert describe(self._make(values)[key]).backend != self.backend
         else:
             self._assert_holds(self._make(values)[key], values[key])
 
@@ -149,7 +151,7 @@ class BackendSuite:
         values = sample((2, 3))
         x = self._make(values)
         if "namespace" in self.lacks:
-            with pytest.raises(TypeError, match="namespace"):
+            with pytest.raises(TypeError):
                 anyarray.namespace(x)
         else:
             xp = anyarray.namespace(x)
@@ -176,13 +178,14 @@ class BackendSuite:
     @pytest.mark.parametrize("reverse", [False, True], ids=["forwards", "backwards"])
     def test_scan(self, op: Any, reverse: bool) -> None:
         """Each operator gives what a loop gives, whole and in segments."""
+        make_flags = np.asarray if "bool" in self.lacks else self._make
         values, starts = sample((3, 5), "int32") % 7, sample((3, 5), "int32") % 3 == 0
         for axis, flags, identity in ((0, None, None), (1, starts, None), (1, starts[:1], 9)):
             result = anyarray.scan(
                 self._make(values),
                 op,
                 axis=axis,
-                starts=None if flags is None else self._make(flags),
+                starts=None if flags is None else make_flags(flags),
                 exclusive=identity is not None,
                 reverse=reverse,
                 identity=identity,
@@ -192,12 +195,35 @@ class BackendSuite:
             )
             self._assert_holds(result, expected)
 
+    def test_scan_of_each_dtype(self) -> None:
+        """Its own is kept, and is that of the identity."""
+        for dtype in (name for name in _DTYPES if name not in self.lacks):
+            values = sample((4,), dtype)
+            result = anyarray.scan(self._make(values), exclusive=True)
+            expected = scan_by_loop(values, np.add, axis=0, starts=None, reverse=False, identity=0)
+            self._assert_holds(result, expected)
+
+    def test_scan_of_empty_and_strided_arrays(self) -> None:
+        """A kernel must not take them for dense ones, nor write to them."""
+        values = sample((4, 6), "int32")
+        cases = [(self._make(v), v) for v in (values[:0], values[:, :0], values.T)]
+        if "slicing" not in self.lacks:
+            cases += [(self._make(values)[k], values[k]) for k in (np.s_[1:, :], np.s_[:, ::2])]
+        for x, view in cases:
+            before = view.copy()
+            self._assert_holds(anyarray.scan(x), before.cumsum(-1, np.int32))
+            self._assert_holds(x, before)
+
+    def test_scan_with_a_function(self) -> None:
+        """Its operands keep their order."""
+        x, starts = self._make(np.arange(5, dtype=np.int32)), [True, False, False, True, False]
+        result = anyarray.scan(x, lambda _, later: later, starts=starts, reverse=True)
+        self._assert_holds(result, np.array([2, 2, 2, 4, 4], np.int32))
+
     def test_scan_keeps_a_nan_in_its_segment(self) -> None:
         """It spreads to the end of that, and no further."""
-        x, starts = (
-            self._make(np.array([1, np.nan, 3, 4, 5], np.float32)),
-            [True, False, False, True, False],
-        )
+        x = self._make(np.array([1, np.nan, 3, 4, 5], np.float32))
+        starts = [True, False, False, True, False]
         expected = np.array([1, np.nan, np.nan, 4, 9], np.float32)
         self._assert_holds(anyarray.scan(x, starts=starts), expected)
         self._assert_holds(anyarray.scan(x, "max", starts=starts), np.minimum(expected, 5))

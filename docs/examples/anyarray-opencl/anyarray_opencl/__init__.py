@@ -31,7 +31,7 @@ class OpenCLBackend(Backend):
         return x if x.queue == like.queue else x.with_queue(like.queue)
 
     def own_dtype(self, dtype: DType) -> np.dtype:
-        if dtype != dtype.unpacked or dtype == "float16":
+        if dtype != dtype.unpacked or dtype.unpacked.char not in "?bhilqBHILQfdFD":
             raise TypeError(f"OpenCL has no dtype {dtype}")
         return dtype.unpacked
 
