@@ -28,11 +28,11 @@ def _class_lines(name, cls):
     yield f"class {name}({', '.join(base.__name__ for base in [*markers, *public_bases[:-1]])})"
     members = {}
     for base in filter(_is_ours, reversed(cls.__mro__)):
-        members |= dict.fromkeys(vars(base).get("__annotations__", ())) | vars(base)
+        members |= dict.fromkeys(inspect.get_annotations(base)) | vars(base)
     for member, value in members.items():
         function = getattr(value, "__func__", value)
         is_method = inspect.isfunction(function) and _is_ours(function)
-        is_special = member.startswith("__") and is_method
+        is_special = member.startswith("__") and is_method and member != "__annotate_func__"
         if is_special or not member.startswith(("_", "test_")):
             yield f"{name}.{member}{_signature(function) if is_method else ''}"
 
