@@ -99,8 +99,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name == "native":
-            return _importlib.import_module("anyarray.native")
+        if name in ("native", "testing"):
+            return _importlib.import_module(f"anyarray.{name}")
         if name not in _LAZY:
             raise AttributeError(f"module 'anyarray' has no attribute {name!r}")
         module = _importlib.import_module(f"anyarray.{_LAZY[name]}")

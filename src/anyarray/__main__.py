@@ -10,10 +10,10 @@ from anyarray._kernels.availability import require_cuda
 
 def _backend_state(name: str) -> str:
     try:
-        backend_named(name)
+        own_name = backend_named(name).name
     except ImportError as error:
         return str(error).removeprefix(f"the {name!r} backend ")
-    return "ready"
+    return "ready" if own_name == name else f"ready, as {own_name!r}"
 
 
 def _cpu_state() -> str:

@@ -142,9 +142,9 @@ class Backend(ABC):
     def scan(self, x: Any, op: str, **options: Any) -> Any:
         """A prefix scan by the library's own kernel, or `NotImplemented` for the general one.
 
-        `op` is a name that suits the dtype. The options are `axis`, which is not negative;
-        `exclusive` and `reverse`; `identity`, a NumPy scalar if the scan is exclusive; and
-        `starts`, which is `None` or booleans beside `x`. Those have its rank and broadcast to it,
-        and in a library with no namespace they have its shape.
+        `x` may be empty or strided, and `op` is a name that suits its dtype. The options are
+        `axis`, which is not negative; `exclusive` and `reverse`; `identity`, a NumPy scalar if the
+        scan is exclusive; and `starts`, which is `None` or booleans beside `x`. Those have its rank
+        and broadcast to it, and in a library with no namespace they have its shape.
         """
         return NotImplemented

@@ -81,7 +81,7 @@ def memmap(
     """View a file, laid out as for `frombuffer`. Nothing is read until it is used.
 
     The modes are NumPy's: `r` reads, `r+` writes too, `w+` makes a new file of zero bits, and `c`
-    keeps writes in memory.
+    keeps writes in memory. Unlike NumPy's, `r+` refuses a file that is too short.
     """
     layout = read_layout(dtype, shape, offset, bit_offset, bit_strides)
     return NativeArray._of(map_file(path, mode, layout))

@@ -75,5 +75,18 @@ def half_known(x: Typed[torch.Tensor, Float32, Batch, Literal[3]], anything: Any
     reveal_type(torch.cat([x, x]).flatten())  # note: Revealed array is "Float32[6*Batch]"
 
 
+def fused(x: Typed[torch.Tensor, Float32, Batch, Time, Width], heads: int) -> None:
+    b, t, _ = x.shape
+    q, k, v = x.chunk(3, dim=-1)
+    reveal_type(q)  # note: Revealed array is "Float32[Batch, Time, ?]"
+    reveal_type(x.unbind(1)[0])  # note: Revealed array is "Float32[Batch, Width]"
+    reveal_type(np.split(np.ones((4, 6)), 2, 1)[0])  # note: Revealed array is "Float64[4, ?]"
+    q, k = (part.view(b, t, heads, x.shape[2] // heads).transpose(1, 2) for part in (q, k))
+    attend = torch.nn.functional.scaled_dot_product_attention
+    reveal_type(attend(x, x, v))  # note: Revealed array is "Floating[Batch, Time, ?]"
+    attend(x, x.mT, x)  # array-shape: Width is not Time
+    q @ k  # array-shape: is not Time
+
+
 top = torch.zeros(2, 3)
 top @ top  # array-shape: 3 is not 2

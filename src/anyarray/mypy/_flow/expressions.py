@@ -1,5 +1,6 @@
 """The value of each kind of expression."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -39,7 +40,7 @@ from anyarray.mypy._values import (
 )
 
 
-class Expressions:
+class Expressions(ABC):
     """Evaluates expressions, and records each operation in them that cannot work."""
 
     def __init__(self, modules: Mapping[str, n.MypyFile], variables: Variables) -> None:
@@ -123,11 +124,13 @@ class Expressions:
                 self.evaluate(node.expr())
         return None
 
+    @abstractmethod
     def assign(self, target: n.Expression, value: Value, source: n.Expression) -> None:
-        raise NotImplementedError
+        """Store the `value` of `source` in `target`."""
 
+    @abstractmethod
     def yielded(self, value: Value, source: n.Expression) -> None:
-        raise NotImplementedError
+        """Hold the `value` of `source` against what the generator is annotated to yield."""
 
     def apply(self, operation: Operation, call: Call, place: n.Context) -> Value:
         try:

@@ -172,6 +172,20 @@ def concatenate(call: Call) -> Value:
     )
 
 
+def split(call: Call) -> Value:
+    """`split` and `chunk`, whose pieces may differ in length."""
+    x = call.array()
+    place = shapes.locate(x.shape, call.axis(2, default=0))
+    if place is None:
+        return Holder(call.result(x.dtype, shapes.ANY_SHAPE))
+    return Holder(call.result(x.dtype, (*x.shape[:place], None, *x.shape[place + 1 :])))
+
+
+def unstack(call: Call) -> Value:
+    x, axis = call.array(), call.axis(1, default=0)
+    return Holder(call.result(x.dtype, rearranging.reduce(x.shape, [axis], keep=False)))
+
+
 def _joined(call: Call, rule: Callable[[list[Shape]], Shape]) -> ArrayValue:
     listed = call.get(0)
     if not (isinstance(listed, Items) and (operands := listed.each())):
@@ -185,6 +199,17 @@ def _joined(call: Call, rule: Callable[[list[Shape]], Shape]) -> ArrayValue:
 
 def torch_linear(call: Call) -> Value:
     return call.result(dtypes.ANY_DTYPE, (*_without_last(call.array().shape), None))
+
+
+def torch_attention(call: Call) -> Value:
+    """Only the last two axes are followed, since heads may be grouped."""
+    query, key, value = (call.array(place).shape for place in range(3))
+    queries, keys, values = ((shapes.Run(), *shapes.trailing(x)[-2:]) for x in (query, key, value))
+    scores = combining.matmul(queries, rearranging.swap(keys, -2, -1))
+    width = shapes.size_at(combining.matmul(scores, values), -1)
+    ranks = {len(x) if shapes.fixed(x) else None for x in (query, key, value)}
+    batch = query[:-2] if ranks == {len(query)} and 1 not in query else shapes.ANY_SHAPE
+    return call.result(dtypes.FLOATING, (*batch, shapes.size_at(queries, -2), width))
 
 
 def torch_embedding(call: Call) -> Value:

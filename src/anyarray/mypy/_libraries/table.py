@@ -92,6 +92,8 @@ _SHARED = _table(
         "squeeze": layout.squeeze,
         "expand_dims": layout.expand_dims,
         "stack": layout.stack,
+        "unstack": layout.unstack,
+        "split": layout.split,
         "concat concatenate": layout.concatenate,
     }
 )
@@ -142,6 +144,8 @@ _TORCH = (_ACTIVATIONS | _SHARED) | _table(
         "view": layout.torch_view,
         "unsqueeze": layout.expand_dims,
         "cat": layout.concatenate,
+        "chunk": layout.split,
+        "unbind": layout.unstack,
     }
 )
 
@@ -175,7 +179,13 @@ MODULES: dict[str, tuple[Library, dict[str, Operation]]] = {
     "torch": (Library.TORCH, _TORCH),
     "torch.nn.functional": (
         Library.TORCH,
-        _ACTIVATIONS | _table({"dropout layer_norm": same_shape(always(ANY_DTYPE))}),
+        _ACTIVATIONS
+        | _table(
+            {
+                "dropout layer_norm": same_shape(always(ANY_DTYPE)),
+                "scaled_dot_product_attention": layout.torch_attention,
+            }
+        ),
     ),
 }
 
