@@ -153,8 +153,7 @@ def test_the_report(with_plugins):
         check=True,
     )
     states = dict(line.split(maxsplit=1) for line in report.stdout.splitlines() if " " in line)
-    assert {states[name] for name in ("numpy", "torch", "jax", "dask", "cupy", "gridlib")} == {
-        "ready"
-    }
+    assert {states[name] for name in ("numpy", "torch", "jax", "dask", "cupy")} == {"ready"}
+    assert states["gridlib"] == "ready, as 'grid'"
     assert "no luck" in states["brokenlib"]
     assert "CUDA:" in states
