@@ -7,6 +7,7 @@ from typing import Any
 from anyarray._contract.registry import ask_backends
 from anyarray._contract.wording import show
 
+HOST_SPACES = ("cpu", "cuda_host")
 _SPELLING = re.compile(r"([a-z][a-z0-9_]*)(?::([0-9]{1,9}))?")
 _DLPACK_SPACES = {1: "cpu", 2: "cuda", 3: "cuda_host", 4: "opencl", 13: "cuda_managed"}
 

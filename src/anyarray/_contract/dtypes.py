@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
     from anyarray._contract.aliases import DTypeLike
 
+# What stands in for a dtype in a library that lacks 64-bit numbers.
+NARROWER = {"float64": "float32", "complex128": "complex64", "int64": "int32", "uint64": "uint32"}
 _FAMILIES = {
     "b": markers.Bool,
     "i": markers.SignedInteger,

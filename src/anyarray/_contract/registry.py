@@ -77,7 +77,7 @@ def remember(cache: dict[type, _T], cls: type, answer: _T) -> _T:
 
 
 def forget_classes() -> None:
-    """Empty every `class_cache`."""
+    """Empty every `class_cache`, and call whatever else was given to `on_forgetting`."""
     for forget in _forgetters:
         forget()
 

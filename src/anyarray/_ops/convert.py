@@ -10,14 +10,14 @@ import numpy as np
 from anyarray._contract import dtypes
 from anyarray._contract.array import Array
 from anyarray._contract.backend import Backend
-from anyarray._contract.device import CPU, Device
-from anyarray._contract.dtypes import DType
+from anyarray._contract.device import CPU, HOST_SPACES, Device
+from anyarray._contract.dtypes import NARROWER, DType
 from anyarray._contract.info import ArrayInfo
 from anyarray._contract.protocols import DuckTypedArray
 from anyarray._contract.recognition import backend_of
 from anyarray._contract.registry import backend_named
 from anyarray._contract.wording import show
-from anyarray._ops.grouped import BYTES, regrouped
+from anyarray._ops.grouped import BYTES, has_groups, regrouped
 from anyarray._ops.namespace import require_backend
 from anyarray._ops.python_data import (
     has_only_python_numbers,
@@ -25,15 +25,11 @@ from anyarray._ops.python_data import (
     read_python,
     require_numbers,
 )
-from anyarray._ops.python_data import require_in_range as require_in_range
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from anyarray._contract.aliases import DTypeLike
-
-_HOST_SPACES = ("cpu", "cuda_host")
-_NARROWER = {"float64": "float32", "complex128": "complex64", "int64": "int32", "uint64": "uint32"}
 
 
 def asarray(
@@ -79,7 +75,7 @@ def asarray(
         request = request._replace(dtype=DType(dtype) if is_grouped else dtypes.dtype(dtype))
         if is_grouped and not (source is target and target.describe(obj).dtype == request.dtype):
             return _into_groups(obj, request)
-    if source is not None and _has_groups(source):
+    if source is not None and has_groups(source):
         obj = _out_of_groups(obj, source, request)
         source = backend_of(obj)
     if request.dtype is not None and (refusal := request.refusal(request.dtype)):
@@ -139,10 +135,6 @@ def _choose_backend(source: Backend | None, name: str | None, like: object) -> B
     return backend_named("numpy" if name is None else name)
 
 
-def _has_groups(backend: Backend) -> bool:
-    return type(backend).packed_in is not Backend.packed_in
-
-
 def _out_of_groups(x: Any, source: Backend, request: _Request) -> Any:
     """`x` as a native array, if its dtype is a group of packed values and is not to be kept."""
     if source is request.backend and request.dtype is None:
@@ -156,6 +148,7 @@ def _out_of_groups(x: Any, source: Backend, request: _Request) -> Any:
 
 
 def _into_groups(obj: object, request: _Request) -> Any:
+    """`obj` in the requested dtype, which is a group of packed values."""
     target, like, dtype, device, copy = request
     assert dtype is not None
     values = asarray(obj, backend="native", dtype=target.packed_in(dtype), copy=copy)
@@ -181,10 +174,10 @@ def _from_python(obj: object, request: _Request) -> NDArray[Any]:
     request.permit_copy(f"{show(obj)} has no memory to share")
     values = read_python(obj, request.dtype)
     found = DType(values.dtype)
-    too_wide = request.dtype is None and found.name in _NARROWER and request.refusal(found)
+    too_wide = request.dtype is None and found.name in NARROWER and request.refusal(found)
     if too_wide and has_only_python_numbers(obj):
         # They have no dtype to lose, so they take the widest that the backend has.
-        return read_python(values, DType(_NARROWER[found.name]))
+        return read_python(values, DType(NARROWER[found.name]))
     return values
 
 
@@ -228,7 +221,7 @@ def _across(x: Any, source: Backend, request: _Request) -> Any:
             lazy = target.defer(source.copy(x, dtype=info.dtype, device=info.device))
         return _within(lazy, request)
 
-    on_host = info.device is not None and info.device.space in _HOST_SPACES
+    on_host = info.device is not None and info.device.space in HOST_SPACES
     if on_host and _is_unpacked_on_gpu(info, request):
         request.permit_copy(f"the array must move from '{info.device}' to a GPU")
         x = source.copy(x, dtype=info.dtype, device=request.device or Device("cuda"))
@@ -318,7 +311,7 @@ def _lossless_dtype(found: DType, request: _Request) -> DType:
     for candidate in candidates:
         if not request.refusal(candidate):
             return candidate
-    remedy = _NARROWER.get(candidates[-1].name, "float32")
+    remedy = NARROWER.get(candidates[-1].name, "float32")
     raise ValueError(
         f"{request.refusal(candidates[-1])}; to convert the values, pass dtype=, such as {remedy!r}"
     )

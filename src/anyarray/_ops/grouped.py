@@ -6,9 +6,15 @@ Their shapes count bytes and ours count values, so they are converted through th
 from collections.abc import Callable
 from typing import Any
 
+from anyarray._contract.backend import Backend
 from anyarray._contract.dtypes import DType
 
 BYTES = DType("uint8")
+
+
+def has_groups(backend: Backend) -> bool:
+    """Whether any of the backend's dtypes may be a group of packed values."""
+    return type(backend).packed_in is not Backend.packed_in
 
 
 def regrouped(x: Any, dtype: DType, permit_copy: Callable[[str], None]) -> Any:

@@ -16,12 +16,13 @@ from anyarray._contract import dtypes
 from anyarray._contract.aliases import DTypeLike
 from anyarray._contract.array import Array
 from anyarray._contract.describe import describe
+from anyarray._contract.device import HOST_SPACES
 from anyarray._contract.dtypes import DType
 from anyarray._contract.info import ArrayInfo
 from anyarray._contract.wording import show
 from anyarray._ops.base import routes
 from anyarray._ops.base.library import to_host
-from anyarray._ops.convert import _HOST_SPACES, asarray
+from anyarray._ops.convert import asarray
 from anyarray._ops.python_data import require_in_range
 
 Operand: TypeAlias = Any
@@ -229,7 +230,7 @@ class Core(Array):
         with self._computing():
             values = self.unwrap()
             device = describe(values).device
-            if device is not None and device.space not in _HOST_SPACES:
+            if device is not None and device.space not in HOST_SPACES:
                 raise TypeError(
                     f"NumPy cannot read memory on '{device}'; to copy the values to the host, "
                     "call anyarray.asarray(x.unwrap(), backend='numpy')"

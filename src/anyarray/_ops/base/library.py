@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from anyarray._contract.describe import describe
-from anyarray._contract.dtypes import DType
+from anyarray._contract.dtypes import NARROWER, DType
 from anyarray._contract.recognition import backend_of
-from anyarray._ops.convert import _NARROWER, asarray
+from anyarray._ops.convert import asarray
 from anyarray._ops.namespace import require_backend
 from anyarray._ops.python_data import require_in_range
 
@@ -40,7 +40,7 @@ class Library:
         try:
             self.dtype(wanted)
         except TypeError:
-            return DType(_NARROWER.get(wanted.name, wanted.unpacked))
+            return DType(NARROWER.get(wanted.name, wanted.unpacked))
         return wanted
 
     def array(self, value: Any, dtype: Any = None) -> Any:
