@@ -48,7 +48,7 @@ class Kernels(Protocol):
         """
 
     def scatter(self, shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) -> None:
-        """As `gather`, but the rows of `dst` are moved. On a CPU, the last of equal rows wins."""
+        """As `gather`, but the rows of `dst` are moved. The last of equal rows wins."""
 
     def reduce(
         self, shape: tuple[int, ...], dst: Operand, src: Operand, op: Literal["sum", "min", "max"]

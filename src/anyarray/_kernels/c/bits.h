@@ -36,12 +36,6 @@ static inline bool host_is_big(void)
 
 static inline uint64_t low_bits(int width) { return UINT64_MAX >> (64 - width); }
 
-static inline uint64_t sign_extend(uint64_t code, int width)
-{
-    uint64_t sign = (uint64_t)1 << (width - 1);
-    return (code ^ sign) - sign;
-}
-
 /* Compilers make one instruction of this. */
 static inline uint64_t swap_bytes(uint64_t x)
 {

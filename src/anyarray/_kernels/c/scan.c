@@ -139,8 +139,10 @@ ScanLoop *find_scan(const char *op, const char *dtype, const Path *path)
         if (!strcmp(scans[i].op, op) && !strcmp(scans[i].dtype, dtype))
             found = scans[i].loop;
 #ifdef ANYARRAY_AVX2
-    if (path == &avx2_path)
-        return found == add_uint32 ? add_uint32_avx2 : found == add_float32 ? add_float32_avx2 : found;
+    if (path == &avx2_path && found == add_uint32)
+        return add_uint32_avx2;
+    if (path == &avx2_path && found == add_float32)
+        return add_float32_avx2;
 #endif
     (void)path;
     return found;

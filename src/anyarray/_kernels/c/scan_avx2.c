@@ -16,8 +16,8 @@ static inline bool any_of_eight(const uint8_t *flags)
 
 /* Each of these does groups of eight up to `stop` or a start, and says how far it got. */
 
-AVX2 static int64_t groups_of_uint32(
-    uint32_t *out, const uint32_t *in, const uint8_t *starts, int64_t i, int64_t stop, uint32_t *sum)
+AVX2 static int64_t groups_of_uint32(uint32_t *out, const uint32_t *in, const uint8_t *starts,
+                                     int64_t i, int64_t stop, uint32_t *sum)
 {
     __m256i total = _mm256_set1_epi32((int)*sum);
     for (; i + 8 <= stop && !(starts && any_of_eight(starts + i)); i += 8) {
@@ -42,8 +42,8 @@ AVX2 TEMPLATE __m256d sums_of_four(const float *in)
     return _mm256_add_pd(v, _mm256_blend_pd(nothing, _mm256_permute4x64_pd(v, 0x55), 0xC));
 }
 
-AVX2 static int64_t groups_of_float32(
-    float *out, const float *in, const uint8_t *starts, int64_t i, int64_t stop, double *sum)
+AVX2 static int64_t groups_of_float32(float *out, const float *in, const uint8_t *starts,
+                                      int64_t i, int64_t stop, double *sum)
 {
     __m256d total = _mm256_set1_pd(*sum);
     for (; i + 8 <= stop && !(starts && any_of_eight(starts + i)); i += 8) {

@@ -6,7 +6,10 @@ template <class T> struct Complex {
     INLINE Complex(T re, T im) : re(re), im(im) {}
     template <class U> INLINE explicit Complex(Complex<U> z) : re((T)z.re), im((T)z.im) {}
     INLINE Complex operator+(Complex z) const { return {re + z.re, im + z.im}; }
-    INLINE Complex operator*(Complex z) const { return {re * z.re - im * z.im, re * z.im + im * z.re}; }
+    INLINE Complex operator*(Complex z) const
+    {
+        return {re * z.re - im * z.im, re * z.im + im * z.re};
+    }
 };
 
 #define FOLD(name, result)                                                  \

@@ -1,7 +1,8 @@
 // A scan in passes. `cuda_scan.py` defines `Element`, `Total` and `Op` before this.
 //
-// Each lane is cut into chunks, and a thread takes one. The first pass folds every chunk to a total.
-// The totals are scanned, in the same way. The last pass scans each chunk, from the total before it.
+// Each lane is cut into chunks, and a thread takes one. The first pass folds every chunk to a
+// total. The totals are scanned, in the same way. The last pass scans each chunk, from the total
+// before it.
 
 struct Lanes {
     i64 outer, length, inner; // the array is dense, and the scan runs along its middle axis
@@ -26,7 +27,10 @@ struct Chunk {
         return first() + lanes.chunk < lanes.length ? first() + lanes.chunk : lanes.length;
     }
     INLINE i64 index(i64 step) const { return lanes.reverse ? lanes.length - 1 - step : step; }
-    INLINE i64 place(i64 index) const { return (lane * lanes.length + index) * lanes.inner + column; }
+    INLINE i64 place(i64 index) const
+    {
+        return (lane * lanes.length + index) * lanes.inner + column;
+    }
 
     // Going backwards, a segment is entered just below the start of the next one.
     INLINE bool enters(const u8 *starts, i64 step) const
