@@ -14,6 +14,7 @@ from anyarray._ops.scanning import Operator, scan
 from anyarray.native import _blocks
 from anyarray.native._array import NativeArray
 from anyarray.native._file_parts import FilePart
+from anyarray.native._fingerprint import fingerprint
 from anyarray.native._inputs import dlpack_view
 from anyarray.native._memory import HOST, space_for
 from anyarray.native._transfer import duplicate
@@ -57,7 +58,7 @@ class NativeBackend(Backend):
         # The pickle of a native array is its own elements, packed.
         sources = (FilePart.of(block) or x._of(block) for block in blocks)
         readers = [functools.partial(_read_block, source) for source in sources]
-        return _blocks.fingerprint(x._view), lengths, readers
+        return fingerprint(x._view), lengths, readers
 
     def copy(self, x: NativeArray, *, dtype: DType, device: Device | None) -> NativeArray:
         view = x._view

@@ -15,10 +15,11 @@ from anyarray._contract.protocols import DuckTypedArray
 from anyarray._contract.wording import show
 from anyarray._ops import convert
 from anyarray._ops.base.core import Operand
+from anyarray._ops.base.methods import Integers
 from anyarray.native._array import NativeArray
 from anyarray.native._files import FilePath, map_file
 from anyarray.native._inputs import dlpack_view, read_view, shared_view
-from anyarray.native._layout import Integers, read_count, read_layout, read_shape
+from anyarray.native._layout import read_count, read_layout, read_shape
 from anyarray.native._memory import HOST, Memory, find_space, space_for
 from anyarray.native._transfer import assign
 from anyarray.native._view import allocate

@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Iterator
 from types import FrameType
 
-from anyarray.native._blocks import fingerprint
+from anyarray.native._fingerprint import fingerprint
 from anyarray.native._memory import Memory
 from anyarray.native._view import View
 

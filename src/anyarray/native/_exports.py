@@ -100,7 +100,7 @@ class Exports(NativeCore):
                 f"DLPack cannot describe this {view} array, as {obstacle}; pass copy=True for "
                 "its unpacked values"
             )
-        # PyTorch has aborted the process on being given a negative stride.
+        # A negative stride can make PyTorch abort the process.
         runs_backwards = min(view.squeezed().strides, default=0) < 0
         if copy or space is not view.space or (runs_backwards and copy is None):
             needs_unpacking = copy and (obstacle or view.dtype.bits < 8)

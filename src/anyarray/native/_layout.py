@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, SupportsIndex, TypeAlias
+from collections.abc import Iterable
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 
@@ -13,10 +13,9 @@ from anyarray._contract import dtypes
 from anyarray._contract.aliases import DTypeLike
 from anyarray._contract.dtypes import DType
 from anyarray._contract.wording import show
+from anyarray._ops.base.methods import Integers
 from anyarray.native._memory import Memory
 from anyarray.native._view import View, dense_strides, reach
-
-Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
 MAX_AXES = 64
 _MAX_BITS = 2**63 - 1
