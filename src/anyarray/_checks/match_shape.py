@@ -8,6 +8,7 @@ from anyarray._checks.errors import AnnotationError, CheckError, ShapeError
 from anyarray._checks.formulas import Reference, as_shape, as_size, evaluate, is_linear, leaves
 from anyarray._checks.message import Mismatch, Seen, class_name, dtype_names
 from anyarray._checks.spec import ArraySpec, Axis, Run, spell
+from anyarray._contract.wording import count_axes
 
 
 class Split(NamedTuple):
@@ -78,7 +79,7 @@ class ShapeMatcher(NamedTuple):
         each, over = divmod(left, len(unsettled)) if unsettled else (0, left)
         if left < 0 or over:
             known = [f"{run} has {rank}" for run, rank in zip(runs, ranks, strict=True) if rank]
-            sentence = f"{seen.place.prose} has {_count(spare)} for {spell(runs)}"
+            sentence = f"{seen.place.prose} has {count_axes(spare)} for {spell(runs)}"
             sentence += f", but {' and '.join(known)}" if known else ", which does not add up"
             setters = (self.bindings.get(Key("rank", run.name or "")) for run in runs)
             raise Mismatch(ShapeError, sentence, seen, *(one.seen for one in setters if one))
@@ -115,8 +116,8 @@ class ShapeMatcher(NamedTuple):
             fits = rank == first.value
         if not fits:
             sentence = (
-                f"{here.origin} has {_count(rank)} for *{name}, "
-                f"but {first.origin} set it to {_count(first.value)}"
+                f"{here.origin} has {count_axes(rank)} for *{name}, "
+                f"but {first.origin} set it to {count_axes(first.value)}"
             )
             raise Mismatch(ShapeError, sentence, seen, first.seen)
 
@@ -212,7 +213,9 @@ def open_split(bindings: Bindings) -> Split | None:
 
 def _wrong_rank(spec: ArraySpec, single: int, seen: Seen) -> Mismatch:
     at_least = "at least " if single < len(spec.axes) else ""
-    sentence = f"{seen.place.prose} has {_count(seen.info.ndim)}, but must have {at_least}{single}"
+    sentence = (
+        f"{seen.place.prose} has {count_axes(seen.info.ndim)}, but must have {at_least}{single}"
+    )
     if spec.axes:
         sentence += f": {spell(spec.axes)}"
     elif spec.subscripted:
@@ -221,7 +224,3 @@ def _wrong_rank(spec: ArraySpec, single: int, seen: Seen) -> Mismatch:
         form = f"Typed[{cls}, {dtype}, *AnyShape]" if cls else f"Array[{dtype}, *AnyShape]"
         sentence += f". A dtype alone means rank 0; for any rank write {form}"
     return Mismatch(ShapeError, sentence, seen)
-
-
-def _count(axes: int) -> str:
-    return "1 axis" if axes == 1 else f"{axes} axes"

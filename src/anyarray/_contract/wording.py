@@ -14,6 +14,11 @@ def show(value: object) -> str:
     return f"{_short.repr(value)} ({type(value).__name__})"
 
 
+def count_axes(axes: int) -> str:
+    """`1 axis` or `2 axes`."""
+    return "1 axis" if axes == 1 else f"{axes} axes"
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that names the choice nearest to `word`, or nothing if none is near."""
     import difflib  # Only errors need it, and import time is precious.

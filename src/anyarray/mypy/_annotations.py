@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import reduce
 
 from mypy.erasetype import erase_typevars
 from mypy.types import (
@@ -120,11 +121,8 @@ class Reader:
                 return NONE
             case LiteralType(value=bool() | str() as constant) if not proper.is_enum_literal():
                 return Constant(constant)
-            case UnionType(items=[first, *others]):
-                result = self.value(first)
-                for other in others:
-                    result = either(result, self.value(other))
-                return result
+            case UnionType(items=[_, *_] as options):
+                return reduce(either, map(self.value, options))
             case TupleType() if proper.partial_fallback.type.is_named_tuple:
                 names = proper.partial_fallback.type.metadata.get("namedtuple", {}).get(
                     "fields", ()

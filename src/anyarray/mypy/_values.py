@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import reduce
 from types import EllipsisType
 from typing import TypeAlias
 
@@ -173,8 +174,5 @@ def item_of(value: Value) -> Value:
             shape = ANY_SHAPE if isinstance(first, Run) else tuple(rest)
             return as_element(ArrayValue(library, dtype, shape))
         case Items() if items := value.each():
-            result = items[0]
-            for item in items[1:]:
-                result = either(result, item)
-            return result
+            return reduce(either, items)
     return None

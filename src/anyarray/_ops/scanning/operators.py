@@ -7,6 +7,7 @@ import numpy as np
 
 from anyarray._contract.dtypes import DType
 from anyarray._contract.wording import did_you_mean, show
+from anyarray._ops.base.library import numpy_dtype
 
 
 class _Operator(NamedTuple):
@@ -51,7 +52,7 @@ def function(op: str, dtype: DType, xp: Any) -> Callable[[Any, Any], Any]:
 
 def identity(op: str, dtype: DType) -> np.generic:
     """The value that the operator changes nothing by."""
-    twin = dtype.unpacked if dtype._twin is None else dtype._twin
+    twin = numpy_dtype(dtype)
     value: float
     if op not in ("min", "max"):
         value = {"multiply": 1, "and": -1}.get(op, 0)  # The cast makes all ones of -1.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 from mypy.argmap import map_actuals_to_formals
 from mypy.nodes import ARG_POS, CallExpr
@@ -44,9 +45,7 @@ def call_function(
         findings.overruled |= refusals[0].overruled
         findings.overrule(call, "misc", "call-overload", "type-var")
         return None
-    for other in results[1:]:
-        results[0] = either(results[0], other)
-    return results[0]
+    return reduce(either, results)
 
 
 def construct(cls: Class, call: CallExpr, arguments: Sequence[Value], findings: Findings) -> Value:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from anyarray._contract.wording import count_axes
 from anyarray.mypy._rules.axes import Axis, best_known, differ, name_of, same, total
 from anyarray.mypy._rules.conflicts import ShapeConflict
 from anyarray.mypy._rules.rearranging import expand_dims
@@ -10,7 +11,6 @@ from anyarray.mypy._rules.shapes import (
     Entry,
     Run,
     Shape,
-    count,
     fixed,
     least_rank,
     locate,
@@ -108,7 +108,9 @@ def _agree(shapes: Sequence[Shape], verb: str, but: int | None = None) -> Shape:
     for other in ranked[1:]:
         action = f"{verb} {spell(first)} and {spell(other)}"
         if len(other) != len(first):
-            raise ShapeConflict(f"cannot {action}: {count(len(first))} and {count(len(other))}")
+            raise ShapeConflict(
+                f"cannot {action}: {count_axes(len(first))} and {count_axes(len(other))}"
+            )
         for place, (x, y) in enumerate(zip(result, other, strict=True)):
             if but not in (place, place - len(first)) and not (
                 isinstance(x, Run) or isinstance(y, Run)

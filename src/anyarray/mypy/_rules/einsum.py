@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from anyarray._contract.wording import count_axes
 from anyarray.mypy._rules.axes import Axis
 from anyarray.mypy._rules.combining import broadcast, broadcast_axis
 from anyarray.mypy._rules.conflicts import ShapeConflict
-from anyarray.mypy._rules.shapes import ANY_SHAPE, Shape, count, fixed, leading, spell, trailing
+from anyarray.mypy._rules.shapes import ANY_SHAPE, Shape, fixed, leading, spell, trailing
 
 _SUBSCRIPTS = re.compile(r"([a-zA-Z]*)(\.\.\.)?([a-zA-Z]*)")
 
@@ -30,7 +31,7 @@ def einsum(equation: str, shapes: Sequence[Shape]) -> Shape:
             len(shape) < len(letters) or (len(shape) > len(letters) and not dots)
         ):
             term = before + dots + after
-            raise ShapeConflict(f"cannot {action}: {term!r} is not for {count(len(shape))}")
+            raise ShapeConflict(f"cannot {action}: {term!r} is not for {count_axes(len(shape))}")
         head, tail = leading(shape), trailing(shape)
         found: list[Axis] = [None] * len(letters)
         ahead, behind = (len(before), len(after)) if dots else (len(letters), len(letters))

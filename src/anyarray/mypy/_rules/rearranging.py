@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from anyarray._contract.wording import count_axes
 from anyarray.mypy._rules.axes import Axis, Term, differ, name_of, product
 from anyarray.mypy._rules.conflicts import ShapeConflict
 from anyarray.mypy._rules.shapes import (
@@ -10,7 +11,6 @@ from anyarray.mypy._rules.shapes import (
     Entry,
     Run,
     Shape,
-    count,
     fixed,
     leading,
     locate,
@@ -35,7 +35,7 @@ def permute(shape: Shape, axes: Sequence[int]) -> Shape:
         shape = (*head, *[None] * (len(axes) - len(head) - len(tail)), *tail)
     if len(axes) != len(shape):
         raise ShapeConflict(
-            f"cannot permute {spell(shape)} by {tuple(axes)}: it has {count(len(shape))}"
+            f"cannot permute {spell(shape)} by {tuple(axes)}: it has {count_axes(len(shape))}"
         )
     return tuple(shape[place] for place in locate_all(shape, axes) or ())
 

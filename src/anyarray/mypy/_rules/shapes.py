@@ -27,10 +27,6 @@ def spell(shape: Iterable[object]) -> str:
     return f"[{', '.join('?' if entry is None else str(entry) for entry in shape)}]"
 
 
-def count(axes: int) -> str:
-    return "1 axis" if axes == 1 else f"{axes} axes"
-
-
 def fixed(shape: Shape) -> tuple[Axis, ...] | None:
     """The axes, if the rank is known."""
     axes = leading(shape)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
+from anyarray._contract.wording import count_axes
 from anyarray.mypy._rules import dtypes
 from anyarray.mypy._rules.axes import Axis, best_known, differ, name_of, named, names_in
 from anyarray.mypy._rules.conflicts import DTypeConflict, ShapeConflict
@@ -13,7 +14,6 @@ from anyarray.mypy._rules.shapes import (
     Run,
     Shape,
     aligned,
-    count,
     fixed,
     least_rank,
     spell,
@@ -151,6 +151,5 @@ def _require_rank(pattern: Pattern, actual: Shape, place: str) -> None:
     needs_more, has_more = needed < len(pattern), present < len(actual)
     if (present > needed and not needs_more) or (present < needed and not has_more):
         has, must = "at least " * has_more, "at least " * needs_more
-        raise ShapeConflict(
-            f"{place} has {has}{count(present)}, but must have {must}{needed}: {spell(pattern)}"
-        )
+        claim = f"{place} has {has}{count_axes(present)}"
+        raise ShapeConflict(f"{claim}, but must have {must}{needed}: {spell(pattern)}")
