@@ -40,8 +40,7 @@ def load(path: Path, tensor: gguf.ReaderTensor) -> torch.Tensor:
         bit_offset=scale.bits,
         bit_strides=(block_bits, 4, 8),
     )
-    weights = codes.astype("float32", order="C")
-    weights *= scales
+    weights = codes * scales
     return anyarray.asarray(weights.reshape(tensor.shape[::-1]), backend="torch", copy=False)
 
 

@@ -41,7 +41,12 @@ def test_values_arrive_exactly(data, dtype, expected):
     ("data", "dtype", "error", "wording"),
     [
         ([300, 1.0], "uint8", OverflowError, "out of range for uint8"),
-        (range(300), "uint8", OverflowError, "299 is out of range"),
+        (
+            range(300),
+            "uint8",
+            OverflowError,
+            r"256 is out of range for uint8 \(0 to 255\), at index 256",
+        ),
         (deque([-1]), "uint8", OverflowError, "-1 is out of range"),
         ([8.0], "int4", OverflowError, r"\(-8 to 7\)"),
         ([1 + 8j], "complex_int4", OverflowError, r"\(-8 to 7\)"),
@@ -60,7 +65,7 @@ def test_values_arrive_exactly(data, dtype, expected):
 def test_what_does_not_fit_is_refused(data, dtype, error, wording):
     """Nothing wraps, and nothing is dropped."""
     with pytest.raises(error, match=wording):
-        read_python(data, dtype and DType(dtype))
+        asarray(data, backend="numpy" if dtype != "complex_int4" else "native", dtype=dtype)
 
 
 def test_a_list_that_holds_itself():

@@ -38,6 +38,8 @@ def random_array(size, dtype):
     random, dtype = np.random.default_rng(0), DType(dtype)
     if dtype == "float32":
         raw = random.standard_normal(size, np.float32) * 4
+    elif dtype == "int8":  # It is to be packed, which checks the range.
+        raw = random.integers(-8, 8, size, np.int8)
     elif dtype == "bool":
         raw = random.integers(0, 2, size, bool)
     else:
@@ -67,6 +69,8 @@ def conversion(size, source, target, with_numpy, with_numba):
             lambda: native.quantize(x, target, out=out),
             lambda: native.quantize(x, target),
         )
+    elif source == "int8":  # `astype` would wrap, and so not check the range.
+        into, fresh = lambda: native.copyto(out, x), lambda: native.asarray(x, dtype=target)
     else:
         into, fresh = lambda: native.copyto(out, x), lambda: x.astype(target)
     for job in (into, lambda: with_numba(raw, flat)):

@@ -22,6 +22,7 @@ import anyarray
 from anyarray import Array, DType, Floating, Real, checked, native
 from anyarray.native._shared_bytes import fills_its_bytes
 from tests.libraries import run_python
+from tests.native import exact
 from tests.native.cases import cases
 
 Time, Channel = TypeVar("Time"), TypeVar("Channel")
@@ -67,8 +68,8 @@ def test_blocks_follow_frames_and_bytes(path):
     assert lazy(framed(path)).chunks == ((10,) * 40, (100,))
     assert lazy(framed(path).T).chunks == ((100,), (10,) * 40)
     assert lazy(framed(path), 120).chunks == ((1,) * 400, (28, 28, 28, 16))
-    assert lazy(native.zeros((30, 3), "uint2"), 30).chunks == ((8, 8, 8, 6), (3,))
-    assert lazy(native.zeros(30, "uint2")[1:], 9).chunks == ((7, 8, 8, 6),)
+    assert lazy(native.zeros((30, 3), "uint2"), 8 * 30).chunks == ((8, 8, 8, 6), (3,))
+    assert lazy(native.zeros(30, "uint2")[1:], 8 * 9).chunks == ((7, 8, 8, 6),)
 
 
 def test_a_task_carries_a_path_or_else_its_packed_block(path):
@@ -251,8 +252,80 @@ def test_an_operator_in_place_computes_its_lazy_operand():
     assert (x.dtype, x.tolist()) == ("int4", [[4, 4], [4, 4]])
 
 
+@pytest.mark.parametrize("chunks", ["auto", 3, (2, -1)])
+def test_from_array_takes_a_packed_array(chunks):
+    values = np.arange(16).reshape(4, 4)
+    x = da.from_array(native.asarray(values, dtype="uint4"), chunks=chunks)
+    assert x.chunks == da.from_array(values, chunks=chunks).chunks
+    assert ((x - 8).compute().tolist(), (~x).max().compute()) == ((values - 8).tolist(), 15)
+    assert pickle.loads(pickle.dumps(da.from_array)) is da.from_array
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float8_e4m3fn", "float16"])
+def test_small_floats_are_summed_as_float32(dtype):
+    x = anyarray.asarray(native.ones((3000, 2), dtype), backend="dask")
+    assert (x.mean().compute(), x.sum(axis=0).compute().tolist()) == (1, [3000, 3000])
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        lambda x: ~x[::-1].T.reshape(-1),
+        lambda x: ~np.concatenate([x, x]),
+        lambda x: ~(x & x[0]) >> 1,
+        lambda x: ~pickle.loads(pickle.dumps(x)),
+        lambda x: x * np.float32(0.1),
+        lambda x: np.sqrt(x),
+        lambda x: x.sum(axis=0) - 100,
+        lambda x: x.max() - 100,
+        lambda x: x.T @ x,
+        lambda x: np.dot(x.T, x),
+        lambda x: np.diff(x),
+        lambda x: x.var(axis=1),
+        lambda x: anyarray.scan(x),
+        lambda x: native.asarray([15, 3, 0], dtype="uint4") - x,
+    ],
+)
+def test_dask_gives_the_numbers_of_the_native_array(job):
+    x = native.asarray([[0, 15, 7], [15, 15, 1]], dtype="uint4")
+    result, expected = job(lazy(x, 16)), np.asarray(job(x))
+    assert result.dtype == (np.int64 if expected.dtype.kind in "iu" else expected.dtype)
+    assert result.compute().dtype == result.dtype
+    np.testing.assert_allclose(result.compute(), expected, rtol=1e-15)
+
+
+def test_the_parts_of_a_complex_integer_are_integers_in_dask():
+    x = lazy(native.asarray([-32767 - 32768j], dtype="complex_int16"))
+    assert (x.real**2 + np.imag(x) ** 2).compute().tolist() == [32767**2 + 32768**2]
+
+
+def test_a_packed_dask_array_that_is_assigned_to_holds_int64():
+    x = lazy(native.asarray([1, 2], dtype="uint2"))
+    x[0] = 100
+    assert [y.compute().tolist() for y in (x + 1, x[:1], x.sum())] == [[101, 3], [100], 102]
+
+
+def test_a_store_refuses_a_block_that_does_not_fit():
+    target = native.zeros(6, "uint2")
+    with pytest.raises(OverflowError, match=r"4 is out of range for uint2 .* at index 4"):
+        da.store(da.from_array(np.array([1, 2, 3, 3, 4, 3]), chunks=3), target)
+    assert target[3:].tolist() == [0, 0, 0]
+
+
 def test_a_labelled_packed_array_goes_in_lazily(path):
     source = framed(path, "r+")
     x = anyarray.asarray(xr.DataArray(source), backend="dask")
     source[...] = 1
     assert (x.dtype, x.min().compute()) == (np.float32, 1)
+
+
+@pytest.mark.parametrize("name", exact.OPERATIONS)
+def test_packed_arithmetic_is_pythons(name):
+    def place(x):
+        return anyarray.asarray(x, backend="dask")
+
+    with dask.config.set(scheduler="synchronous"):
+        for dtype in ("uint2", "int7", "uint12_be", "complex_uint8", exact.INTEGERS[-1]):
+            exact.check_routes(name, dtype, place)
+            if name not in ("lt", "eq"):
+                exact.check_chains(name, dtype, place, ("sub", "mul", "invert"))

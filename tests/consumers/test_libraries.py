@@ -13,6 +13,8 @@ import xarray as xr
 
 import anyarray
 from anyarray import DType, native
+from tests.libraries import run_python
+from tests.native.cases import widened
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,7 +32,7 @@ def packed(request):
 
 
 def test_scipy_and_scikit_learn():
-    assert len(run("tests/consumers/with_scipy.py", SCIPY_ARRAY_API="1")) == 36
+    assert len(run("tests/consumers/with_scipy.py", SCIPY_ARRAY_API="1")) == 42
 
 
 def test_einops(packed):
@@ -56,6 +58,17 @@ def test_einops(packed):
         lambda d: np.sin(d) * d.isel(time=0),
         lambda d: d.coarsen(time=2).max(),
         lambda d: xr.concat([d, d], "time").cumsum("time"),
+        lambda d: d.where(d > 0),
+        lambda d: d.where(d > 0, 100),
+        lambda d: d.shift(time=2),
+        lambda d: d.rolling(time=3).mean(),
+        lambda d: d.rolling(time=3, center=True, min_periods=1).sum(),
+        lambda d: d.rolling(channel=2).std(),
+        lambda d: d.rolling(time=3).max(),
+        lambda d: d.rolling(time=3).construct("window"),
+        lambda d: d.pad(time=1),
+        lambda d: d.reindex(channel=[1, 9]),
+        lambda d: d.sum("time", min_count=1),
     ],
 )
 def test_xarray(packed, job):
@@ -63,10 +76,23 @@ def test_xarray(packed, job):
         return xr.DataArray(x, dims=("time", "channel"), coords={"channel": range(6)})
 
     assert labelled(packed).data is packed
-    ours, expected = job(labelled(packed)), job(labelled(np.asarray(packed)))
+    ours, expected = job(labelled(packed)), job(labelled(widened(np.asarray(packed), packed.dtype)))
     assert isinstance(ours.data, native.NativeArray)
     assert ours.dims == expected.dims
-    np.testing.assert_allclose(ours.values, expected.values, rtol=1e-6)
+    np.testing.assert_allclose(ours.values, expected.values, rtol=1e-6, atol=1e-6)
+
+
+@pytest.mark.parametrize("first", ["anyarray.native", "dask.array, xarray"])
+def test_xarray_and_dask_take_a_packed_array_whichever_is_imported_first(first):
+    printed = run_python(f"""
+        import importlib.util, {first}
+        importlib.util.find_spec("dask.array")
+        import dask.array, xarray
+        from anyarray import native
+        x = native.asarray([0, 15], dtype="uint4")
+        print(xarray.DataArray(x).shift(dim_0=1).values, (dask.array.from_array(x) - 8).compute())
+    """)
+    assert printed.strip() == "[nan  0.] [-8  7]"
 
 
 def test_the_gguf_example():

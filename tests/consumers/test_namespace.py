@@ -9,6 +9,7 @@ import pytest
 
 import anyarray
 from anyarray import DType, native
+from tests.native.cases import widened
 
 LEVELS = DType.lookup([-3.25, -1, 1, 3.25])
 DTYPES = ["int4", "uint2_be", "uint12", "float4_e2m1fn", LEVELS, "complex_int4", "float32"]
@@ -24,7 +25,7 @@ xp.meshgrid(x[0], x[1, :3])[0]; xp.meshgrid(x[0], x[1, :3], x[2, :2], indexing="
 xp.linalg.diagonal(x, offset=1); xp.fft.fftshift(x); xp.unique_counts(x).values
 """
 ARITHMETIC = """
-xp.add(x, x); xp.multiply(2, x); xp.exp(x); xp.abs(x); xp.equal(x, x.T); xp.sum(x, axis=0)
+xp.add(x, x); xp.multiply(2, x); xp.exp(x / 512); xp.abs(x); xp.equal(x, x.T); xp.sum(x, axis=0)
 xp.mean(x); xp.var(x, axis=1, correction=1); xp.max(x, keepdims=True); xp.argmin(x, axis=0)
 xp.any(x); xp.count_nonzero(x, axis=1); xp.cumulative_sum(x, axis=1, include_initial=True)
 xp.diff(x, prepend=x[:, :1]); xp.matmul(x, x); xp.vecdot(x, x); xp.tensordot(x, x, axes=1)
@@ -46,23 +47,23 @@ def x(request):
     return native.frombuffer(rng.bytes(32), request.param, (4, 4), bit_offset=2)
 
 
-def both(expression, x):
+def both(expression, x, values):
     ours = eval(expression, {"xp": native, "x": x})
     assert isinstance(ours, native.NativeArray), expression
-    return ours, np.asarray(eval(expression, {"xp": np, "x": np.asarray(x)}))
+    return ours, np.asarray(eval(expression, {"xp": np, "x": values}))
 
 
 def test_moves_stay_packed(x):
     for expression in lines(MOVES):
-        ours, expected = both(expression, x)
+        ours, expected = both(expression, x, np.asarray(x))
         assert ours.dtype == x.dtype, expression
         np.testing.assert_array_equal(np.asarray(ours), expected, expression, strict=True)
 
 
-def test_arithmetic_is_numpys_on_the_unpacked_values(x):
+def test_arithmetic_is_numpys_on_the_widened_values(x):
     for expression in lines(ARITHMETIC):
         with np.errstate(over="ignore"):
-            ours, expected = both(expression, x)
+            ours, expected = both(expression, x, widened(np.asarray(x), x.dtype))
         np.testing.assert_array_equal(np.asarray(ours), expected, expression, strict=True)
 
 
@@ -74,7 +75,7 @@ def test_arithmetic_with_nothing_to_do_gives_a_fresh_array(x):
         native.linalg.matrix_power(x, 1),
         native.fft.fftn(x, axes=()),
     ):
-        assert (result.dtype, result.tolist()) == (x.dtype.unpacked, before)
+        assert (result.dtype, result.tolist()) == (widened(np.asarray(x), x.dtype).dtype, before)
         result[...] = 0
         assert x.tolist() == before
 
@@ -126,7 +127,8 @@ def test_questions_about_packed_dtypes():
     assert (native.finfo("float4_e2m1fn").max, native.finfo(LEVELS).dtype) == (6, "float32")
     assert native.finfo("complex_int4").dtype == native.finfo("complex64_be").dtype.unpacked
     assert native.isdtype(DType("uint12"), ("bool", "integral"))
-    assert native.result_type(native.zeros(1, "int4"), DType("uint2"), 1) == native.int16
+    assert native.result_type(native.zeros(1, "int4"), DType("uint2"), 1) == native.int64
+    assert native.result_type("int4", "float16") == native.float32
     assert native.can_cast("uint2", "int4")
     assert not native.can_cast("int8", "int4")
 
@@ -135,8 +137,15 @@ def test_questions_about_packed_dtypes():
 def test_a_constant_that_a_coarse_dtype_lacks_is_refused(dtype):
     assert native.asarray(-1, dtype=dtype).item() == -1
     for constant in (20, 0.3, float("nan")):
-        with pytest.raises(ValueError, match="has no value"):
+        with pytest.raises((ValueError, OverflowError), match=r"has no value|out of range"):
             native.asarray(constant, dtype=dtype)
+
+
+@pytest.mark.parametrize("dtype", ["uint2", LEVELS, "float4_e2m1fn", "bfloat16"], ids=str)
+def test_a_constant_made_beside_an_array_keeps_its_value(dtype):
+    x = native.ones(2, dtype)
+    one, count = (native.asarray(n, dtype=x.dtype, device=x.device) for n in (1, 301))
+    assert (one.dtype, one.item(), count.item()) == (x.dtype, 1, 301)
 
 
 def test_a_kept_ndarray_sees_later_writes():

@@ -17,6 +17,8 @@ JOBS = {
     "softmax": lambda x: special.softmax(x, axis=1),
     "logsumexp": lambda x: special.logsumexp(x, axis=0),
     "zscore": stats.zscore,
+    "describe": lambda x: stats.describe(x).variance,
+    "describe, flat": lambda x: stats.describe(x, axis=None).variance,
     "skew": stats.skew,
     "ttest": lambda x: stats.ttest_ind(x[:10], x[10:]).pvalue,
     "pearsonr": lambda x: stats.pearsonr(x[:, 0], x[:, 1]).statistic,
@@ -32,7 +34,7 @@ def main():
         for name, job in JOBS.items():
             ours = job(packed)
             assert isinstance(ours, native.NativeArray), name
-            expected = job(np.asarray(packed))
+            expected = job(np.asarray(packed, native.result_type(packed)))
             np.testing.assert_allclose(
                 np.asarray(ours), expected, 1e-4, 1e-5, err_msg=f"{name} {dtype}"
             )

@@ -19,6 +19,10 @@ routes = st.sampled_from(ROUTES)
 _RANDOM = np.random.default_rng(0)
 
 
+def wrap_into(dst, src):
+    native.copyto(dst, src, casting="unsafe")
+
+
 def check_like_the_cpu(write, dst, src, route):
     """`write(dst, src)` leaves the values that it does on the CPU, and changes no other bit."""
     target, source = Placed(dst, route[0]), Placed(src, route[1])
@@ -44,7 +48,7 @@ def test_a_copy_between_any_layouts(dst, route, data):
 def test_a_copy_between_any_dtypes(dst, route, data):
     shape = dst.array.shape[data.draw(st.integers(0, 1)) :]
     src = data.draw(cases(DTYPES if dst.array.dtype in COMPLEX else REAL, shape, tame=True))
-    check_like_the_cpu(native.copyto, dst, src, route)
+    check_like_the_cpu(wrap_into, dst, src, route)
 
 
 @settings(max_examples=100)
@@ -63,7 +67,7 @@ def test_quantize_between_any_spaces(dst, route, scale, data):
 def test_a_copy_too_large_to_stage_at_once(dst, route, data):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_bus, "_STAGE_BITS", 64)
-        check_like_the_cpu(native.copyto, dst, data.draw(cases(INTEGERS, dst.array.shape)), route)
+        check_like_the_cpu(wrap_into, dst, data.draw(cases(INTEGERS, dst.array.shape)), route)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "uint16", "int32", "uint4"])
@@ -122,8 +126,9 @@ def test_dense_and_framed_data_take_one_copy(standin, to, source, make_dst, make
 def test_the_narrower_dtype_crosses(standin, route, dtypes):
     dst, src = map(_dense, route, dtypes)
     standin.reset()
-    native.copyto(dst, src)
-    assert [copy.nbytes for copy in standin.copies] == [320]
+    wrap_into(dst, src)
+    extremes = [8, 8] * (src.dtype == "float32" and src.device != "cpu")  # to look for NaN
+    assert [copy.nbytes for copy in standin.copies] == [*extremes, 320]
 
 
 @pytest.mark.needs_standin

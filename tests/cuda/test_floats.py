@@ -30,10 +30,12 @@ def _around_ties(dtype, wide):
 @pytest.mark.parametrize("dtype", SMALL_FLOATS)
 def test_small_floats_are_made_on_the_gpu_with_the_cpus_bits(standin, dtype, wide):
     with np.errstate(all="ignore"):
-        x = native.asarray(_around_ties(dtype, wide))
+        values = _around_ties(dtype, wide)
+        x = native.asarray(values if anyarray.dtype(dtype).bits >= 8 else values[values == values])
         expected = x.astype(dtype)
     result = x.to_device("cuda").astype(dtype)
-    assert not standin or all(copy.target == "cuda" for copy in standin.copies)
+    # Only the few bytes of the search for NaN come back.
+    assert not standin or all(copy.target == "cuda" or copy.nbytes <= 8 for copy in standin.copies)
     assert result.tobytes() == expected.tobytes()
 
 

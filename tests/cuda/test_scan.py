@@ -44,4 +44,4 @@ def test_float32_sums_are_rounded_only_once():
 def test_a_native_array_stays_where_it_is(device):
     x = native.asarray([7, 7, -8, 7], dtype="int4", device=device)
     result = scan(x, starts=[True, False, False, True], exclusive=True)
-    assert (result.device, result.dtype, result.tolist()) == (device, "int8", [0, 7, 14, 0])
+    assert (result.device, result.dtype, result.tolist()) == (device, "int64", [0, 7, 14, 0])

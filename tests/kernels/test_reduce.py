@@ -53,3 +53,37 @@ def test_rows_that_outgrow_a_strip_or_a_buffer(rng, op, shape, axes):
     for name in ("i4", "u12"):
         src = Arena(rng).place(shape, dense(shape, parse(name)[1]), name, 4)
         check(src, op, axes, np.full(reduced(shape, axes), 5000 if op == "min" else -9))
+
+
+@pytest.mark.parametrize("name", [*NAMES, "i64", "u64"])
+def test_fits_finds_a_single_misfit_wherever_it_lies(rng, name):
+    kind, width, _ = parse(name)
+    own = range(-(2 ** (width - 1)), 2 ** (width - 1)) if kind == "i" else range(2**width)
+    for _ in range(12):
+        bits, is_signed = int(rng.integers(1, min(width + 2, 64))), bool(rng.integers(2))
+        room = range(-(2 ** (bits - 1)), 2 ** (bits - 1)) if is_signed else range(2**bits)
+        low, high = max(room[0], own[0]), min(room[-1], own[-1])
+        shape = (int(rng.integers(1, 3)), int(rng.integers(1, 1200)))
+        src = Arena(rng).place(shape, dense(shape, width), name)
+        dst = Arena(rng).place(shape, dense(shape, bits), f"{'i' if is_signed else 'u'}{bits}")
+        values = rng.choice(np.array([low, high, 0], f"{kind}8"), shape)
+        for probe in (low, low - 1, high + 1, own[0], own[-1]):
+            if probe in own:
+                changed = values.copy()
+                changed.flat[rng.integers(values.size)] = probe
+                src.memory[:] = src.holding(changed)
+                assert cpu.fits(shape, dst.operand, src.operand, False) == (probe in room)
+                if bits != width:
+                    assert cpu.fits(shape, dst.operand, src.operand, True) == (probe in room)
+                    assert probe not in room or np.array_equal(dst.values(), changed)
+
+
+@pytest.mark.parametrize("converts", [False, True])
+@pytest.mark.parametrize("place", [0, 5 << 20, -1])
+def test_fits_hears_from_every_thread(place, converts):
+    values, out = np.full(16 << 20, -8, np.int8), np.zeros(8 << 20, np.uint8)
+    dst = operand_of(out)._replace(strides=(4,), width=4, kind="i")
+    assert cpu.fits(values.shape, dst, operand_of(values), converts)
+    assert (out == 0x88 * converts).all()
+    values[place] = 8
+    assert not cpu.fits(values.shape, dst, operand_of(values), converts)

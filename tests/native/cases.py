@@ -34,6 +34,17 @@ COMPLEX = _both_ways(_COMPLEX_STEMS) + [table for table in TABLES if table.kind 
 DTYPES = REAL + COMPLEX
 
 
+def is_packed(dtype):
+    return not re.fullmatch(r"(bool|u?int(8|16|32|64)|float\d+|complex\d+)(_be)?", dtype.name)
+
+
+def widened(values, dtype):
+    """The unpacked `values` of `dtype`, in the dtype that arithmetic on them should run in."""
+    if not is_packed(dtype) or dtype.kind == "b":
+        return values
+    return values.astype(np.int64 if dtype.kind in "iu" else np.result_type(values, np.float32))
+
+
 def component_width(dtype):
     return dtype.bits // 2 if dtype.kind == "c" else dtype.bits
 

@@ -1,5 +1,9 @@
-"""Operators, reductions and NumPy's functions give what NumPy gives on the unpacked values."""
+"""Operators, reductions and NumPy's functions have NumPy's dtypes, shapes and errors in any layout.
 
+`test_exact.py` holds their values to Python's own arithmetic.
+"""
+
+import itertools
 import operator
 import tracemalloc
 import warnings
@@ -10,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anyarray import DType, native
-from tests.native.cases import INTEGERS, assert_same, cases
+from tests.native.cases import INTEGERS, assert_same, cases, is_packed, widened
 
 pytestmark = pytest.mark.usefixtures("_quiet_floats")
 
@@ -26,33 +30,64 @@ def outcome(function, *args, **options):
             return type(error)
 
 
+def expected_of(function, *operands):
+    """For pairs of values and their dtype, which is `None` unless it is packed."""
+    narrow = outcome(function, *(values for values, _ in operands))
+    is_float = not isinstance(narrow, type) and narrow.dtype.kind in "fc"
+
+    def unpacked(values, dtype):
+        if dtype is None:
+            return values
+        if is_float and dtype.kind != "c":
+            return values.astype(np.promote_types(narrow.real.dtype, np.float32))
+        return widened(values, dtype)
+
+    return outcome(function, *itertools.starmap(unpacked, operands))
+
+
+def described(case):
+    return case.values(), case.array.dtype if is_packed(case.array.dtype) else None
+
+
 @settings(max_examples=500)
 @given(cases(), st.sampled_from(BINARY.split()), st.data())
 def test_binary_operators(case, name, data):
     other = data.draw(cases(shape=case.array.shape[-1:]))
-    function = getattr(operator, name)
+    function, values = getattr(operator, name), other.values()
     ours, theirs = data.draw(
-        st.sampled_from([(other.array, other.values()), (other.values(),) * 2, (3, 3)])
+        st.sampled_from([(other.array, described(other)), (values, (values, None)), (3, (3, None))])
     )
     order = data.draw(st.sampled_from([1, -1]))
-    expected = outcome(function, *(case.values(), theirs)[::order])
+    operands = (described(case), theirs)[::order]
+    expected = expected_of(function, *operands)
     actual = outcome(function, *(case.array, ours)[::order])
     if isinstance(expected, type):
         assert actual is expected
-    elif name == "matmul":  # whose rounding depends on the layout
+    elif name == "matmul" and expected.dtype.kind in "fc":  # Its rounding depends on the layout.
         assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+        scale = expected_of(lambda a, b: abs(a * 1.0) @ abs(b * 1.0), *operands)
+        is_finite = np.isfinite(expected) & np.isfinite(scale)
+        error = abs(np.asarray(actual) - expected)
+        assert (error <= 20 * np.finfo(expected.dtype).eps * scale + 1e-6)[is_finite].all()
+    elif name in ("and_", "or_", "xor", "rshift") and is_packed(actual.dtype):
+        assert actual.tolist() == expected.tolist()
     else:
         assert_same(actual, expected)
 
 
 @settings(max_examples=200)
 @given(cases(INTEGERS, writable=True), st.sampled_from(["iadd", "isub", "imul", "ixor", "irshift"]))
-def test_in_place_operators_wrap_into_the_same_memory(case, name):
-    x, values, outside = case.array, case.values(), case.outside()
-    three = np.array(3, values.dtype)
-    assert getattr(operator, name)(x, three) is x
-    wide = getattr(operator, name)(values, three).astype(object)
-    assert not np.any((case.values().astype(object) - wide) % 2**x.dtype.bits)
+def test_in_place_operators_write_the_same_memory_or_nothing(case, name):
+    x, before, outside = case.array, case.values(), case.outside()
+    three, limits = np.array(3, before.dtype), native.iinfo(x.dtype)
+    expected = getattr(operator, name)(widened(before.copy(), x.dtype), three)
+    if ((expected < limits.min) | (expected > limits.max)).any():
+        with pytest.raises(OverflowError):
+            getattr(operator, name)(x, three)
+        expected = before
+    else:
+        assert getattr(operator, name)(x, three) is x
+    assert case.values().tolist() == expected.tolist()
     np.testing.assert_array_equal(case.outside(), outside)
 
 
@@ -73,7 +108,8 @@ REDUCTIONS = "all any argmax argmin max mean min prod ptp std sum var"
 @settings(max_examples=120)
 @given(cases(tame=True), st.data())
 def test_reductions(name, case, data):
-    values, options = case.values(), {"keepdims": data.draw(st.booleans())}
+    values = widened(case.values(), case.array.dtype)
+    options = {"keepdims": data.draw(st.booleans())}
     axes = st.integers(-values.ndim, max(values.ndim - 1, 0))
     several = st.nothing() if "arg" in name else st.lists(axes, max_size=2).map(tuple)
     options["axis"] = data.draw(st.none() | axes | several)
@@ -139,7 +175,7 @@ METHODS = {
 @settings(max_examples=25)
 @given(cases(INTEGERS))
 def test_other_functions(function, case):
-    assert_same(function(case.array), function(case.values()))
+    assert_same(function(case.array), function(widened(case.values(), case.array.dtype)))
 
 
 @pytest.mark.parametrize(
@@ -180,6 +216,6 @@ def test_like_functions_and_at_keep_the_dtype():
     x = native.asarray([1, 2, 7], dtype="int4")
     assert_same(np.zeros_like(x), np.zeros(3, np.int8), "int4")
     assert_same(np.full_like(x, -2, shape=2), np.full(2, -2, np.int8), "int4")
-    assert_same(x.at[[2, 0, 0]].add(1), np.array([3, 2, -8], np.int8), "int4")
+    assert_same(x.at[[1, 0, 0]].add(1), np.array([3, 3, 7], np.int8), "int4")
     assert_same(np.sort(x[::-1]), np.array([1, 2, 7], np.int8), "int4")
-    assert np.result_type(x, np.uint8) == np.int16
+    assert (np.result_type(x, np.uint8), np.result_type(x, np.float32)) == (np.int64, np.float32)

@@ -1,6 +1,7 @@
 """`copyto`, `astype` and `quantize`, against NumPy and plain Python."""
 
 import math
+import re
 from fractions import Fraction
 
 import ml_dtypes
@@ -46,8 +47,14 @@ def cast(number, dtype):
     return float(np.array(number).astype(floats))
 
 
+def has_nan(dtype):
+    return re.search(r"float(8|16|32|64)|complex\d", dtype.name)
+
+
 def quantized(number, dtype):
     """One real number, rounded and saturated as a component of `dtype`."""
+    if number != number and has_nan(dtype):
+        return number
     number = 0 if number != number else number
     if dtype.kind == "b":
         return number > 0.5
@@ -80,7 +87,7 @@ def stored(case):
 
 @settings(max_examples=800)
 @given(st.data())
-def test_copyto_casts_as_numpy_does_and_writes_no_other_bit(data):
+def test_an_unsafe_copyto_casts_as_numpy_does_and_writes_no_other_bit(data):
     dst = data.draw(cases(writable=True))
     dtype = dst.array.dtype
     choices = DTYPES if dtype.kind in "bc" else REAL
@@ -89,7 +96,11 @@ def test_copyto_casts_as_numpy_does_and_writes_no_other_bit(data):
     if dtype.name.startswith(("uint32", "uint64")) and src.array.dtype in TABLES:
         src = data.draw(cases(INTEGERS, dst.array.shape))
     values, outside = src.values(), dst.outside()
-    native.copyto(dst.array, src.array)
+    if dtype.kind != "b" and not has_nan(dtype) and np.isnan(values).any():
+        with pytest.raises(ValueError, match="NaN has no value"):
+            native.copyto(dst.array, src.array, casting="unsafe")
+        return
+    native.copyto(dst.array, src.array, casting="unsafe")
     values = values.conj() if dst.array.conjugated else values
     expected = values != 0 if dtype.kind == "b" else each(cast, values, dtype)
     np.testing.assert_array_equal(stored(dst).values(), expected)
@@ -160,8 +171,8 @@ def test_conjugating_minus_eight_does_not_overflow():
 def test_a_lookup_keeps_the_special_values_of_its_table():
     flagged = DType.lookup([np.nan, -1, 1, np.inf])
     values = [np.nan, np.inf, 9, -np.inf]
-    np.testing.assert_array_equal(native.asarray(values, dtype=flagged), [np.nan, np.inf, 1, -1])
-    assert native.quantize(values[1:], flagged).tolist() == [1, 1, -1]
+    np.testing.assert_array_equal(native.astype(values, flagged), [np.nan, np.inf, 1, -1])
+    np.testing.assert_array_equal(native.quantize(values, flagged), [np.nan, 1, 1, -1])
 
 
 def test_long_double_works_at_any_bit():

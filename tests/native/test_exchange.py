@@ -16,13 +16,16 @@ from tests.native.cases import assert_same, cases
 def test_packed_values_arrive_unpacked_in_every_backend(backend):
     x = native.asarray([[1, -8], [7, 0]], dtype="int4").T
     arrived = values_of(anyarray.asarray(x, like=make(backend, 0.0)))
-    np.testing.assert_array_equal(arrived, np.array([[1, 7], [-8, 0]], np.int8), strict=True)
+    dtype = np.int64 if backend == "dask" else np.int8  # Dask goes on computing as native does.
+    np.testing.assert_array_equal(arrived, np.array([[1, 7], [-8, 0]], dtype), strict=True)
 
 
 def test_every_backend_converts_to_native(backend):
     source = make(backend, np.array([1, 9], np.int32))
     assert_same(anyarray.asarray(source, backend="native"), np.array([1, 9], np.int32))
-    assert_same(native.asarray(source, dtype="int4"), np.array([1, -7], np.int8), "int4")
+    assert_same(native.asarray(source, dtype="int5"), np.array([1, 9], np.int8), "int5")
+    with pytest.raises(OverflowError, match="9 is out of range for int4"):
+        native.asarray(source, dtype="int4")
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float8_e5m2, torch.bool])

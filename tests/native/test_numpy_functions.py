@@ -22,8 +22,8 @@ WRITES = {
     "put_along_axis": lambda x, v: np.put_along_axis(x, np.array([[1, 0, 3]]), v, 0),
     "maximum.at": lambda x, v: np.maximum.at(x, (slice(None), [0, 0, 2]), v),
     "add.at": lambda x, v: np.add.at(x, ([2, 2, 0], [1, 1, 0]), v),
-    "minimum.at, sliced": lambda x, v: np.minimum.at(x, slice(1, 3), v),
-    "&=": lambda x, v: x.__iand__(v),
+    "minimum.at, sliced": lambda x, v: np.minimum.at(x, slice(1, 3), -v),
+    "|=": lambda x, v: x.__ior__(v),
     "a NumPy scalar": lambda x, v: x.__setitem__((0, 0), np.int64(v)),
     "real": lambda x, v: setattr(x, "real", v),
 }
@@ -35,7 +35,7 @@ def test_a_write_is_numpys_and_refuses_a_number_out_of_range(write):
     write(x, 3)
     write(expected, 3)
     assert x.tolist() == expected.tolist()
-    with pytest.raises(OverflowError, match="100 is out of range for int4"):
+    with pytest.raises(OverflowError, match=r"\d+ is out of range for int4"):
         write(x, 100)
     assert x.tolist() == expected.tolist()
 
@@ -62,8 +62,8 @@ def test_a_c_function_takes_its_first_argument_by_keyword():
 
 @pytest.mark.parametrize("operation", ["set", "add", "multiply", "min", "max"])
 def test_at_refuses_a_number_out_of_range(operation):
-    with pytest.raises(OverflowError, match="out of range for int4"):
-        getattr(native.zeros(2, "int4").at[0], operation)(100)
+    with pytest.raises(OverflowError, match=r"out of range for int4 .*, at index 1;"):
+        getattr(native.ones(2, "int4").at[1], operation)(-100 if operation == "min" else 100)
 
 
 def test_a_write_leaves_the_codes_of_other_elements():

@@ -179,6 +179,23 @@ def test_a_gradient_is_never_dropped():
         Boxed(torch.ones(2, 3, requires_grad=True)).ravel("K")
 
 
+@pytest.mark.parametrize("error", [RuntimeError, TypeError, AttributeError, OverflowError])
+def test_a_librarys_own_error_is_not_hidden_by_computing_on_the_host(error):
+    """Running out of a GPU's memory, say, must not silently move the work."""
+
+    class Failing(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, function, types, args=(), kwargs=None):
+            if function.__name__ in ("sum", "neg"):
+                raise error("out of memory")
+            return super().__torch_function__(function, types, args, kwargs)
+
+    x = Boxed(torch.ones(3).as_subclass(Failing))
+    for job in (x.sum, x.__neg__):
+        with pytest.raises(error, match="out of memory"):
+            job()
+
+
 def test_jax_indices_and_exponents_may_be_traced():
     """They have no values to check, which must not stop the trace."""
 

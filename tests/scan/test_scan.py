@@ -50,11 +50,13 @@ def test_the_general_path_does_linear_work_in_few_steps():
     assert len(sizes) <= 2 * 17
 
 
-def test_a_packed_array_is_scanned_unpacked():
+def test_a_packed_array_is_scanned_in_int64():
     x = native.asarray([7, 7, -8, 7], dtype="int4")
     for op in ("add", np.add):
-        assert (scan(x, op).dtype, scan(x, op).tolist()) == ("int8", [7, 14, 6, 13])
-    assert scan(np.array([7, 7], ml_dtypes.int4)).tolist() == [7, 14]
+        assert (scan(x, op).dtype, scan(x, op).tolist()) == ("int64", [7, 14, 6, 13])
+    sevens = np.full(100, 7, ml_dtypes.int4)
+    for array in (sevens, native.asarray(sevens), anyarray.asarray(sevens, backend="jax")):
+        assert int(scan(array)[-1]) == 700
 
 
 @pytest.mark.parametrize("dtype", ["float16", "longdouble", ">i4", ml_dtypes.bfloat16])

@@ -7,10 +7,12 @@ from typing import Any
 import dask.array as da
 import dask.config
 import numpy as np
+from dask.array.core import normalize_chunks
 from dask.tokenize import tokenize
 from dask.utils import parse_bytes
 from numpy.typing import NDArray
 
+from anyarray._backends.dask_packed import computing_as, shown_dtype
 from anyarray._backends.numpy import host_dtype, require_host
 from anyarray._contract.backend import Backend, Split
 from anyarray._contract.describe import describe
@@ -39,20 +41,10 @@ class DaskBackend(Backend):
 
     def defer(self, x: Any) -> Any:
         blocks = _HostBlocks(x)
-        if (source := backend_of(x)) is not None:
-            nbytes = parse_bytes(dask.config.get("array.chunk-size"))
-            split = source.split(x, max(nbytes // max(blocks.dtype.itemsize, 1), 1))
-            if split is not NotImplemented:
-                return _from_split(source.name, split, blocks.meta)
-        # A name of Dask's choosing would hash every value, and go stale when one changed.
-        return da.from_array(  # type: ignore[no-untyped-call]
-            blocks,
-            chunks=-1 if blocks.dtype.hasobject or 0 in blocks.shape else "auto",
-            name=False,
-            asarray=False,
-            fancy=False,
-            meta=blocks.meta,
-        )
+        dtype = getattr(x, "dtype", None)
+        if not isinstance(dtype, DType):
+            return _lazy(x, blocks, blocks.dtype.itemsize)
+        return computing_as(dtype, _lazy(x, blocks, shown_dtype(dtype).itemsize))
 
     def copy(self, x: Any, *, dtype: DType, device: Device | None) -> Any:
         require_host(self.name, device)
@@ -60,6 +52,21 @@ class DaskBackend(Backend):
 
     def own_dtype(self, dtype: DType) -> np.dtype[Any]:
         return host_dtype(self.name, dtype)
+
+
+def _lazy(x: Any, blocks: "_HostBlocks", itemsize: int) -> Any:
+    """`x` in blocks of Dask's usual size, at `itemsize` bytes for each element."""
+    elements = max(parse_bytes(dask.config.get("array.chunk-size")) // max(itemsize, 1), 1)
+    source = backend_of(x)
+    if source is not None and (split := source.split(x, elements)) is not NotImplemented:
+        return _from_split(source.name, split, blocks.meta)
+    chunks: Any = -1
+    if not (blocks.dtype.hasobject or 0 in blocks.shape):
+        chunks = normalize_chunks("auto", blocks.shape, elements, np.dtype("u1"))  # type: ignore[no-untyped-call]
+    # A name of Dask's choosing would hash every value, and go stale when one changed.
+    return da.from_array(  # type: ignore[no-untyped-call]
+        blocks, chunks, name=False, asarray=False, fancy=False, meta=blocks.meta
+    )
 
 
 def _from_split(library: str, split: Split, meta: NDArray[Any]) -> Any:

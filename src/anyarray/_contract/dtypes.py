@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 # What stands in for a dtype in a library that lacks 64-bit numbers.
 NARROWER = {"float64": "float32", "complex128": "complex64", "int64": "int32", "uint64": "uint32"}
+_PACKED = "packed_"  # before the name of one of NumPy's dtypes, asks for the rules of packed ones
 _FAMILIES = {
     "b": markers.Bool,
     "i": markers.SignedInteger,
@@ -162,6 +163,31 @@ class DType:
         return None if self._table is not None else self._encoding.twin()
 
     @functools.cached_property
+    def _is_packed(self) -> bool:
+        """Whether it holds numbers, but is none of NumPy's built-in dtypes in either byte order."""
+        return self.kind != "V" and self.name.removesuffix("_be") != self.unpacked.name
+
+    @functools.cached_property
+    def _computed(self) -> np.dtype[Any]:
+        """The dtype of `x + x`."""
+        if not self._is_packed or self.kind == "b":
+            return self.unpacked
+        if self.kind in "fc":
+            return np.promote_types(self.unpacked, np.float32)
+        fits_int64 = self.unpacked != np.uint64 or (
+            self._table is not None and int(self._table.max()) < 2**63
+        )
+        return np.dtype(np.int64 if fits_int64 else np.uint64)
+
+    @functools.cached_property
+    def _integers(self) -> range | None:
+        """The values of an integer dtype, or of each component of a complex one."""
+        scheme, width = self._encoding[:2]
+        if scheme == "int":
+            return range(-(2 ** (width - 1)), 2 ** (width - 1))
+        return range(2**width) if scheme == "uint" else None
+
+    @functools.cached_property
     def _identity(self) -> Hashable:
         table = None if self._table is None else repr(self._table.tolist())  # NaN equals NaN
         return self.name, self._encoding, self._unpacked, table
@@ -183,15 +209,21 @@ class DType:
             raise AttributeError(*error.args) from None
 
     def __eq__(self, other: object) -> bool:
+        if type(other) is DType:
+            return other is self or other._identity == self._identity
         try:
             found = _read(other)
         except TypeError:
             return False
         if found is None:
             return NotImplemented
-        return found is self or found._identity == self._identity
+        return found._identity == self._identity
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @functools.cached_property
+    def _hash(self) -> int:
         return hash(self._identity if self._twin is None else self._twin)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -237,14 +269,17 @@ def dtype(x: DTypeLike, /) -> DType:
 
 
 @functools.cache
-def from_encoding(encoding: Encoding) -> DType:
-    """The dtype with a named encoding."""
-    return _assemble(encoding.name, encoding, encoding.unpacked())
+def from_encoding(encoding: Encoding, *, packed: bool = False) -> DType:
+    """The dtype with a named encoding. A `packed` one is not NumPy's, even if laid out alike."""
+    plain = _assemble(encoding.name, encoding, encoding.unpacked())
+    if packed and not plain._is_packed:
+        return _assemble(_PACKED + encoding.name, encoding, plain.unpacked)
+    return plain
 
 
-def component(of: DType, /, *, complex: bool = False) -> DType:
-    """The dtype of a complex dtype's real part; with `complex`, the way back."""
-    return _recode(of, of._encoding._replace(complex=complex))
+def component(of: DType, /) -> DType:
+    """The dtype of a complex dtype's real part. That of a packed dtype is packed too."""
+    return _recode(of, of._encoding._replace(complex=False))
 
 
 def with_endian(of: DType, /, *, big: bool) -> DType:
@@ -254,7 +289,7 @@ def with_endian(of: DType, /, *, big: bool) -> DType:
 
 def _recode(of: DType, encoding: Encoding) -> DType:
     if of._table is None:
-        return from_encoding(encoding)
+        return from_encoding(encoding, packed=of._is_packed)
     unpacked = of.unpacked if encoding.complex else of._table.dtype
     return _assemble(encoding.name, encoding, unpacked, table=of._table)
 
@@ -314,6 +349,9 @@ def _from_numpy(source: np.dtype[Any]) -> DType:
 def _from_name(name: str) -> DType:
     if (encoding := parse_name(name)) is not None:
         return from_encoding(encoding)
+    encoding = parse_name(name.lower().removeprefix(_PACKED))
+    if encoding is not None and (encoding.scheme in ("int", "uint") or encoding.width == 16):
+        return from_encoding(encoding, packed=True)
     try:
         return _from_numpy(np.dtype(name))
     except (TypeError, ValueError, SyntaxError):

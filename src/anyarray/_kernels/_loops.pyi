@@ -10,6 +10,13 @@ def scatter(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) ->
 def reduce(
     shape: tuple[int, ...], dst: Operand, src: Operand, op: Literal["sum", "min", "max"]
 ) -> None: ...
+def fits(shape: tuple[int, ...], dst: Operand, src: Operand, converts: bool) -> bool:
+    """Whether the integers of `dst`, of under 64 bits, can hold each of those of `src`.
+
+    `dst` is only a format unless it `converts`. Then it is of another width than `src`, and is
+    written whatever the answer, which costs less than checking first.
+    """
+
 def scan(
     op: str,
     dtype: str,

@@ -12,6 +12,7 @@ try:
     from anyarray._kernels._loops import (
         convert,
         current_path,
+        fits,
         gather,
         paths,
         quantize,
@@ -33,6 +34,7 @@ __all__ = [
     "THREADS",
     "convert",
     "current_path",
+    "fits",
     "gather",
     "paths",
     "quantize",

@@ -18,10 +18,12 @@ from anyarray._contract.recognition import backend_of
 from anyarray._contract.registry import backend_named
 from anyarray._contract.wording import show
 from anyarray._ops.grouped import BYTES, has_groups, regrouped
+from anyarray._ops.holding import require_held
 from anyarray._ops.namespace import require_backend
 from anyarray._ops.python_data import (
     has_only_python_numbers,
     is_python_data,
+    plain_ndarray,
     read_python,
     require_numbers,
 )
@@ -199,6 +201,8 @@ def _within(x: Any, request: _Request) -> Any:
     in_place = request.allows(info.device)
     if dtype != info.dtype:
         request.permit_copy(f"{info.dtype} must be converted to {dtype}")
+        if dtype._is_packed and isinstance(x, np.ndarray):
+            require_held(x, dtype)
     elif info.weak_type and request.dtype is not None:
         request.permit_copy(f"a weakly typed array must be converted to stay {dtype}")
         x = backend.namespace(x).astype(x, backend.own_dtype(dtype))
@@ -269,12 +273,14 @@ def _through_host(x: Any, source: Backend, request: _Request) -> Any:
     target = request.backend
     original = values = source.to_host(x)
     if target.name != "numpy":
-        values = _without_mask(values, target)
+        values = plain_ndarray(values, target.name)
 
     found = DType(values.dtype)
     dtype = _lossless_dtype(found, request) if request.dtype is None else request.dtype
     if dtype != found:
         request.permit_copy(f"{found} must be converted to {dtype}")
+        if dtype._is_packed and target.name != "native":  # which checks as it packs
+            require_held(values, dtype)
     # A dtype that NumPy cannot lay out is left for the target to convert to.
     if dtype != found and dtype._twin is not None and request.refusal(found):
         values = values.astype(dtype._twin)
@@ -291,15 +297,6 @@ def _through_host(x: Any, source: Backend, request: _Request) -> Any:
             "(read-only, conjugated, misaligned, or with strides that it lacks)"
         )
     return result
-
-
-def _without_mask(values: NDArray[Any], target: Backend) -> NDArray[Any]:
-    if type(values) is not np.ndarray and np.ma.is_masked(values):
-        raise ValueError(
-            f"{target.name} cannot hold this array's mask; "
-            "say what masked elements become with x.filled(value)"
-        )
-    return np.asarray(values)
 
 
 def _lossless_dtype(found: DType, request: _Request) -> DType:

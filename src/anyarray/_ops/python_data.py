@@ -10,17 +10,16 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 import numpy as np
 
 from anyarray._contract.dtypes import DType
-from anyarray._contract.encoding import SMALL_FLOATS
 from anyarray._contract.protocols import is_sequence
 from anyarray._contract.recognition import backend_of
 from anyarray._contract.wording import show
+from anyarray._ops.holding import require_held
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 # Matched exactly, as np.float64 is a float too, and has a dtype to lose.
 _PYTHON_NUMBERS = frozenset({bool, int, float, complex})
-_INTEGERS = ("int", "uint")
 _MAX_RANK = 64  # NumPy's limit. It also ends the walk of a list that holds itself.
 
 
@@ -39,8 +38,8 @@ def has_only_python_numbers(obj: object) -> bool:
 def read_python(obj: object, dtype: DType | None) -> NDArray[Any]:
     """A number, or a nested sequence of numbers and arrays, as an ndarray.
 
-    Given a `dtype`, the result is within its range and in `dtype.unpacked`. But for a lookup or
-    small float dtype the numbers stay as wide as they came, so that they are rounded only once.
+    Given one of NumPy's dtypes, the result is in it. For a packed `dtype` the numbers stay as wide
+    as they came, so that the store which follows can check them, and rounds them only once.
     """
     try:
         data = _on_host(obj, _MAX_RANK)
@@ -64,19 +63,21 @@ def require_numbers(values: NDArray[Any], obj: object) -> None:
         raise TypeError(f"expected an array or numbers; got {show(obj)}, which reads as {found}")
 
 
-def require_in_range(numbers: NDArray[Any], dtype: DType) -> None:
-    """Refuse numbers that an integer `dtype` would wrap, as NumPy does. Floats are truncated."""
-    scheme, width = dtype._encoding[:2]
-    if scheme not in _INTEGERS or not numbers.size:
-        return
-    low = -(2 ** (width - 1)) if scheme == "int" else 0
-    high = low + 2**width - 1
-    for part in (numbers.real, numbers.imag) if numbers.dtype.kind == "c" else (numbers,):
-        if np.any(part != part):
-            raise ValueError(f"NaN has no value in {dtype}; replace it, or pass a float dtype")
-        for number in (part.min(), part.max()):
-            if number in (np.inf, -np.inf) or not low <= int(number) <= high:
-                raise OverflowError(f"{number} is out of range for {dtype} ({low} to {high})")
+def plain_ndarray(values: NDArray[Any], holder: str) -> NDArray[Any]:
+    """`values` without its subclass, unless that would lose a mask or units."""
+    if type(values) is np.ndarray:
+        return values
+    if np.ma.is_masked(values):
+        raise ValueError(
+            f"{holder} cannot hold this array's mask; "
+            "say what masked elements become with x.filled(value)"
+        )
+    if type(values).__array_ufunc__ is not np.ndarray.__array_ufunc__:
+        raise TypeError(
+            f"{holder} cannot hold what a {type(values).__name__} adds to its numbers, such as "
+            "units; for the bare numbers, pass numpy.asarray(x)"
+        )
+    return np.asarray(values)
 
 
 def _is_nest(obj: object) -> TypeGuard[Iterable[Any]]:
@@ -93,12 +94,7 @@ def _on_host(obj: object, rank_left: int) -> Any:
         return [_on_host(item, rank_left - 1) for item in obj]
     if (backend := backend_of(obj)) is None:
         return obj
-    values = backend.to_host(obj)
-    if type(values) is not np.ndarray and np.ma.is_masked(values):
-        raise ValueError(
-            "an item's mask would be lost; say what masked elements become with "
-            "x.filled(value), or join the items with numpy.ma.stack()"
-        )
+    values = plain_ndarray(backend.to_host(obj), "an array made from a sequence")
     return values if values.ndim else values[()]
 
 
@@ -120,14 +116,15 @@ def _widest_integers(numbers: NDArray[Any], obj: object) -> NDArray[Any]:
 def _convert(values: NDArray[Any], dtype: DType, obj: object) -> NDArray[Any]:
     if dtype.kind not in "bc" and _is_complex(values):
         raise TypeError(f"{dtype} cannot hold the complex {show(obj)}; pass a complex dtype")
-    scheme, width, is_complex, _ = dtype._encoding
-    if scheme in ("lookup", *SMALL_FLOATS) or (scheme, width, is_complex) == ("float", 16, True):
-        widest = complex if is_complex else float
-        return values.astype(widest) if values.dtype == object else values
-    if is_complex and scheme in _INTEGERS:
+    if dtype._is_packed and values.dtype != object:
+        return values
+    if dtype._is_packed and dtype._integers is None:
+        return values.astype(complex if dtype.kind == "c" else float)
+    if dtype.kind == "c" and dtype._integers is not None:
         values = values.astype(np.promote_types(dtype.unpacked, complex))
-        values.real, values.imag = np.trunc(values.real), np.trunc(values.imag)
-    require_in_range(values, dtype)
+        require_held(values, dtype)
+        return values
+    require_held(values, dtype)
     return values.astype(dtype.unpacked, copy=False)
 
 

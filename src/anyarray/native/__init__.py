@@ -6,7 +6,7 @@ This module is also its namespace, in the sense of the Array API standard.
 from math import e, inf, nan, pi
 from typing import TYPE_CHECKING, Final
 
-from anyarray.native import fft, linalg
+from anyarray.native import _integrations, fft, linalg
 from anyarray.native._array import NativeArray
 from anyarray.native._copying import copyto, quantize
 from anyarray.native._creation import (
@@ -171,6 +171,8 @@ from anyarray.native._standard.statistics import (
 
 __array_api_version__: Final[str] = _API_VERSIONS[-1]
 newaxis: Final[None] = None
+
+_integrations.install()
 
 if not TYPE_CHECKING:
 

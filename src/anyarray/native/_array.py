@@ -18,24 +18,24 @@ from anyarray._contract.wording import show
 from anyarray._ops.base.core import Operand, Order, spread
 from anyarray._ops.base.methods import Axis, Casting, Integers, Mode
 from anyarray.native import _dask_calls, _files, _indexing, _printing
-from anyarray.native._casting import can_cast
+from anyarray.native._casting import require_castable
 from anyarray.native._exports import Exports
 from anyarray.native._file_parts import FilePart
-from anyarray.native._in_place import InPlace
-from anyarray.native._inputs import read_for
+from anyarray.native._inputs import read_view
 from anyarray.native._memory import space_for
 from anyarray.native._reshape import byte_reversed, reinterpreted, reshaped, resolve_shape
+from anyarray.native._stores import require_storable
 from anyarray.native._transfer import assign, duplicate
 from anyarray.native._view import View, allocate
 
 _new_array, _new_view = object.__new__, tuple.__new__
 
 
-class NativeArray(InPlace, Exports):
+class NativeArray(Exports):
     """An array of elements of any bit width, at any strides, viewed where they lie.
 
-    Arithmetic and reductions give what NumPy gives on the unpacked values. Operations that only
-    move elements keep them packed.
+    Packed integers compute as int64 does in NumPy, and packed floats as float32. Operations that
+    only move elements keep them packed, and a store refuses a value that the dtype lacks.
 
     Examples
     --------
@@ -71,7 +71,7 @@ class NativeArray(InPlace, Exports):
         with self._computing():
             # NumPy checks the range of its own integer scalars too.
             values = values.item() if isinstance(values, np.integer) else values
-            _indexing.put(self._view, self._key(key), read_for(self._view, values))
+            _indexing.put(self._view, self._key(key), read_view(values, self.dtype))
 
     def fill(self, value: Operand, /) -> None:
         """Set every element to `value`."""
@@ -166,12 +166,13 @@ class NativeArray(InPlace, Exports):
         """A view of the imaginary part. Where none is stored as it reads, a read-only array."""
         view = self._view
         if not view.is_complex:
-            dtype = self.dtype if self.dtype._table is None else DType(self.dtype.unpacked)
+            is_zero = self.dtype._encoding.scheme not in ("lookup", "float8_e8m0fnu")  # its code 0
+            dtype = self.dtype if is_zero else DType(self.dtype._computed)
             return self._of(
                 allocate(view.space, (), dtype, zeroed=True).broadcast(view.shape).frozen()
             )
         if view.conjugated:
-            return self._of(self.wrap(self.unwrap())._view.component(1).frozen())
+            return self._of((-self.conj().imag)._view.frozen())
         return self._of(view.component(1))
 
     @imag.setter
@@ -207,16 +208,19 @@ class NativeArray(InPlace, Exports):
         subok: bool = True,
         copy: bool = True,
     ) -> Self:
-        """The values in another dtype. Integers wrap as in NumPy; `quantize` saturates."""
+        """The values in another dtype. Integers wrap as in NumPy, where `quantize` saturates.
+
+        To or from a packed dtype, a NaN that `dtype` cannot keep is an error.
+        """
         target, axes = dtypes.dtype(dtype), self._axis_order(order)
-        if not can_cast(self.dtype, target, casting):
-            raise TypeError(f"cannot cast {self.dtype} to {target} by the rule {casting!r}")
+        require_castable(self.dtype, target, casting)
         if (
             not copy
             and target == self.dtype
             and (order == "K" or self._view.permuted(axes).is_dense())
         ):
             return self
+        require_storable(self._view._replace(dtype=target), self._view, wrapping=True)
         return self._of(duplicate(self._view, dtype=target, order=axes))
 
     def to_device(self, device: object, /, *, stream: None = None) -> Self:

@@ -17,6 +17,7 @@ from anyarray.native._file_parts import FilePart
 from anyarray.native._fingerprint import fingerprint
 from anyarray.native._inputs import dlpack_view
 from anyarray.native._memory import HOST, space_for
+from anyarray.native._stores import converted, require_storable
 from anyarray.native._transfer import duplicate
 from anyarray.native._view import view_of
 
@@ -63,6 +64,10 @@ class NativeBackend(Backend):
     def copy(self, x: NativeArray, *, dtype: DType, device: Device | None) -> NativeArray:
         view = x._view
         space = view.space if device is None else space_for(device)
+        if dtype != view.dtype:
+            if space is view.space:
+                return x._of(converted(view, dtype))
+            require_storable(view.stored()._replace(dtype=dtype), view)
         return x._of(duplicate(view, dtype=dtype, space=space, order=view.memory_order()))
 
     def namespace(self, x: NativeArray) -> Any:

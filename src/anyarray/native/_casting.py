@@ -10,6 +10,8 @@ from anyarray.native._view import builtin_twin
 
 def can_cast(source: DType, target: DType, casting: Casting) -> bool:
     """Whether a rule allows the cast. It is `safe` when every value is sure to survive."""
+    if casting == "same_kind" and target._is_packed:  # Its sign is a matter of range, not kind.
+        return bool(np.can_cast(source.unpacked, target._computed, casting))
     if not np.can_cast(source.unpacked, target.unpacked, casting):
         return casting == "safe" and _integers_fit(source, target)
     if casting == "no":
@@ -20,6 +22,12 @@ def can_cast(source: DType, target: DType, casting: Casting) -> bool:
     if casting != "safe" or holds_all_unpacked:
         return True
     return same_values(source, target) or _integers_fit(source, target)
+
+
+def require_castable(source: DType, target: DType, casting: Casting) -> None:
+    """Refuse a cast that the rule does not allow."""
+    if not can_cast(source, target, casting):
+        raise TypeError(f"cannot cast {source} to {target} by the rule {casting!r}")
 
 
 def _integers_fit(source: DType, target: DType) -> bool:

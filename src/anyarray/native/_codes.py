@@ -23,32 +23,31 @@ def values_by_code(dtype: DType) -> NDArray[Any]:
     return np.asarray(codes.astype(np.uint8).view(little_twin(dtype)), dtype.unpacked)
 
 
-def may_hold_nan(dtype: DType) -> bool:
-    """Whether some code of `dtype` stands for NaN."""
-    if dtype._table is not None:
-        return bool(np.isnan(dtype._table).any())
-    return dtype._encoding.scheme not in ("bool", "int", "uint")
-
-
 def little_twin(dtype: DType) -> Any:
     """The dtype of NumPy or ml_dtypes with these values, in the machine's byte order."""
     return dtypes.with_endian(dtype, big=False)._twin
 
 
 def nearest_codes(xp: Any, values: Any, dtype: DType) -> Any:
-    """The code of the finite value of `dtype` nearest to each of `values`. NaN counts as 0."""
+    """The code of the finite value of `dtype` nearest to each of `values`.
+
+    NaN stays NaN if `dtype` has one, and otherwise counts as 0.
+    """
     edges, codes = _steps(dtype)
     values = values.astype(np.float64)
-    values = xp.where(xp.isnan(values), 0.0, values)
-    return xp.asarray(codes)[xp.searchsorted(xp.asarray(edges), values)]
+    is_nan = xp.isnan(values)
+    nearest = xp.asarray(codes)[xp.searchsorted(xp.asarray(edges), xp.where(is_nan, 0.0, values))]
+    nan_codes = np.flatnonzero(np.isnan(values_by_code(dtype))).astype(np.uint8)
+    if dtype._table is None and nan_codes.size:  # Of several, the one that a cast gives is quiet.
+        nan_codes = np.array([np.nan]).astype(little_twin(dtype)).view(np.uint8)
+    return xp.where(is_nan, nan_codes[0], nearest) if nan_codes.size else nearest
 
 
 def lookup_codes(xp: Any, values: Any, dtype: DType) -> Any:
-    """As `nearest_codes`, but a table's NaN, infinities, -0 and huge integers are kept exactly."""
+    """As `nearest_codes`, but a table's infinities, -0 and huge integers are kept exactly."""
     codes, table = nearest_codes(xp, values, dtype), values_by_code(dtype)
-    for code in np.flatnonzero(~(np.abs(table.astype(np.float64)) < 2**52)):
-        entry = table[code]
-        codes = xp.where(values == entry if entry == entry else values != values, code, codes)
+    for code in np.flatnonzero(np.abs(table.astype(np.float64)) >= 2**52):
+        codes = xp.where(values == table[code], code, codes)
     if len(zeros := np.flatnonzero(table == 0)) > 1:
         for code in zeros[::-1]:
             is_same = (values == 0) & (xp.signbit(values) == np.signbit(table[code]))

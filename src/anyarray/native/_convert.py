@@ -25,17 +25,17 @@ def convert(dst: View, src: View) -> None:
         message = f"casting {src.dtype} to {dst.dtype} discards the imaginary part"
         warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=2)
         src = src.component(0)
+    if not (dst.is_complex or src.is_complex):
+        _convert_real(dst, src)
+        return
     if _numpy_converts(dst, src):
         return
     dst, src = dst.squeezed(), src.squeezed()  # which leaves room for an axis of components
     if not dst.is_complex:
-        if src.is_complex:
-            by_tiles(dst, src, _store_truth)
-        else:
-            _convert_real(dst, src)
+        by_tiles(dst, src, _store_truth)
     elif not src.is_complex:
         _convert_real(dst.component(0), src)
-        store(dst.component(1), dst.space.xp.zeros((), np.int8))
+        convert_array(dst.component(1), dst.space.xp.zeros((), np.int8))
     elif dst.conjugated == src.conjugated:
         _convert_real(dst.components(), src.components())
     elif (widened := dst.stored().ndarray()) is not None:
@@ -43,17 +43,23 @@ def convert(dst: View, src: View) -> None:
         _convert_real(dst.components(), src.components())
         dst.space.xp.conjugate(widened, out=widened)
     else:
-        by_tiles(dst.stored(), src.stored(), lambda tile, values: store(tile, values.conj()))
+        by_tiles(
+            dst.stored(), src.stored(), lambda tile, values: convert_array(tile, values.conj())
+        )
 
 
-def unpack(view: View) -> Any:
-    """The values, as an array of NumPy or CuPy. It shares memory if they need no unpacking."""
-    if (shared := unpacked_in_place(view)) is not None:
+def unpack(view: View, dtype: np.dtype[Any] | None = None) -> Any:
+    """The values, as an array of NumPy or CuPy. It shares memory if they need no unpacking.
+
+    `dtype` is a wider one than the view's own `unpacked`, which is the default.
+    """
+    own = view.dtype.unpacked
+    dtype = own if dtype is None else dtype
+    if dtype == own and (shared := unpacked_in_place(view)) is not None:
         return shared
-    if not view.space.can_view(view.dtype.unpacked, 0, ()):
+    if not view.space.can_view(own, 0, ()):
         raise TypeError(f"a GPU cannot compute with {view.dtype}; call x.to_device('cpu') first")
-    dtype = DType(view.dtype.unpacked)
-    values = allocate(view.space.workspace, view.shape, dtype, order=view.memory_order())
+    values = allocate(view.space.workspace, view.shape, DType(dtype), order=view.memory_order())
     convert(values, view)
     return values.ndarray()
 
@@ -64,7 +70,7 @@ def unpacked_in_place(view: View) -> Any:
     return shared if shared is not None and shared.dtype.isnative else None
 
 
-def store(dst: View, values: Any) -> None:
+def convert_array(dst: View, values: Any) -> None:
     """Convert into `dst` from a temporary array of its `xp`."""
     convert(dst, view_of(dst.space.xp.asarray(values), dst.space.workspace).broadcast(dst.shape))
 
@@ -99,6 +105,7 @@ def kernel_kind(view: View) -> Literal["u", "i", "f"] | None:
     return None
 
 
+@functools.lru_cache(maxsize=256)
 def same_values(a: DType, b: DType) -> bool:
     """Whether two dtypes differ in endianness at most."""
     return a is b or dtypes.with_endian(a, big=b._encoding.big) == b
@@ -123,7 +130,7 @@ def _cupy_differs(dst: DType, src: DType) -> bool:
 
 def _numpy_converts(dst: View, src: View) -> bool:
     """Let NumPy or CuPy do it, if both views are arrays of theirs."""
-    if builtin_twin(src.dtype._encoding) is None:
+    if builtin_twin(dst.dtype._encoding) is None or builtin_twin(src.dtype._encoding) is None:
         return False
     if not dst.space.on_host and _cupy_differs(dst.dtype, src.dtype):
         return False
@@ -135,7 +142,7 @@ def _numpy_converts(dst: View, src: View) -> bool:
 
 def _store_truth(dst: View, values: Any) -> None:
     real, imag = (unflushed(dst.space.workspace, part) for part in (values.real, values.imag))
-    store(dst, (real != 0) | (imag != 0))
+    convert_array(dst, (real != 0) | (imag != 0))
 
 
 def _convert_real(dst: View, src: View) -> None:

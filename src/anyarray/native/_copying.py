@@ -7,21 +7,27 @@ from anyarray._contract.aliases import DTypeLike
 from anyarray._contract.array import Array
 from anyarray._contract.wording import show
 from anyarray._ops.base.core import Operand
+from anyarray._ops.base.methods import Casting
 from anyarray.native._array import NativeArray
-from anyarray.native._inputs import read_for, read_view, shared_view
+from anyarray.native._casting import require_castable
+from anyarray.native._inputs import read_view, shared_view
 from anyarray.native._quantize import quantize_into
+from anyarray.native._stores import store
 from anyarray.native._transfer import assign, duplicate, require_writable
 from anyarray.native._view import View, allocate
 
 _Out = TypeVar("_Out", bound=Array)
 
 
-def copyto(dst: Array, src: Operand, *, blocking: bool = True) -> None:
+def copyto(
+    dst: Array, src: Operand, *, casting: Casting | None = None, blocking: bool = True
+) -> None:
     """Copy `src` into `dst`: it converts, broadcasts and crosses devices.
 
-    Either may be a native, NumPy or CuPy array, and they may overlap. Values are cast as by
-    NumPy's `astype`, so integers wrap. With `blocking=False`, work on a GPU is only queued on
-    CuPy's current stream, and both arrays are kept alive until it is done.
+    Either may be a native, NumPy or CuPy array, and they may overlap. A value that a packed `dst`
+    lacks is an error, and nothing is written; with `casting="unsafe"` it wraps, as in `astype`.
+    NumPy's other rules also limit the dtypes. With `blocking=False`, work on a GPU is only queued
+    on CuPy's current stream, and both arrays are kept alive until it is done.
 
     Examples
     --------
@@ -33,7 +39,10 @@ def copyto(dst: Array, src: Operand, *, blocking: bool = True) -> None:
     array([-1., -8.], dtype=float32)
     """
     target = _destination(dst, "dst")
-    assign(target, read_for(target, src), blocking=blocking)
+    values = read_view(src, None if casting == "unsafe" else target.dtype)
+    if casting is not None:
+        require_castable(values.dtype, target.dtype, casting)
+    store(target, values, wrapping=casting == "unsafe", blocking=blocking)
 
 
 @overload
@@ -47,8 +56,8 @@ def quantize(
 ) -> Any:
     """`x * scale`, rounded to the nearest value of `dtype`.
 
-    Halves go to even, values out of range saturate, and NaN counts as 0. `scale` broadcasts to the
-    shape of `x`.
+    Halves go to even, and values out of range saturate. NaN stays NaN if `dtype` has one, and
+    otherwise counts as 0. `scale` broadcasts to the shape of `x`.
 
     Examples
     --------

@@ -1,9 +1,9 @@
-"""The part of `NativeArray` that joins a view to `ArrayBase`: its primitives and its hooks."""
+"""The part of `NativeArray` that joins a view to `ArrayBase`: its primitives and its operands."""
 
 from __future__ import annotations
 
 import contextlib
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -12,18 +12,21 @@ from anyarray._contract.dtypes import DType
 from anyarray._contract.info import ArrayInfo
 from anyarray._contract.recognition import backend_of
 from anyarray._ops.base import ArrayBase
-from anyarray._ops.base.core import Operand
-from anyarray._ops.base.routes import OPERATORS
+from anyarray._ops.python_data import plain_ndarray, read_python
 from anyarray.native._convert import unpack, unpacked_in_place
 from anyarray.native._inputs import read_view
 from anyarray.native._memory import HOST
-from anyarray.native._reductions import reduce
 from anyarray.native._transfer import assign, conjugated_like, duplicate
 from anyarray.native._view import View, allocate, view_of
 
 
+def is_subclass(operand: object) -> bool:
+    """Whether `operand` is an ndarray of a class that may mean more than its numbers."""
+    return isinstance(operand, np.ndarray) and type(operand) not in (np.ndarray, np.memmap)
+
+
 class NativeCore(ArrayBase):
-    """A view, with every operator and method computed on its unpacked values."""
+    """A view, and the ways between it and the arrays of NumPy or CuPy."""
 
     __slots__ = ("__weakref__", "_values", "_view")
 
@@ -125,18 +128,6 @@ class NativeCore(ArrayBase):
             view = view_of(space.xp.asarray(values), space.workspace)
         return self._of(view if view.space is space else duplicate(view, space=space))
 
-    def _binary(self, ufunc: np.ufunc, other: Operand, *, reflected: bool = False) -> Self:
-        mine = self._plain()
-        theirs = other._plain() if isinstance(other, NativeCore) else other
-        operate = OPERATORS[ufunc]
-        if mine is not None and type(theirs) in (np.ndarray, int, float):
-            return self._of_plain(operate(theirs, mine) if reflected else operate(mine, theirs))
-        # Dask leaves its operators to any array that it does not know, but must stay lazy.
-        backend = backend_of(other)
-        if backend is not None and (lazy := backend.defer(self)) is not NotImplemented:
-            return cast("Self", operate(other, lazy) if reflected else operate(lazy, other))
-        return super()._binary(ufunc, other, reflected=reflected)
-
     def _wrap_moved(self, values: Any) -> Self:
         view = self._view
         if view.dtype == values.dtype:
@@ -145,39 +136,56 @@ class NativeCore(ArrayBase):
         assign(packed, view_of(values, view.space.workspace))
         return self._of(packed)
 
-    def _operand(self, other: Any) -> Any:
+    def _read(self, other: Any) -> Any:
+        """An operand as a `View` on this array's device, unless NumPy takes it as it is."""
         if isinstance(other, NativeCore):
             if other._view.space is not self._view.space:
                 raise self._mixed_devices(other._view)
-            return other.unwrap()
+            return other._view
         if isinstance(other, ArrayBase):
-            return self._operand(other.unwrap())
-        if isinstance(other, np.generic) or backend_of(other) is None:
+            return self._read(other.unwrap())
+        if isinstance(other, DType):
+            return np.dtype(other)
+        if backend_of(other) is None:
             return other
-        if type(other) is np.ndarray and self._view.space.on_host:
-            return other
+        is_of_ml_dtypes = isinstance(other.dtype, np.dtype) and other.dtype.isbuiltin == 2
+        if isinstance(other, np.generic):
+            return other.astype(DType(other.dtype).unpacked) if is_of_ml_dtypes else other
+        if isinstance(other, np.ndarray) and self._view.space.on_host and not is_of_ml_dtypes:
+            return other if is_subclass(other) else np.asarray(other)
         if getattr(other, "requires_grad", False):
             raise TypeError("a native array would lose this operand's gradient; detach it first")
         view = read_view(other)
         if view.space.workspace is not self._view.space.workspace:
             raise self._mixed_devices(view)
-        return unpack(view)
+        return view
+
+    def _operand(self, other: Any) -> Any:
+        other = self._read(other)
+        if isinstance(other, np.ndarray):
+            return plain_ndarray(other, "a native array")
+        return unpack(other) if isinstance(other, View) else other
+
+    def _argument(self, other: Any) -> Any:
+        # An array stays as it is, since its dtype may be packed and so have a say in promotion.
+        if not isinstance(other, list | tuple | range):
+            return other
+        with self._computing():
+            return self._view.space.xp.asarray(read_python(other, None))
 
     def _indices(self, other: Any) -> Any:
-        # Indices are no operands, so they may come from any device.
-        if isinstance(other, np.generic) or backend_of(other) is None:
-            indices = super()._indices(other)
-            if type(indices) is not np.ndarray:
-                return indices
+        if isinstance(other, list | tuple | range):
+            indices = np.asarray(other)
             with self._computing():
-                return self._view.space.xp.asarray(indices)
-        view, workspace = read_view(other), self._view.space.workspace
+                return self._view.space.xp.asarray(indices, None if indices.size else np.intp)
+        if isinstance(other, np.generic) or not (backend_of(other) or isinstance(other, ArrayBase)):
+            return other
+        # Indices are no operands, so they may come from any device.
+        view = read_view(other if backend_of(other) else other.unwrap())
+        workspace = self._view.space.workspace
         with self._computing():
             is_near = view.space.workspace is workspace
             return unpack(view if is_near else duplicate(view, space=workspace))
-
-    def _reduce(self, name: str, **options: Any) -> Any:
-        return reduce(self._view, name, options)
 
     def _computing(self) -> contextlib.AbstractContextManager[object]:
         return self._view.space.active()

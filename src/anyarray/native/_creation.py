@@ -11,17 +11,20 @@ from typing_extensions import Buffer
 from anyarray._contract import dtypes
 from anyarray._contract.aliases import DTypeLike
 from anyarray._contract.describe import describe
+from anyarray._contract.device import Device
+from anyarray._contract.dtypes import DType
 from anyarray._contract.protocols import DuckTypedArray
 from anyarray._contract.wording import show
 from anyarray._ops import convert
 from anyarray._ops.base.core import Operand
 from anyarray._ops.base.methods import Integers
 from anyarray.native._array import NativeArray
+from anyarray.native._copying import quantize
 from anyarray.native._files import FilePath, map_file
 from anyarray.native._inputs import dlpack_view, read_view, shared_view
 from anyarray.native._layout import read_count, read_layout, read_shape
 from anyarray.native._memory import HOST, Memory, find_space, space_for
-from anyarray.native._transfer import assign
+from anyarray.native._stores import store
 from anyarray.native._view import allocate
 
 
@@ -132,23 +135,29 @@ def asarray(
     """
     if not isinstance(obj, NativeArray) and (shared := shared_view(obj)) is not None:
         obj = NativeArray._of(shared)
+    is_number = type(obj) in (int, float)
+    if is_number and isinstance(dtype, DType) and isinstance(device, Device):
+        # Libraries make a constant, such as a count, with the dtype and the device of an array.
+        dtype = dtype if _is_a_value(obj, dtype) else dtype._computed
     array: NativeArray = convert.asarray(
         obj, backend="native", dtype=dtype, device=device, copy=copy
     )
-    if type(obj) in (int, float):
-        _require_held(array, obj)
+    # Any lone number may be such a constant, and the nearest of 16 values would spoil a result.
+    is_coarse = is_number and array.dtype.kind == "f" and array.dtype.bits < 8
+    if is_coarse and not _is_a_value(obj, array.dtype):
+        raise ValueError(
+            f"{array.dtype} has no value {obj}; for the nearest, call native.quantize()"
+        )
     return array
 
 
-def _require_held(array: NativeArray, number: Any) -> None:
-    """SciPy makes its constants with `asarray(n, dtype=x.dtype)`, and the nearest of 4 won't do."""
-    dtype = array.dtype
-    is_coarse = dtype._table is not None or (dtype.kind == "f" and dtype.bits < 8)
-    if is_coarse and not np.isclose(array.item(), number, rtol=1e-6, atol=0, equal_nan=True):
-        raise ValueError(
-            f"{dtype} has no value {number}. For the nearest, call quantize(); to compute with "
-            "such numbers, first unpack with x.astype(x.dtype.unpacked)"
-        )
+def _is_a_value(number: Any, dtype: DType) -> bool:
+    """Whether `dtype` is one of NumPy's, or holds a number as exactly as float32 would."""
+    if not dtype._is_packed:
+        return True
+    nearest = quantize(float(number), dtype).item()
+    tolerance = 0 if type(number) is int else 2**-24
+    return bool(np.isclose(nearest, float(number), rtol=tolerance, atol=0, equal_nan=True))
 
 
 asarray.__module__ = "anyarray.native"
@@ -169,7 +178,7 @@ def empty(shape: Integers, dtype: DTypeLike | None = None, *, device: object = N
 
 
 def zeros(shape: Integers, dtype: DTypeLike | None = None, *, device: object = None) -> NativeArray:
-    """A dense array of zeros. In a dtype that has no zero, they are the value nearest to it."""
+    """A dense array of zeros. A dtype that has no zero is refused."""
     found = dtypes.dtype(float if dtype is None else dtype)
     if found._encoding.scheme not in ("bool", "int", "uint", "float"):
         return full(shape, 0, found, device=device)
@@ -190,7 +199,7 @@ def full(
     found = None if dtype is None else dtypes.dtype(dtype)
     value = read_view(fill_value, found)
     array = empty(shape, found or value.dtype, device=device)
-    assign(array._view, value)
+    store(array._view, value)
     return array
 
 

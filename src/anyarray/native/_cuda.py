@@ -12,7 +12,7 @@ import numpy as np
 
 from anyarray._contract.device import Device
 from anyarray._kernels.availability import require_cuda
-from anyarray.native import _in_flight
+from anyarray.native import _gpu_functions, _in_flight
 from anyarray.native._memory import HOST, Memory, Space
 
 require_cuda()  # first, as it says more than a failed import would
@@ -99,14 +99,8 @@ class DeviceSpace(Space):
         whole = cupy.cuda.UnownedMemory(memory.address, memory.nbytes, memory, self.index)
         return cupy.ndarray(shape, dtype, cupy.cuda.MemoryPointer(whole, offset), strides)
 
-    def counterpart(self, function: Any) -> Any:
-        package = getattr(function, "__module__", "numpy").replace("numpy", "cupy", 1)
-        found = getattr(sys.modules.get(package, cupy), function.__name__, None)
-        if found is None:
-            raise TypeError(
-                f"CuPy has no {function.__name__}(); to use NumPy's, call x.to_device('cpu') first"
-            )
-        return found
+    def counterpart(self, function: Any, method: str = "__call__") -> Any:
+        return _gpu_functions.counterpart(self, function, method)
 
     def standard(self, name: str) -> Any:
         import array_api_compat.cupy

@@ -11,18 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyarray._contract.dtypes import DType
+from anyarray._contract.registry import backend_for_class
 from anyarray.native import _cuda_interface, _dlpack
+from anyarray.native._computing import Computing
 from anyarray.native._convert import unpack, unpacked_in_place
 from anyarray.native._core import NativeCore
 from anyarray.native._memory import HOST
-from anyarray.native._numpy_functions import call_function
-from anyarray.native._numpy_protocols import call_ufunc, is_foreign
+from anyarray.native._numpy_functions import call_function, call_ufunc
 from anyarray.native._transfer import duplicate
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
 
 
-class Exports(NativeCore):
+class Exports(Computing):
     """NumPy's three protocols, the Array API, buffers, the CUDA array interface and DLPack."""
 
     __slots__ = ()
@@ -39,7 +40,7 @@ class Exports(NativeCore):
         return np.asarray(unpack(view), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
-        if any(map(is_foreign, map(type, (*inputs, *options.get("out", ()))))):
+        if any(map(_is_foreign, map(type, (*inputs, *options.get("out", ()))))):
             return NotImplemented
         return call_ufunc(self, ufunc, method, inputs, options)
 
@@ -50,7 +51,7 @@ class Exports(NativeCore):
         args: tuple[Any, ...],
         options: dict[str, Any],
     ) -> Any:
-        if any(map(is_foreign, types)):
+        if any(map(_is_foreign, types)):
             return NotImplemented
         return call_function(self, function, args, options)
 
@@ -110,3 +111,11 @@ class Exports(NativeCore):
                 raise BufferError(f"DLPack cannot describe {view}, as {obstacle}")
         space.hand_over(stream)
         return _dlpack.export(view, max_version, copied=view is not original)
+
+
+def _is_foreign(cls: type) -> bool:
+    """Whether a class has its own say in NumPy's functions, which we would take from it."""
+    if issubclass(cls, NativeCore | np.ndarray) or not hasattr(cls, "__array_ufunc__"):
+        return False
+    backend = backend_for_class(cls)
+    return backend is None or backend.name != "cupy"

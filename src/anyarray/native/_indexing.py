@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from anyarray._contract.wording import show
-from anyarray.native._convert import as_words, store, unpack
+from anyarray._ops.holding import Index
+from anyarray.native._convert import as_words, unpack
 from anyarray.native._layout import read_shape
 from anyarray.native._shared_bytes import turn_to_scatter, turn_to_write
+from anyarray.native._stores import aligned, require_storable
 from anyarray.native._transfer import assign, duplicate, require_writable
 from anyarray.native._view import View, allocate, dense_strides, view_of
 
@@ -36,6 +38,7 @@ def get(view: View, key: Key) -> View:
 def put(view: View, key: Key, values: View) -> None:
     """`view[key] = values`."""
     require_writable(view)
+    require_storable(view, values, functools.partial(_locate, view, key, values))
     if not any(map(_is_advanced, key)):
         with turn_to_write(part := _basic(view, key)):
             assign(part, values)
@@ -54,17 +57,44 @@ def update(view: View, key: Key, apply: Callable[[Any, Key], object]) -> None:
     """Call `apply(values, key)`, as for `ufunc.at`, on the selected elements alone."""
     require_writable(view)
     if not any(map(_is_advanced, key)):
-        values = unpack(part := _basic(view, key)).copy()
+        values = unpack(_basic(view, key), view.dtype._computed).copy()
         apply(values, (...,))
-        store(part, values)
+        put(view, key, view_of(view.space.xp.asarray(values), view.space.workspace))
         return
-    selection = _select(view, key)
-    offsets, inverse = view.space.xp.unique(selection.offsets, return_inverse=True)
-    distinct = selection._replace(offsets=offsets, index_shape=offsets.shape)
-    values = unpack(staged := distinct.gather()).copy()
-    apply(values, (*[_ALL] * selection.position, inverse.reshape(selection.index_shape)))
-    store(staged, values)
+    xp, selection = view.space.xp, _select(view, key)
+    offsets, rows, inverse = xp.unique(selection.offsets, return_index=True, return_inverse=True)
+    distinct, at = (
+        selection._replace(offsets=offsets, index_shape=offsets.shape),
+        selection.position,
+    )
+    values = unpack(staged := distinct.gather(), view.dtype._computed).copy()
+    apply(values, (*[_ALL] * at, inverse.reshape(selection.index_shape)))
+
+    def locate(index: Index) -> Index:
+        row = map(int, np.unravel_index(int(rows[index[at]]), selection.index_shape))
+        return _locate(view, key, selection.allocate(), (*index[:at], *row, *index[at + 1 :]))
+
+    require_storable(view, updated := view_of(values, view.space.workspace), locate)
+    assign(staged, updated)
     distinct.scatter(staged)
+
+
+def _locate(view: View, key: Key, values: View, index: Index) -> Index:
+    """The index in `view` of the element to which `view[key] = values` sends `values[index]`."""
+    # In this layout, an element's offset is its flat index.
+    numbered = view._replace(offset=0, strides=dense_strides(view.shape, 1))
+    if any(map(_is_advanced, key)):
+        rest, offsets, index_shape, at = _select(numbered, key)
+    else:
+        rest, offsets, index_shape, at = _basic(numbered, key), [0], (), 0
+    shape = (*rest.shape[:at], *index_shape, *rest.shape[at:])
+    if not values.broadcast(shape).size:
+        return ()
+    index, end = aligned(index, len(shape)), at + len(index_shape)
+    row = sum(map(operator.mul, index[at:end], dense_strides(index_shape, 1)))
+    flat = rest.offset + int(offsets[row])
+    flat += sum(map(operator.mul, index[:at] + index[end:], rest.strides))
+    return tuple(map(int, np.unravel_index(flat, view.shape)))
 
 
 def confined(positions: Any, size: int, mode: str) -> Any:

@@ -9,14 +9,14 @@ from anyarray._contract.dtypes import DType
 from anyarray._contract.recognition import backend_of
 from anyarray._contract.wording import show
 from anyarray._ops.convert import asarray
-from anyarray._ops.python_data import is_python_data, read_python, require_numbers
+from anyarray._ops.python_data import is_python_data, plain_ndarray, read_python, require_numbers
 from anyarray.native import _cuda_interface, _dlpack
 from anyarray.native._memory import space_for
 from anyarray.native._view import View, view_of
 
 
 def read_view(obj: Any, dtype: DType | None = None) -> View:
-    """A view of any array or numbers. Python's numbers must be in the range of `dtype`."""
+    """A view of any array or numbers. Python's numbers are read as bound for `dtype`."""
     if (shared := shared_view(obj)) is not None:
         return shared
     if is_python_data(obj):
@@ -27,22 +27,14 @@ def read_view(obj: Any, dtype: DType | None = None) -> View:
         return view
     values = np.asanyarray(obj)
     require_numbers(values, obj)
-    return _unmasked_view(values)
-
-
-def read_for(dst: View, obj: Any) -> View:
-    """A view of what is to be written to `dst`. Python's numbers must be in its range."""
-    if dst.conjugated and is_python_data(obj):  # The range limits what is stored.
-        stored = read_view(read_python(obj, None).conj().tolist(), dst.dtype)
-        return stored._replace(conjugated=True)
-    return read_view(obj, dst.dtype)
+    return view_of(plain_ndarray(values, "a native array"))
 
 
 def shared_view(obj: Any) -> View | None:
     """A view that is sure to be of the very memory of `obj`, or else `None`."""
     if isinstance(obj, np.ndarray):
         require_numbers(obj, obj)
-        return _unmasked_view(obj)
+        return view_of(plain_ndarray(obj, "a native array"))
     if isinstance(own := getattr(obj, "_view", None), View):
         return own
     backend = backend_of(obj)
@@ -71,11 +63,3 @@ def dlpack_view(obj: Any, *, may_copy: bool = False) -> View:
     if device is None or device.space == "opencl":
         raise BufferError(f"a native array cannot view the memory of {show(obj)}")
     return _dlpack.consume(obj, space_for(device), may_copy=may_copy)
-
-
-def _unmasked_view(values: np.ndarray[Any, Any]) -> View:
-    if type(values) is not np.ndarray and np.ma.is_masked(values):
-        raise ValueError(
-            "a native array has no mask; say what masked elements become with x.filled(value)"
-        )
-    return view_of(values)

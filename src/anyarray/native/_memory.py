@@ -85,9 +85,9 @@ class Space:
         if stream is not None:
             raise ValueError(f"memory on '{self.device}' has no streams; got stream={stream!r}")
 
-    def counterpart(self, function: Any) -> Any:
-        """What `xp` has for one of NumPy's functions."""
-        return function
+    def counterpart(self, function: Any, method: str = "__call__") -> Any:
+        """What `xp` has for one of NumPy's functions, or for a method of a ufunc."""
+        return getattr(function, method)
 
     def standard(self, name: str) -> Any:
         """What `xp` has for a function of the Array API standard, such as `linalg.inv`."""

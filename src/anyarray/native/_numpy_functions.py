@@ -1,9 +1,8 @@
-"""What each of NumPy's functions does with a native array. Most get its unpacked values."""
+"""What each of NumPy's ufuncs and functions does with a native array. Most go on to `apply`."""
 
 import contextlib
 import functools
 import inspect
-import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -11,41 +10,41 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from anyarray._contract import dtypes
-from anyarray.native._codes import may_hold_nan
+from anyarray._contract.promotion import common_dtype, term_of
+from anyarray._ops.holding import has_nan
+from anyarray.native._apply import apply
+from anyarray.native._computing import Computing
 from anyarray.native._core import NativeCore
+from anyarray.native._function_kinds import named
 from anyarray.native._inputs import read_view
 from anyarray.native._layout import read_shape
 from anyarray.native._memory import bytes_at
-from anyarray.native._numpy_protocols import Call
 from anyarray.native._numpy_writers import WRITERS
 from anyarray.native._reductions import count_nonzero
+from anyarray.native._stores import store
 from anyarray.native._transfer import assign, conjugated_like
 from anyarray.native._view import View, allocate
 
 Function = Callable[..., Any]
 
-
-def _named(names: str) -> set[Function]:
-    return {getattr(np, name) for name in names.split() if hasattr(np, name)}
-
-
+_REDUCTIONS = {np.add: "sum", np.multiply: "prod", np.maximum: "max", np.minimum: "min"}
 # NumPy's own code for these uses nothing but attributes, methods and indexing.
-_DUCK_TYPED = _named(
+_DUCK_TYPED = named(
     "all amax amin any argmax argmin array_split compress dsplit flip hsplit imag max mean min "
     "moveaxis ndim prod real repeat reshape rollaxis shape size split squeeze std sum swapaxes "
     "take transpose unstack var vsplit"
 )
-_METHODS = _named("copy diagonal ptp ravel trace")
-_VIEWS = _named(
+_METHODS = named("copy diagonal ptp ravel trace")
+_VIEWS = named(
     "atleast_1d atleast_2d atleast_3d broadcast_to fliplr flipud matrix_transpose rot90"
 ) | {np.lib.stride_tricks.sliding_window_view, np.linalg.matrix_transpose}
-_MOVES = _named("delete partition resize roll sort take_along_axis tile")
-_JOINS = _named("column_stack dstack hstack vstack")
+_MOVES = named("delete partition resize roll sort take_along_axis tile")
+_JOINS = named("column_stack dstack hstack vstack")
 _WITHOUT_NAN = {
     getattr(np, f"nan{name}"): getattr(np, name)
     for name in ("argmax", "argmin", "max", "mean", "min", "prod", "std", "sum", "var")
 }
-_METADATA = _named("can_cast common_type iscomplexobj isrealobj result_type")
+_METADATA = named("can_cast common_type iscomplexobj isrealobj")
 _FILLS: dict[Function, int | None] = {
     np.empty_like: None,
     np.zeros_like: 0,
@@ -63,6 +62,21 @@ _HIDDEN_PARAMETERS: dict[Function, str] = {
 }
 
 
+def call_ufunc(
+    like: Computing, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
+) -> Any:
+    """`getattr(ufunc, method)(*inputs, **options)`, where `like` is the first native array."""
+    if method == "reduce" and ufunc in _REDUCTIONS and inputs[0] is like and like.ndim > 0:
+        known = (
+            {"axis", "keepdims", "dtype"} if ufunc.identity is not None else {"axis", "keepdims"}
+        )
+        if options.keys() <= known:
+            return getattr(like, _REDUCTIONS[ufunc])(**{"axis": 0, **options})
+    if method == "at" and isinstance(target := like._read(inputs[0]), View):
+        return like._of(target)._update_at(ufunc, *inputs[1:])
+    return apply(like, ufunc, inputs, options, method=method)
+
+
 def call_function(
     like: NativeCore, function: Function, args: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
@@ -78,13 +92,13 @@ def call_function(
             result = _on_first(like, function, args[1:], options)
         else:
             result = NotImplemented
-        return _unpacked(like, function, args, options) if result is NotImplemented else result
+        return _computed(like, function, args, options) if result is NotImplemented else result
 
 
 def _on_first(x: NativeCore, function: Function, args: tuple[Any, ...], options: Any) -> Any:
     if function in WRITERS:
         return WRITERS[function](x, *args, **options)
-    if function in _WITHOUT_NAN and not may_hold_nan(x.dtype):
+    if function in _WITHOUT_NAN and not has_nan(x.dtype):
         function = _WITHOUT_NAN[function]
     if "correction" in options and "ddof" not in options and len(args) < 4:
         options["ddof"] = options.pop("correction")
@@ -95,26 +109,18 @@ def _on_first(x: NativeCore, function: Function, args: tuple[Any, ...], options:
     if function in _VIEWS and not (args and function.__name__.startswith("atleast")):
         return x._of(x._view.rearranged(lambda stand_in: function(stand_in, *args, **options)))
     if function in _MOVES:
-        return x._wrap_moved(_unpacked(x, function, (x, *args), options).unwrap())
+        return apply(x, function, (x, *args), options, moves=True)
     return NotImplemented
 
 
-def _unpacked(like: NativeCore, function: Function, args: tuple[Any, ...], options: Any) -> Any:
-    call = Call(like)
-    named = [*itertools.zip_longest(_positional_names(function)[: len(args)], args)]
-    copies = {**dict(named), **options}.get("copy", True)
-    written = ("out", "x") if function is np.nan_to_num and not copies else ("out",)
-
-    def passed(name: str | None, value: Any) -> Any:
-        if name == "overwrite_input":  # It only permits a write, and promises none.
-            return False
-        return call.target(value) if name in written else call.argument(value)
-
-    return call.run(
-        like._view.space.counterpart(function),
-        *itertools.starmap(passed, named),
-        **{name: passed(name, value) for name, value in options.items()},
-    )
+def _computed(like: NativeCore, function: Function, args: tuple[Any, ...], options: Any) -> Any:
+    names = _positional_names(function)
+    # What the function would write to must be passed by name, and so must all that follows it.
+    written = [names.index(name) for name in ("out", "overwrite_input") if name in names]
+    first = min(written, default=len(args))
+    options = {**dict(zip(names[first:], args[first:], strict=False)), **options}
+    options.pop("overwrite_input", None)  # It only permits a write, and promises none.
+    return apply(like, function, args[:first], options)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -129,6 +135,18 @@ def _hollow(value: Any) -> Any:
     if not isinstance(value, NativeCore):
         return value
     return np.broadcast_to(np.zeros((), value.dtype.unpacked), value.shape)
+
+
+def _result_type(like: NativeCore, *arrays_and_dtypes: Any) -> Any:
+    return common_dtype([*map(term_of, arrays_and_dtypes)])
+
+
+def _nan_to_num(like: NativeCore, x: Any, copy: bool = True, *args: Any, **options: Any) -> Any:
+    result = apply(like, np.nan_to_num, (x, True, *args), options)
+    if copy:
+        return result
+    x[...] = result
+    return x
 
 
 def _expand_dims(like: NativeCore, a: NativeCore, axis: Any) -> Any:
@@ -152,7 +170,7 @@ def _stack(like: NativeCore, arrays: Any, axis: Any = 0, *args: Any, **options: 
 def _join(function: Function, like: NativeCore, tup: Any, **options: Any) -> Any:
     if not _keeps_dtype(like, tup, **options):
         return NotImplemented
-    return like._wrap_moved(_unpacked(like, function, (tup,), {}).unwrap())
+    return apply(like, function, (tup,), {}, moves=True)
 
 
 def _append(like: NativeCore, arr: Any, values: Any, axis: Any = None) -> Any:
@@ -209,7 +227,7 @@ def _filled_like(function: Function, like: NativeCore, /, *args: Any, **options:
     shape = read_shape(like.shape if given.get("shape") is None else given["shape"], dtype)
     result = allocate(like._view.space, shape, dtype)
     if (fill := given.get("fill_value", _FILLS[function])) is not None:
-        assign(result, read_view(fill, dtype))
+        store(result, read_view(fill, dtype))
     return like._of(result)
 
 
@@ -244,6 +262,8 @@ _SPECIAL: dict[Function, Function] = {
     np.count_nonzero: _count_nonzero,
     np.expand_dims: _expand_dims,
     np.may_share_memory: _may_share_memory,
+    np.nan_to_num: _nan_to_num,
+    np.result_type: _result_type,
     np.shares_memory: _shares_memory,
     np.stack: _stack,
 }

@@ -10,28 +10,27 @@ import numpy as np
 
 from anyarray._ops.base.methods import Casting
 from anyarray._ops.python_data import is_python_data
-from anyarray.native._casting import can_cast
+from anyarray.native._casting import require_castable
 from anyarray.native._core import NativeCore
 from anyarray.native._indexing import confined, unravelled
-from anyarray.native._inputs import read_for
+from anyarray.native._inputs import read_view
 from anyarray.native._transfer import require_writable
 
 
 def copyto(dst: Any, src: Any, casting: Casting = "same_kind", where: Any = True) -> None:
     """As `np.copyto`."""
-    values = read_for(dst._view, src)
+    values = dst._of(read_view(src, None if casting == "unsafe" else dst.dtype))
     if is_python_data(src):
-        np.copyto(np.empty(values.shape, dst.dtype.unpacked), src, casting)  # for NumPy's verdict
-    elif not can_cast(values.dtype, dst.dtype, casting):
-        raise TypeError(f"cannot cast {values.dtype} to {dst.dtype} by the rule {casting!r}")
-    if where is True:
-        dst[...] = dst._of(values)
-        return
-    mask = _array(dst, where)
-    if mask.dtype != bool:
-        raise TypeError(f"where= must hold booleans; got {mask.dtype}")
-    mask = dst._view.space.xp.broadcast_to(mask, dst.shape)
-    dst[mask] = dst._of(values.broadcast(dst.shape))[mask]
+        np.copyto(np.empty(values.shape, dst.dtype._computed), src, casting)  # for NumPy's verdict
+    else:
+        require_castable(values.dtype, dst.dtype, casting)
+    key = ... if where is True else _array(dst, where)
+    if key is not ...:
+        if key.dtype != bool:
+            raise TypeError(f"where= must hold booleans; got {key.dtype}")
+        key = dst._view.space.xp.broadcast_to(key, dst.shape)
+        values = dst._of(values._view.broadcast(dst.shape))[key]
+    dst[key] = values.astype(dst.dtype, copy=False) if casting == "unsafe" else values
 
 
 def put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
@@ -42,7 +41,7 @@ def put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
 def place(arr: Any, mask: Any, vals: Any) -> None:
     """As `np.place`."""
     positions = _true_positions(arr, mask)
-    if positions.size and not read_for(arr._view, vals).size:
+    if positions.size and not read_view(vals, arr.dtype).size:
         raise ValueError("cannot place the values of an empty array")
     _put_flat(arr, positions, vals)
 
@@ -85,7 +84,7 @@ def _true_positions(x: NativeCore, mask: Any) -> Any:
 def _put_flat(x: Any, positions: Any, values: Any, picks: Any = None) -> None:
     """Write `values`, which repeat without end, or those of them at `picks`."""
     require_writable(x._view)
-    cycle = x._of(read_for(x._view, values))
+    cycle = x._of(read_view(values, x.dtype))
     if cycle.size and positions.size:
         picks = x._view.space.xp.arange(positions.size) if picks is None else picks
         chosen = cycle.take(picks, mode="wrap")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from anyarray.native._codes import nearest_codes
-from anyarray.native._convert import kernel_kind, move_bits, store, unflushed, unpack
+from anyarray.native._convert import convert_array, kernel_kind, move_bits, unflushed, unpack
 from anyarray.native._tiles import tiles
 from anyarray.native._view import View, view_of
 
@@ -69,10 +69,10 @@ def _round_into(dst: View, values: Any) -> None:
     if scheme not in ("bool", "int", "uint"):
         values = unflushed(space, values)
     if scheme == "bool":
-        store(dst, values > 0.5)
+        convert_array(dst, values > 0.5)
     elif scheme in ("int", "uint") and values.dtype.kind in "iu":
         own, low = np.iinfo(values.dtype), -(2 ** (width - 1)) if scheme == "int" else 0
-        store(dst, values.clip(max(low, own.min), min(low + 2**width - 1, own.max)))
+        convert_array(dst, values.clip(max(low, own.min), min(low + 2**width - 1, own.max)))
     elif scheme in ("int", "uint"):
         floats = values.astype(np.float32 if values.dtype.char in "?ef" else np.float64, copy=False)
         _kernel_quantizes(dst, view_of(floats, space).broadcast(dst.shape), 1.0)
@@ -82,4 +82,4 @@ def _round_into(dst: View, values: Any) -> None:
     else:
         largest = _LARGEST_BFLOAT16 if scheme == "bfloat16" else np.finfo(dst.dtype.unpacked).max
         values = values.astype(np.result_type(values.dtype, largest, _least_float(values.dtype)))
-        store(dst, xp.where(values != values, 0, values).clip(-largest, largest))
+        convert_array(dst, values.clip(-largest, largest))

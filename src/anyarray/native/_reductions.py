@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from anyarray._ops.base import routes
 from anyarray.native._convert import unpack, unpacked_in_place
 from anyarray.native._tiles import Tile, tiles
 from anyarray.native._view import View, view_of
@@ -21,30 +20,24 @@ _COMBINERS = {
     "prod": "multiply",
     "sum": "add",
 }
+_NEUTRAL = {"all": True, "any": False, "prod": 1, "sum": 0}
 _NEED_TEMPORARIES = ("argmax", "argmin", "std", "var")
 _WORTH_FUSING = 1 << 14  # elements
 _NEVER = np.iinfo(np.intp).max
 
 
 def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
-    """NumPy's reduction `name` of the unpacked values, as an array of the view's `xp`."""
-    on_gpu = not view.space.on_host
-    if on_gpu and "axis" in options:
+    """NumPy's reduction `name`, in the dtype that the view computes in."""
+    if not view.space.on_host:
         # NumPy's verdict: CuPy has other errors, and lets no 0-d array have an axis.
-        getattr(np, name)(np.ones((1,) * len(view.shape)), axis=options["axis"])
+        getattr(np, name)(np.ones((1,) * len(view.shape)), axis=options.get("axis"))
         if not view.shape:
-            del options["axis"]
-    shared = unpacked_in_place(view)
-    if shared is not None and name not in _NEED_TEMPORARIES:
-        return routes.call(name, shared, **options)
-    is_inexact = "dtype" not in options or options["dtype"].kind in "fc"
-    is_small = view.size <= view.space.tile_size and (
-        view.size <= _WORTH_FUSING or view.dtype.kind not in "biu"
-    )
-    if on_gpu and "ddof" in options and view.size:  # With no freedom left, CuPy gives NaN.
-        is_small = False
-    if is_small or (name in ("std", "var") and not is_inexact):
-        return routes.call(name, unpack(view), **options)
+            options.pop("axis", None)
+        if not view.size:
+            on_host = {key: x.get() if hasattr(x, "get") else x for key, x in options.items()}
+            return getattr(np, name)(np.empty(view.shape, view.dtype._computed), **on_host)
+    if _is_done_whole(view, name, options):
+        return getattr(view.space.xp, name)(unpack(view, view.dtype._computed), **options)
 
     axis, keepdims, ndim = (
         options.pop("axis", None),
@@ -57,6 +50,8 @@ def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
     where = options.pop("where", None)
     if where is not None:
         where = view.space.xp.broadcast_to(view.space.xp.asarray(where), view.shape)
+        if where.dtype != bool:
+            raise TypeError(f"where= must hold booleans; got {where.dtype}")
     reduction = _Reduction(view, axes, where)
 
     method = getattr(reduction, name, None) or functools.partial(reduction.fold, name)
@@ -67,16 +62,29 @@ def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
 def count_nonzero(view: View, axis: Any, keepdims: bool) -> Any:
     """As `np.count_nonzero`."""
     if view.size <= view.space.tile_size:
-        return routes.call("sum", view.space.xp.asarray(unpack(view) != 0), axis, keepdims=keepdims)
+        return view.space.xp.sum(unpack(view) != 0, axis, keepdims=keepdims)
     ndim = len(view.shape)
     axes = tuple(range(ndim)) if axis is None else normalize_axis_tuple(axis, ndim)
     counts = _Reduction(view, axes, None).count_nonzero()
     return counts if keepdims else counts.squeeze(axes)
 
 
+def _is_done_whole(view: View, name: str, options: dict[str, Any]) -> bool:
+    """Whether one call of NumPy or CuPy is better than tiles."""
+    if not view.space.on_host and options.keys() & {"ddof", "initial", "mean", "where"}:
+        return False  # CuPy lacks three of these, and gives NaN where `ddof` leaves no freedom.
+    is_plain = not view.dtype._is_packed and unpacked_in_place(view) is not None
+    if is_plain and name not in _NEED_TEMPORARIES:
+        return True
+    if name in ("std", "var") and "dtype" in options and options["dtype"].kind not in "fc":
+        return True
+    may_fuse = view.dtype.kind in "biu" and view.size > _WORTH_FUSING
+    return view.size <= view.space.tile_size and not may_fuse
+
+
 def _result_dtype(view: View, name: str, options: dict[str, Any]) -> np.dtype[Any]:
     dtype = {"dtype": options["dtype"]} if "dtype" in options else {}
-    sample: np.dtype[Any] = getattr(np, name)(np.ones(1, view.dtype.unpacked), **dtype).dtype
+    sample: np.dtype[Any] = getattr(np, name)(np.ones(1, view.dtype._computed), **dtype).dtype
     return sample
 
 
@@ -98,7 +106,8 @@ class _Reduction(NamedTuple):
         if initial is not None and not accumulates:
             options["initial"] = initial
         combine = getattr(self.view.space.xp, _COMBINERS[name])
-        result = self._by_tiles(lambda part, tile: self._call(name, part, tile, **options), combine)
+        partial = functools.partial(self._call, name, **options)
+        result = self._by_tiles(partial, combine, self.view.dtype._computed)
         if initial is not None and accumulates:
             return combine(result, self.view.space.xp.asarray(initial, result.dtype))
         return result
@@ -109,7 +118,7 @@ class _Reduction(NamedTuple):
         return self._by_tiles(lambda values, tile: self._call("sum", values != 0, tile), add)
 
     def ptp(self) -> Any:
-        """The largest less the smallest, which wraps in the unpacked dtype."""
+        """The largest less the smallest."""
         return self.fold("max") - self.fold("min")
 
     def mean(self, dtype: Any = None) -> Any:
@@ -170,21 +179,34 @@ class _Reduction(NamedTuple):
         return [1 if axis in self.axes else size for axis, size in enumerate(self.view.shape)]
 
     def _call(self, name: str, values: Any, tile: Tile, **options: Any) -> Any:
+        xp, along = self.view.space.xp, {"axis": self.axes, "keepdims": True}
+        if xp is np:
+            where = {} if self.where is None else {"where": self.where[tile]}
+            return getattr(np, name)(values, **along, **where, **options)
+        # CuPy has neither `where` nor `initial`, which only the extremes are given.
+        initial = options.pop("initial", None)
+        neutral = _NEUTRAL.get(name, initial)
         if self.where is not None:
-            options["where"] = self.where[tile]
-        return routes.call(name, values, axis=self.axes, keepdims=True, **options)
+            if neutral is None:
+                raise ValueError(f"{name}() with where= needs initial=")
+            values = xp.where(self.where[tile], values, xp.asarray(neutral, values.dtype))
+        result = getattr(xp, name)(values, **along, **options)
+        if initial is None:
+            return result
+        return getattr(xp, _COMBINERS[name])(result, xp.asarray(initial, result.dtype))
 
     def _by_tiles(
         self,
         partial: Callable[[Any, Tile], Any],
         combine: Callable[[Any, Any], Any],
+        dtype: np.dtype[Any] | None = None,
         *,
         in_c_order: bool = False,
     ) -> Any:
         view, result = self.view, None
         order = None if in_c_order else view.memory_order()
         for tile in tiles(view.shape, view.space.tile_size, order):
-            part = partial(unpack(view.window(tile)), tile)
+            part = partial(unpack(view.window(tile), dtype), tile)
             if result is None:
                 result = view.space.xp.empty(self._kept_shape(), part.dtype)
             place = tuple(slice(1) if axis in self.axes else cut for axis, cut in enumerate(tile))
@@ -212,4 +234,4 @@ class _Reduction(NamedTuple):
         dst = view_of(totals, view.space.workspace).broadcast(view.shape)
         src = view.operand("i" if scheme == "int" else "u")
         view.space.kernels.reduce(view.shape, dst.operand("i"), src, operation)
-        return totals if name == "sum" else totals.astype(view.dtype.unpacked)
+        return totals if name == "sum" else totals.astype(view.dtype._computed)

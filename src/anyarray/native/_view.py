@@ -71,6 +71,9 @@ class View(NamedTuple):
 
     def may_overlap(self, other: View) -> bool:
         """Whether the two reach into the same bytes."""
+        mine, theirs = self.memory, other.memory
+        if not -theirs.nbytes < theirs.address - mine.address < mine.nbytes:
+            return False
         (low, high), (other_low, other_high) = self.byte_span(), other.byte_span()
         return max(low, other_low) < min(high, other_high)
 

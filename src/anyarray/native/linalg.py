@@ -3,7 +3,6 @@
 from typing import Literal, NamedTuple
 
 from anyarray._contract.aliases import DTypeLike
-from anyarray._ops.base.core import computable
 from anyarray.native._array import NativeArray
 from anyarray.native._standard.calling import (
     Axes,
@@ -176,7 +175,7 @@ def svdvals(x: Operand, /) -> NativeArray:
 
 def trace(x: Operand, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> NativeArray:
     """The sum of a diagonal."""
-    return compute("linalg.trace", x, offset=offset, dtype=computable(dtype))
+    return compute("linalg.trace", x, offset=offset, dtype=dtype)
 
 
 def vector_norm(

@@ -10,7 +10,7 @@ Only the CUDA runtime is replaced, by one that is as unforgiving as it can be ma
 It shows nothing of speed, of the driver, or of how a GPU rounds. A thread runs undisturbed up to
 its next barrier, so a race shows only if `backwards` changes its outcome. Kernels are built by g++,
 so inline PTX needs a plain twin under `#ifndef __CUDA_ARCH__`. NumPy stands in for sorts and
-FFTs; nothing does for cuBLAS.
+FFTs; nothing does for cuBLAS, so only integers have products.
 """
 
 import os

@@ -1,5 +1,7 @@
 """NumPy in place of cuFFT and Thrust, whose kernels come with no source. It is queued likewise."""
 
+import types
+
 import numpy as np
 
 from tests.cuda.standin.memory import array_at
@@ -8,6 +10,10 @@ from tests.cuda.standin.memory import array_at
 def replace(standin):
     import cupy
     from cupy.cuda import thrust
+    from cupy_backends.cuda import libs
+
+    # CuPy imports cuBLAS for every product, though those of integers run in its own kernels.
+    libs.cublas = types.ModuleType("cublas")
 
     def later(target, function, source, **options):
         stream = cupy.cuda.get_current_stream().ptr

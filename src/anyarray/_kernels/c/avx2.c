@@ -224,33 +224,42 @@ AVX2 TEMPLATE uint32_t compress_32_bits(Vector v, bool nonzero, bool big)
     return (uint32_t)_mm256_movemask_epi8(v);
 }
 
-/* Multiplying and adding joins neighbours, until each lane holds one byte of codes. */
+/* A vector of codes. Multiplying and adding joins neighbours, until each lane holds a byte. */
+AVX2 TEMPLATE Vector compress_vector(const uint8_t *in, bool nonzero, int width, bool big)
+{
+    if (width == 1) {
+        uint32_t words[8];
+        for (int j = 0; j < 8; j++)
+            words[j] = compress_32_bits(load(in + 32 * j), nonzero, big);
+        return load((const uint8_t *)words);
+    }
+    Vector pairs = _mm256_set1_epi16((short)(big ? 0x0100 | 1 << width : 0x0001 | 0x100 << width));
+    Vector quads = _mm256_set1_epi32(big ? 0x00010010 : 0x00100001), v[4];
+    for (int j = 0; j < 8 / width; j++) {
+        v[j] = _mm256_and_si256(load(in + 32 * j), bytes_of((int)low_bits(width)));
+        v[j] = _mm256_maddubs_epi16(v[j], pairs);
+        v[j] = width == 2 ? _mm256_madd_epi16(v[j], quads) : v[j];
+    }
+    return width == 2 ? pack_32_to_8(v) : in_order(_mm256_packus_epi16(v[0], v[1]));
+}
+
 AVX2 TEMPLATE int64_t compress_as(uint8_t *out, const uint8_t *in, int64_t count, bool nonzero,
                                   Flow flow, int width, bool big)
 {
-    const int vectors = 8 / width;
-    Vector pairs = _mm256_set1_epi16((short)(big ? 0x0100 | 1 << width : 0x0001 | 0x100 << width));
-    Vector quads = _mm256_set1_epi32(big ? 0x00010010 : 0x00100001);
-    int64_t rounds = count / (32 * vectors);
-    for (int64_t i = 0; i < rounds; i++, in += 32 * vectors) {
-        Vector v[4];
-        read_ahead(in, 32 * vectors, flow);
-        if (width == 1) {
-            uint32_t words[8];
-            for (int j = 0; j < 8; j++)
-                words[j] = compress_32_bits(load(in + 32 * j), nonzero, big);
-            put(out + 32 * i, load((const uint8_t *)words), flow);
-            continue;
+    const int step = 256 / width; /* elements in a vector of codes */
+    int64_t lines = count / (2 * step * STREAMS), vectors = count / step;
+    flow.ahead /= 2 * STREAMS;
+    for (int64_t line = 0; line < lines; line++) {
+        for (int stream = 0; stream < STREAMS; stream++) {
+            int64_t first = 2 * (stream * lines + line);
+            read_ahead(in + first * step, 2 * step, flow);
+            for (int64_t i = first; i < first + 2; i++)
+                put(out + 32 * i, compress_vector(in + i * step, nonzero, width, big), flow);
         }
-        for (int j = 0; j < vectors; j++) {
-            v[j] = _mm256_and_si256(load(in + 32 * j), bytes_of((int)low_bits(width)));
-            v[j] = _mm256_maddubs_epi16(v[j], pairs);
-            v[j] = width == 2 ? _mm256_madd_epi16(v[j], quads) : v[j];
-        }
-        v[0] = width == 2 ? pack_32_to_8(v) : in_order(_mm256_packus_epi16(v[0], v[1]));
-        put(out + 32 * i, v[0], flow);
     }
-    return rounds * 32 * vectors;
+    for (int64_t i = 2 * STREAMS * lines; i < vectors; i++)
+        put(out + 32 * i, compress_vector(in + i * step, nonzero, width, big), flow);
+    return vectors * step;
 }
 
 AVX2 static int64_t compress_avx2(const Task *task, Place to, Place from, int64_t count)
@@ -353,6 +362,11 @@ AVX2 static int64_t fold_avx2(const Task *task, Place to, Place from, int64_t co
     return fold_lanes(task->op, run_at(task->dst, to), run_at(task->src, from), count);
 }
 
+AVX2 static int64_t gather_bits_avx2(const Task *task, Place to, Place from, int64_t count)
+{
+    return gather_bits(task, to, from, count);
+}
+
 /* Four rounds of interleaving rows `i` and `i + 8` transpose the 16 by 16 bytes in each half. */
 AVX2 static void transpose_avx2(uint8_t *out, int64_t out_pitch, const uint8_t *in,
                                 int64_t in_pitch, int size)
@@ -384,6 +398,7 @@ static const Loop loops[] = {
     {sums, sum_avx2, BOTH_BYTES},
     {casts_only, cast_avx2, BOTH_BYTES},
     {folds, fold_avx2, BOTH_BYTES},
+    {gathers_bits, gather_bits_avx2, BOTH_BYTES},
     {0},
 };
 

@@ -189,7 +189,8 @@ static void fold_run(Operation op, Run dst, const uint64_t *values, int64_t coun
     switch (op) {
     case SUM: fold_values(SUM, totals, step, values, count); break;
     case MINIMUM: fold_values(MINIMUM, totals, step, values, count); break;
-    default: fold_values(MAXIMUM, totals, step, values, count);
+    case MAXIMUM: fold_values(MAXIMUM, totals, step, values, count); break;
+    default: fold_values(op, totals, step, values, count);
     }
     if (narrow)
         write_run(dst, widened, count);

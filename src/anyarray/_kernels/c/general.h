@@ -14,6 +14,8 @@ static inline int64_t fold(Operation op, int64_t a, int64_t b)
 {
     if (op == SUM) /* wraps, as NumPy's does */
         return (int64_t)((uint64_t)a + (uint64_t)b);
+    if (op >= SET_BITS)
+        return a | (op == SET_BITS ? b : b ^ (int64_t)((uint64_t)b << 1));
     return op == MINIMUM ? smaller(a, b) : larger(a, b);
 }
 

@@ -9,7 +9,11 @@ enum { MAX_AXES = 66 };
 
 typedef enum { UNSIGNED, SIGNED, FLOATING } Kind;
 
-typedef enum { CONVERT, TRANSLATE, QUANTIZE, SUM, MINIMUM, MAXIMUM } Operation;
+/* From SUM on they are reductions. SET_BITS ORs the values together. CHANGED_BITS does so with
+ * each value's bits that differ from the bit below, and leaves bit 0 of its result undefined. */
+typedef enum {
+    CONVERT, TRANSLATE, QUANTIZE, SUM, MINIMUM, MAXIMUM, SET_BITS, CHANGED_BITS
+} Operation;
 
 /* Evenly spaced elements. */
 typedef struct {
@@ -58,6 +62,8 @@ typedef struct {
     const int64_t *offsets; /* gather and scatter: bits, for each index of axis 0 */
     bool scatters;          /* whether `offsets` moves the rows of `dst`, or those of `src` */
     bool outgrows_cache;     /* true of the whole job, when this is one thread's part */
+    Operation gathers;      /* for a conversion: SET_BITS or CHANGED_BITS to do too, or CONVERT */
+    int64_t gathered;       /* the result of that */
     int ndim;
     Axis axes[MAX_AXES + 2]; /* outermost first, with room for `arrange_axes` to pad */
 } Job;
@@ -81,6 +87,15 @@ static inline int64_t element_count(const Job *job)
     for (int i = 0; i < job->ndim; i++)
         count *= job->axes[i].size;
     return count;
+}
+
+/* Make `job` one that ORs the bits of its `src` into `*bits`. */
+static inline void gather_into(Job *job, Operation op, int64_t *bits)
+{
+    job->task.op = op;
+    job->task.dst = (Run){.base = (uint8_t *)bits, .width = 64, .kind = SIGNED};
+    for (int i = 0; i < job->ndim; i++)
+        job->axes[i].dst = 0;
 }
 
 static inline Run moved(Run run, int64_t bits)

@@ -90,7 +90,7 @@ TEMPLATE int64_t cast_lanes(Run dst, Run src, int64_t count)
 
 static inline bool folds(const Task *task)
 {
-    return is_reduction(task) && is_integer_lanes(task->src) &&
+    return is_reduction(task) && task->op < SET_BITS && is_integer_lanes(task->src) &&
            (task->dst.step == 0 || is_lanes(task->dst));
 }
 
@@ -158,6 +158,44 @@ TEMPLATE int64_t fold_lanes(Operation op, Run dst, Run src, int64_t count)
     default: FOR_INTEGER_LANES(src, fold_from, dst, in, count, MAXIMUM)
     }
     return count;
+}
+
+/* ORing bits, a word at a time whatever the lanes' width */
+
+static inline bool gathers_bits(const Task *task)
+{
+    return task->op >= SET_BITS && is_lanes(task->src);
+}
+
+/* It reads backwards, so that what a conversion will read first is left in the cache. */
+TEMPLATE uint64_t gather_lines(const uint8_t *in, int64_t lines, Operation op)
+{
+    enum { WORDS = CACHE_LINE / 8, AHEAD = 1024 };
+    uint64_t words[WORDS] = {0}, all = 0;
+    for (int64_t line = lines - 1; line >= 0; line--) {
+        for (int stream = 0; stream < STREAMS; stream++) {
+            const uint8_t *p = in + (stream * lines + line) * CACHE_LINE;
+            prefetch(p, -AHEAD);
+            for (int i = 0; i < WORDS; i++)
+                words[i] = (uint64_t)fold(op, (int64_t)words[i], load_lane(p, i, 64, SIGNED));
+        }
+    }
+    for (int i = 0; i < WORDS; i++)
+        all |= words[i];
+    return all;
+}
+
+TEMPLATE int64_t gather_bits(const Task *task, Place to, Place from, int64_t count)
+{
+    int width = task->src.width, per_round = STREAMS * CACHE_LINE * 8 / width;
+    int64_t lines = count / per_round, *total = (int64_t *)byte_at(to);
+    uint64_t all = task->op == SET_BITS ? gather_lines(byte_at(from), lines, SET_BITS)
+                                        : gather_lines(byte_at(from), lines, CHANGED_BITS);
+    for (int half = 32; half >= width; half /= 2)
+        all = (all | all >> half) & low_bits(half);
+    bool is_negative = task->op == SET_BITS && task->src.kind == SIGNED && all >> (width - 1);
+    *total |= (int64_t)(is_negative ? all | ~low_bits(width) : all);
+    return lines * per_round;
 }
 
 #endif

@@ -77,6 +77,8 @@ static bool parse_job(Job *job, Operation op, PyObject *const *args, Py_ssize_t 
     job->path = path;
     job->offsets = NULL;
     job->scatters = false;
+    job->gathers = CONVERT;
+    job->gathered = 0;
     job->ndim = (int)PyTuple_Size(args[0]);
     if (!parse_operand(args[1], job->ndim, &job->task.dst, dst) ||
         !parse_operand(args[2], job->ndim, &job->task.src, src))
@@ -201,6 +203,33 @@ KERNEL(reduce)
     return run(&job);
 }
 
+KERNEL(fits)
+{
+    Job job;
+    if (!parse_job(&job, CONVERT, args, nargs, 4))
+        return NULL;
+    Run dst = job.task.dst, src = job.task.src;
+    bool converts = args[3] == Py_True;
+    if (dst.kind == FLOATING || src.kind == FLOATING || dst.width == 64 ||
+        (converts && dst.width == src.width))
+        return PyErr_Format(PyExc_ValueError, "expected integers, and a `dst` of under 64 bits "
+                                              "that is of another width if it is to be written");
+    /* A signed value fits if its bits are all alike from the sign's on, and any other if none is
+     * set from the first that it may not use. */
+    bool keeps_sign = dst.kind == SIGNED && src.kind == SIGNED;
+    int64_t bits = 0;
+    if (converts)
+        job.gathers = keeps_sign ? CHANGED_BITS : SET_BITS;
+    else
+        gather_into(&job, keeps_sign ? CHANGED_BITS : SET_BITS, &bits);
+    PyObject *none = run(&job);
+    if (!none)
+        return NULL;
+    Py_DECREF(none);
+    int usable = dst.width - (dst.kind == SIGNED && !keeps_sign);
+    return PyBool_FromLong(!((uint64_t)(bits | job.gathered) >> usable));
+}
+
 static PyObject *scan(PyObject *Py_UNUSED(module), PyObject *args)
 {
     const char *op, *dtype, *identity;
@@ -266,6 +295,7 @@ static PyMethodDef methods[] = {
     FAST(gather),
     FAST(scatter),
     FAST(reduce),
+    FAST(fits),
     {"scan", scan, METH_VARARGS, NULL},
     {"paths", paths, METH_NOARGS, NULL},
     {"current_path", current_path, METH_NOARGS, NULL},

@@ -65,6 +65,9 @@ typedef struct {
     Alignment alignment;
 } Loop;
 
+/* One core reads memory half as fast again from several places at once as from one. */
+enum { STREAMS = 4 };
+
 enum { BLOCK = 32 }; /* elements; the side of the squares that a path transposes */
 
 struct Path {

@@ -325,6 +325,11 @@ static int64_t fold_portable(const Task *task, Place to, Place from, int64_t cou
     return fold_lanes(task->op, dst, src, count);
 }
 
+static int64_t gather_bits_portable(const Task *task, Place to, Place from, int64_t count)
+{
+    return gather_bits(task, to, from, count);
+}
+
 TEMPLATE void transpose_as(uint8_t *restrict out, int64_t out_pitch, const uint8_t *restrict in,
                            int64_t in_pitch, int size)
 {
@@ -356,6 +361,7 @@ static const Loop loops[] = {
     {truncates, truncate_portable, BOTH_BYTES},
     {casts, cast_portable, BOTH_BYTES},
     {folds, fold_portable, BOTH_BYTES},
+    {gathers_bits, gather_bits_portable, BOTH_BYTES},
     {0},
 };
 

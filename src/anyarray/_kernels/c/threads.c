@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "general.h"
+#include "paths.h"
 
 #ifdef _WIN32
 #include <process.h>
@@ -17,6 +18,7 @@ typedef pthread_t Thread;
 
 enum { BYTES_PER_THREAD = 2 << 20 }; /* read and written; fewer would not repay starting it */
 enum { CACHED_BYTES = 64 << 20 };    /* read and written; more than a cache is likely to keep */
+enum { SLICE_BYTES = 256 << 10 };    /* read; what a core's own cache keeps */
 
 typedef struct {
     Job job;
@@ -25,10 +27,12 @@ typedef struct {
     bool started;
 } Part;
 
+static void walk_part(Job *job);
+
 #ifdef _WIN32
 static unsigned __stdcall work(void *job)
 {
-    walk_job(job);
+    walk_part(job);
     return 0;
 }
 
@@ -46,7 +50,7 @@ static void join(Part *part)
 #else
 static void *work(void *job)
 {
-    walk_job(job);
+    walk_part(job);
     return NULL;
 }
 
@@ -115,6 +119,26 @@ static Job slice_job(const Job *job, int index, int64_t from, int64_t to)
     return part;
 }
 
+/* A conversion that gathers bits does so a slice at a time, and converts that from the cache. */
+static void walk_part(Job *job)
+{
+    if (job->gathers == CONVERT) {
+        walk_job(job);
+        return;
+    }
+    int index = outermost_axis(job);
+    int64_t size = job->axes[index].size, inner = element_count(job) / size;
+    int64_t step = larger(1, 8 * SLICE_BYTES / lane_width(job->task.src.width) / inner);
+    for (int64_t from = 0; from < size; from += step) {
+        Job slice = slice_job(job, index, from, smaller(from + step, size)), gathering = slice;
+        gather_into(&gathering, job->gathers, &job->gathered);
+        arrange_axes(&gathering);
+        walk_job(&gathering);
+        slice.outgrows_cache = false;
+        walk_job(&slice);
+    }
+}
+
 /* Reductions along the axis that is cut */
 
 static bool give_own_totals(Part *part, Span span)
@@ -124,7 +148,7 @@ static bool give_own_totals(Part *part, Span span)
     if (!(part->totals = malloc((size_t)count * sizeof(int64_t))))
         return false;
     for (int64_t i = 0; i < count; i++)
-        part->totals[i] = op == SUM ? 0 : op == MINIMUM ? INT64_MAX : INT64_MIN;
+        part->totals[i] = op == MINIMUM ? INT64_MAX : op == MAXIMUM ? INT64_MIN : 0;
     part->job.task.dst.base = (uint8_t *)part->totals;
     part->job.task.dst.bit = -span.low;
     return true;
@@ -133,6 +157,7 @@ static bool give_own_totals(Part *part, Span span)
 static void merge_totals(const Job *job, int64_t *totals, Span span)
 {
     Job merge = *job;
+    merge.task.op = job->task.op == CHANGED_BITS ? SET_BITS : job->task.op;
     merge.task.src = job->task.dst;
     merge.task.src.base = (uint8_t *)totals;
     merge.task.src.bit = -span.low;
@@ -144,7 +169,7 @@ static void merge_totals(const Job *job, int64_t *totals, Span span)
     walk_job(&merge);
 }
 
-static void run_in_parts(const Job *job, Part *parts, int threads)
+static void run_in_parts(Job *job, Part *parts, int threads)
 {
     int index = outermost_axis(job), count = 0;
     Span span = span_across(job, index);
@@ -167,16 +192,17 @@ static void run_in_parts(const Job *job, Part *parts, int threads)
             break;
         }
         if (!(part->started = start(part)))
-            walk_job(&part->job);
+            walk_part(&part->job);
     }
-    walk_job(&parts[count].job);
+    walk_part(&parts[count].job);
 
-    for (Part *part = parts; part < parts + count; part++) {
+    for (Part *part = parts; part <= parts + count; part++) {
         if (part->started)
             join(part);
         if (part->totals)
             merge_totals(job, part->totals, span);
         free(part->totals);
+        job->gathered |= part->job.gathered;
     }
 }
 
@@ -193,6 +219,6 @@ void run_job(Job *job, int threads)
     if (parts)
         run_in_parts(job, parts, threads);
     else
-        walk_job(job);
+        walk_part(job);
     free(parts);
 }

@@ -23,7 +23,7 @@ from anyarray._contract.wording import show
 from anyarray._ops.base import routes
 from anyarray._ops.base.library import to_host
 from anyarray._ops.convert import asarray
-from anyarray._ops.python_data import require_in_range
+from anyarray._ops.holding import require_held
 
 Operand: TypeAlias = Any
 """An array of any library, a number, or a list or tuple of numbers."""
@@ -97,6 +97,15 @@ class Core(Array):
             return indices.astype(np.intp)
         return indices
 
+    def _computable(self, dtype: DTypeLike | None) -> Any:
+        """A `dtype=` argument in NumPy's terms, which CuPy shares and the recipes translate."""
+        if dtype is None:
+            return None
+        found = dtypes.dtype(dtype)
+        if found._twin is None:
+            raise TypeError(f"cannot compute in {found}, which NumPy lacks; use {found.unpacked}")
+        return found._twin
+
     def _key(self, key: Any) -> tuple[Any, ...]:
         return tuple(map(self._indices, key if isinstance(key, tuple) else (key,)))
 
@@ -114,7 +123,7 @@ class Core(Array):
     def _updated(self, key: Any, operation: str, values: Operand) -> Self:
         """What `self.at[key].<operation>(values)` gives."""
         if operation == "set" and isinstance(values, int | list | tuple):
-            require_in_range(np.asarray(values), DType(self.dtype))
+            require_held(np.asarray(values), DType(self.dtype))
         return self._move("update", self._key(key), operation, self._argument(values))
 
     def _deliver(self, values: Any, out: Any, wrap: Callable[[Any], Self]) -> Self:
@@ -284,23 +293,14 @@ def spread(args: tuple[Any, ...]) -> tuple[int, ...]:
     return tuple(map(operator.index, args))
 
 
-def computable(dtype: DTypeLike | None) -> np.dtype[Any] | None:
-    """A `dtype=` argument in NumPy's terms, which CuPy shares and the recipes translate."""
-    if dtype is None:
-        return None
-    found = dtypes.dtype(dtype)
-    if found._twin is None:
-        raise TypeError(f"cannot compute in {found}, which NumPy lacks; use {found.unpacked}")
-    return found._twin
-
-
 def _require_fit(result: ArrayInfo, out: Any) -> None:
     if not (isinstance(out, Array) and hasattr(out, "__setitem__")):
         raise TypeError(f"out= must be an array that can be written to; got {show(out)}")
     target = describe(out)
     if target.shape != result.shape:
         raise ValueError(f"out= must have the shape of the result, {result}; got {target}")
-    if not np.can_cast(result.dtype.unpacked, target.dtype.unpacked, "same_kind"):
+    are_integers = {result.dtype.kind, target.dtype.kind} <= {"i", "u"}
+    if not (are_integers or np.can_cast(result.dtype.unpacked, target.dtype.unpacked, "same_kind")):
         raise TypeError(
             f"cannot cast the result, {result}, to out=, {target}, by the rule 'same_kind'"
         )

@@ -6,6 +6,7 @@ So NumPy works out which elements are meant, and the library only gathers them.
 
 import contextlib
 import math
+import operator
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
 
 from anyarray._contract.recognition import backend_of
-from anyarray._ops.base.library import Library, dtype_of, to_host
+from anyarray._ops.base.library import Library, Unsupported, dtype_of, to_host
 
 Key = tuple[Any, ...]
 _UFUNCS = {"add": "add", "multiply": "multiply", "min": "minimum", "max": "maximum"}
@@ -21,7 +22,8 @@ _UFUNCS = {"add": "add", "multiply": "multiply", "min": "minimum", "max": "maxim
 
 def getitem(library: Library, x: Any, key: Key) -> Any:
     """`x[key]`."""
-    if _has_at(x):
+    key = tuple(map(_with_plain_bounds, key))
+    if library.imitates_numpy:
         return x[_checked(key, x.shape)]
     if not any(isinstance(item, bool) or backend_of(item) for item in key):
         _checked(key, x.shape)
@@ -34,7 +36,7 @@ def getitem(library: Library, x: Any, key: Key) -> Any:
 def take(library: Library, x: Any, indices: Any, axis: Any = None, mode: str = "raise") -> Any:
     """`x.take(indices, axis, mode=mode)`."""
     x, axis = along(library, x, axis)
-    if _has_at(x):
+    if library.imitates_numpy:
         indices = confine(library, indices, x.shape[axis], mode)
         return getitem(library, x, (*[slice(None)] * axis, indices))
     positions = np.arange(x.shape[axis]).take(to_host(indices), mode=mode)  # type: ignore[call-overload]
@@ -44,13 +46,15 @@ def take(library: Library, x: Any, indices: Any, axis: Any = None, mode: str = "
 def update(library: Library, x: Any, key: Key, operation: str, values: Any) -> Any:
     """A copy of `x` in which `operation` has combined `x[key]` with `values`."""
     xp, dtype = library.xp, dtype_of(x)
+    if dtype.kind == "b" and dtype_of(values).kind == "b":
+        operation = {"add": "max", "multiply": "min"}.get(operation, operation)
     if operation == "set":
         start, values = x, library.array(values, dtype)
     else:
         start, values = library.promote(x, values)
         if not np.can_cast(dtype_of(start), dtype, "same_kind") and dtype_of(start).kind != "i":
-            raise NotImplementedError  # NumPy truncates after every step.
-    if _has_at(x):
+            raise Unsupported  # NumPy truncates after every step.
+    if hasattr(x, "at"):
         result = getattr(start.at[_checked(key, x.shape)], operation)(values)
         return library.array(result, dtype)
 
@@ -58,7 +62,7 @@ def update(library: Library, x: Any, key: Key, operation: str, values: Any) -> A
     if positions.size == 0:
         return xp.astype(x, x.dtype, copy=True)
     order = np.argsort(positions, axis=None, kind="stable")
-    values = _gather(library, flat(library, xp.broadcast_to(values, positions.shape)), order, 0)
+    values = _gather(library, flat(library, library.broadcast(values, positions.shape)), order, 0)
     positions, start = positions.ravel()[order], flat(library, start)
     # Each element of `x` reads the last of its values, since not every library can scatter.
     source = np.full(start.shape, -1)
@@ -73,13 +77,13 @@ def update(library: Library, x: Any, key: Key, operation: str, values: Any) -> A
     return library.array(xp.reshape(result, x.shape), dtype)
 
 
-def update_a_copy(module: Any, x: Any, key: Key, operation: str, values: Any) -> Any:
-    """`update`, for NumPy and CuPy."""
+def update_a_copy(x: Any, key: Key, operation: str, values: Any) -> Any:
+    """`update`, for NumPy."""
     result = x.copy()
     if operation == "set":
         result[key] = values
     else:
-        getattr(module, _UFUNCS[operation]).at(result, key, values)
+        getattr(np, _UFUNCS[operation]).at(result, key, values)
     return result
 
 
@@ -98,16 +102,18 @@ def along(library: Library, x: Any, axis: Any) -> tuple[Any, int]:
 def confine(library: Library, indices: Any, size: int, mode: str) -> Any:
     """Indices brought into `range(size)` if `mode` is `wrap` or `clip`."""
     if dtype_of(indices).kind not in "biu" or mode not in ("raise", "wrap", "clip") or size == 0:
-        raise NotImplementedError
+        raise Unsupported
     indices = library.array(indices, np.intp)
     if mode == "raise":
         return indices
     return indices % size if mode == "wrap" else library.xp.clip(indices, 0, size - 1)
 
 
-def _has_at(x: object) -> bool:
-    # Such a library, as JAX does, indexes like NumPy in all but bounds.
-    return hasattr(x, "at")
+def _with_plain_bounds(item: Any) -> Any:
+    if not isinstance(item, slice):
+        return item
+    bounds = (item.start, item.stop, item.step)
+    return slice(*(None if bound is None else operator.index(bound) for bound in bounds))
 
 
 def _checked(key: Key, shape: tuple[int, ...]) -> Key:

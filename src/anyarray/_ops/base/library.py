@@ -1,6 +1,8 @@
 """`Library`, the backend that holds an `ArrayBase`'s values, and the ways in and out of it."""
 
 import functools
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,42 @@ from anyarray._contract.describe import describe
 from anyarray._contract.dtypes import NARROWER, DType
 from anyarray._contract.recognition import backend_of
 from anyarray._ops.convert import asarray
+from anyarray._ops.holding import require_held
 from anyarray._ops.namespace import require_backend
-from anyarray._ops.python_data import require_in_range
+
+# The standard gives these functions no booleans, and those that order no complex numbers either.
+_EXTREME_PLACES = frozenset({"argmax", "argmin"})
+_LOCATING = _EXTREME_PLACES | {"argsort", "searchsorted"}
+_ORDERING = _LOCATING | {"greater", "greater_equal", "less", "less_equal", "sort"}
+_ORDERING |= {"max", "maximum", "min", "minimum"}
+_NUMERIC = _ORDERING | {"absolute", "add", "matmul", "multiply", "tensordot"}
+
+
+class Unsupported(NotImplementedError):
+    """A recipe's word that its library cannot do the work as NumPy does, so NumPy must."""
+
+
+class _Namespace:
+    """A library's namespace, whose functions take booleans, or else raise `Unsupported`."""
+
+    def __init__(self, xp: Any, *, orders_complex: bool) -> None:
+        self._xp, self._orders_complex = xp, orders_complex
+
+    def __getattr__(self, name: str) -> Any:
+        if not hasattr(self._xp, name):
+            raise Unsupported
+        function = getattr(self._xp, name)
+        return functools.partial(self.call, name, function) if name in _NUMERIC else function
+
+    def call(self, name: str, function: Callable[..., Any], *arrays: Any, **options: Any) -> Any:
+        """`function`, which does what NumPy's `name` does, of arrays that have one dtype."""
+        xp, kind = self._xp, dtype_of(arrays[0]).kind
+        if kind == "c" and name in (_EXTREME_PLACES if self._orders_complex else _ORDERING):
+            raise Unsupported
+        if kind != "b" or name not in _NUMERIC:
+            return function(*arrays, **options)
+        result = function(*(xp.astype(x, xp.int32) for x in arrays), **options)
+        return result if name in _LOCATING else xp.astype(result, xp.bool)
 
 
 class Library:
@@ -23,7 +59,11 @@ class Library:
     @functools.cached_property
     def xp(self) -> Any:
         """The Array API namespace."""
-        return self.backend.namespace(self.like)
+        try:
+            xp = self.backend.namespace(self.like)
+        except TypeError:  # a backend's word for having none
+            raise Unsupported from None
+        return _Namespace(xp, orders_complex=self.lazy or self.imitates_numpy)
 
     def dtype(self, dtype: Any) -> Any:
         """The library's own dtype. Raises `TypeError` if it has no such dtype."""
@@ -33,6 +73,11 @@ class Library:
     def lazy(self) -> bool:
         """Whether reading a value would run a whole computation."""
         return self.backend.name == "dask"
+
+    @property
+    def imitates_numpy(self) -> bool:
+        """Whether it indexes and orders as NumPy does, bounds aside. JAX is known by its `at`."""
+        return hasattr(self.like, "at") or self.backend.name == "cupy"
 
     def nearest(self, dtype: Any) -> DType:
         """`dtype` or, if the library lacks it, what stands in for it: 32 bits for 64."""
@@ -50,22 +95,49 @@ class Library:
         asked = DType(dtype_of(value) if dtype is None else dtype)
         wanted = self.nearest(asked)
         if wanted != asked and isinstance(value, np.ndarray | np.generic):
-            require_in_range(np.asarray(value), wanted)
+            require_held(np.asarray(value), wanted)
         if backend_of(value) is self.backend:
+            if dtype_of(value).kind == "c" and wanted.kind != "c":
+                value = value != 0 if wanted.kind == "b" else self._real_part(value)
             return asarray(value, dtype=wanted)
         # A lazy or asynchronous library would see what the caller later writes to a shared array.
         return asarray(value, like=self.like, dtype=wanted, copy=True)
 
+    def _real_part(self, x: Any) -> Any:
+        message = "casting complex values to real discards the imaginary part"
+        warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=2)
+        return self.xp.real(x)
+
+    def broadcast(self, x: Any, shape: tuple[int, ...]) -> Any:
+        """`x`, repeated to fill `shape`."""
+        if _are_known(x.shape, shape):
+            np.broadcast_to(np.broadcast_to(False, x.shape), shape)  # for NumPy's error
+        return self.xp.broadcast_to(x, shape)
+
     def widen(self, value: Any, dtype: Any) -> Any:
         """Like `array`, for a promotion, which must not change the values."""
         if dtype_of(value) == np.uint32 and self.nearest(dtype) == np.int32:
-            raise NotImplementedError
+            raise Unsupported
+        integers = DType(dtype)._integers
+        if type(value) is int and integers is not None and value not in integers:
+            raise Unsupported  # NumPy compares with such a number, and clips to it.
         return self.array(value, dtype)
 
     def promote(self, *values: Any) -> list[Any]:
         """Numbers and arrays as this library's, in the dtype to which NumPy would promote them."""
         common = np.result_type(*(v if is_weak(v) else dtype_of(v) for v in values))
         return [self.widen(value, common) for value in values]
+
+
+def require_broadcastable(*arrays: Any) -> None:
+    """Raise NumPy's error, and not a library's own, for shapes that do not go together."""
+    shapes = [tuple(x.shape) for x in arrays]
+    if _are_known(*shapes):
+        np.broadcast_shapes(*shapes)
+
+
+def _are_known(*shapes: tuple[Any, ...]) -> bool:
+    return all(type(size) is int for shape in shapes for size in shape)
 
 
 def is_weak(value: object) -> bool:

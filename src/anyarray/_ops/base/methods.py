@@ -16,7 +16,7 @@ from anyarray._contract.dtypes import DType
 from anyarray._contract.wording import show
 from anyarray._ops.base import routes
 from anyarray._ops.base.at import At
-from anyarray._ops.base.core import Core, Operand, Order, computable, given, spread
+from anyarray._ops.base.core import Core, Operand, Order, given, spread
 from anyarray._ops.base.library import numpy_dtype
 
 Axis: TypeAlias = SupportsIndex | None
@@ -202,13 +202,13 @@ class Methods(Core):
         self, axis: Axis = None, dtype: DTypeLike | None = None, out: Array | None = None
     ) -> Self:
         """The running sum."""
-        return self._derive("cumsum", out=out, **given(axis=axis, dtype=computable(dtype)))
+        return self._derive("cumsum", out=out, **given(axis=axis, dtype=self._computable(dtype)))
 
     def cumprod(
         self, axis: Axis = None, dtype: DTypeLike | None = None, out: Array | None = None
     ) -> Self:
         """The running product."""
-        return self._derive("cumprod", out=out, **given(axis=axis, dtype=computable(dtype)))
+        return self._derive("cumprod", out=out, **given(axis=axis, dtype=self._computable(dtype)))
 
     def dot(self, other: Operand, /, out: Array | None = None) -> Self:
         """The sum of products over this array's last axis and the other's second to last."""
@@ -247,13 +247,13 @@ class Methods(Core):
         options = given(order=_unless(order, "K"), subok=_unless(subok, True))
         if not copy and source == target and not options:
             return self
-        return self._derive("astype", dtype=computable(target), **options)
+        return self._derive("astype", dtype=self._computable(target), **options)
 
     def view(self, dtype: DTypeLike | None = None, type: None = None) -> Self:
         """The same bytes, read as `dtype`. The last axis changes length to suit."""
         if type is not None:
             raise TypeError(f"a view keeps its class, so type= must be None; got {show(type)}")
-        return self[...] if dtype is None else self._derive("view", dtype=computable(dtype))
+        return self[...] if dtype is None else self._derive("view", dtype=self._computable(dtype))
 
 
 def _unless(value: object, default: object) -> Any:

@@ -24,7 +24,7 @@ class Operators(Core):
             return self.wrap(routes.operate(ufunc, values, values))
 
     def _binary(self, ufunc: np.ufunc, other: Operand, *, reflected: bool = False) -> Self:
-        if not _is_operand(other):
+        if not is_operand(other):
             return NotImplemented  # type: ignore[no-any-return]
         with self._computing():
             other, values = self._argument(other), self.unwrap()
@@ -32,7 +32,7 @@ class Operators(Core):
             return self.wrap(routes.operate(ufunc, values, *operands))
 
     def __contains__(self, value: object, /) -> bool:
-        return _is_operand(value) and bool((self == value).any())
+        return is_operand(value) and bool((self == value).any())
 
     def __neg__(self) -> Self:
         return self._unary(np.negative)
@@ -143,17 +143,18 @@ class Operators(Core):
         return self._binary(np.right_shift, other, reflected=True)
 
     def __divmod__(self, other: Operand, /) -> tuple[Self, Self]:
-        if not _is_operand(other):
+        if not is_operand(other):
             return NotImplemented
         return self.__floordiv__(other), self.__mod__(other)
 
     def __rdivmod__(self, other: Operand, /) -> tuple[Self, Self]:
-        if not _is_operand(other):
+        if not is_operand(other):
             return NotImplemented  # type: ignore[no-any-return]
         return self.__rfloordiv__(other), self.__rmod__(other)
 
 
-def _is_operand(other: Any) -> bool:
+def is_operand(other: Any) -> bool:
+    """Whether an operator takes `other`, or leaves the work to its reflected one."""
     # An array with no backend has no values that we can read, so its own operator gets a turn.
     known = isinstance(other, int | float | complex | list | tuple | Core)
     return known or backend_of(other) is not None

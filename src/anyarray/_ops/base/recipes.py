@@ -1,7 +1,7 @@
 """NumPy's methods, spelled in the Array API standard.
 
-A recipe names the options that it honours. Any other is a `TypeError`, which sends the work through
-the host, as `NotImplementedError` does.
+A recipe names the options that it honours. Any other sends the work through the host, as raising
+`Unsupported` does. Every other error reaches the caller.
 """
 
 import contextlib
@@ -11,11 +11,19 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_tuple
 
+from anyarray._contract.promotion import OPERATORS
 from anyarray._ops.base import indexing
 from anyarray._ops.base.indexing import along, take
-from anyarray._ops.base.library import Library, dtype_of, is_weak, to_host
+from anyarray._ops.base.library import (
+    Library,
+    Unsupported,
+    dtype_of,
+    is_weak,
+    require_broadcastable,
+    to_host,
+)
 
 # For each reduction: how two results combine, and the value that changes no result.
 _FOLDS = {
@@ -28,7 +36,7 @@ _FOLDS = {
 }
 
 
-def operate(library: Library, ufunc: np.ufunc, function: Callable[..., Any], *operands: Any) -> Any:
+def operate(library: Library, ufunc: np.ufunc, *operands: Any) -> Any:
     """An operator, in the dtypes in which NumPy would compute, since libraries promote apart."""
     given = (type(operand) if is_weak(operand) else dtype_of(operand) for operand in operands)
     dtypes = ufunc.resolve_dtypes((*given, None))[:-1]
@@ -36,20 +44,23 @@ def operate(library: Library, ufunc: np.ufunc, function: Callable[..., Any], *op
     xp, last, integers = library.xp, arrays[-1], dtypes[-1].kind in "iu"
     if ufunc is np.matmul:
         _require_aligned(*arrays)
+    else:
+        require_broadcastable(*arrays)
     if ufunc is np.power and integers and not library.lazy:
         with contextlib.suppress(TypeError):  # A traced exponent has no values to check.
             if xp.any(last < 0):
-                raise NotImplementedError
-    result = function(*arrays)
-    if ufunc is np.floor_divide and integers:  # JAX's quotient by zero is not NumPy's 0.
+                raise Unsupported
+    if ufunc in (np.floor_divide, np.remainder) and integers:
+        # By zero NumPy gives 0, where PyTorch raises and JAX gives other numbers.
+        result = OPERATORS[ufunc](arrays[0], xp.where(last == 0, xp.ones_like(last), last))
         return xp.where(last == 0, xp.zeros_like(result), result)
-    return result
+    return xp.call(ufunc.__name__, OPERATORS[ufunc], *arrays)
 
 
 def _require_aligned(left: Any, right: Any) -> None:
     """Decline a product over axes of different lengths, which some libraries would broadcast."""
     if 0 in (left.ndim, right.ndim) or left.shape[-1] != right.shape[max(right.ndim - 2, 0)]:
-        raise NotImplementedError
+        raise Unsupported
 
 
 def _axes(x: Any, axis: Any) -> tuple[int, ...]:
@@ -59,6 +70,10 @@ def _axes(x: Any, axis: Any) -> tuple[int, ...]:
 def _total(name: str, library: Library, x: Any, dtype: Any, **options: Any) -> Any:
     """A sum or a product, which by default widens integers as NumPy does."""
     function, kind = getattr(library.xp, name), dtype_of(x).kind
+    if dtype is not None and dtype.kind == "b":
+        return library.array(_total(name, library, library.array(x, bool), None, **options), bool)
+    if kind == "b" or (kind == "c" and dtype is not None):  # The standard casts neither for us.
+        x = library.array(x, np.int32 if dtype is None else dtype)
     if dtype is not None or kind not in "biu":
         return function(x, dtype=None if dtype is None else library.dtype(dtype), **options)
     # PyTorch cannot add wide unsigned integers, but signed ones wrap to the same bits.
@@ -84,7 +99,7 @@ def _fold(
     if neutral is None:
         neutral = initial
         if 0 in x.shape or (where is not None and initial is None):
-            raise NotImplementedError
+            raise Unsupported
     if where is not None:
         x = xp.where(_mask(library, where, x), x, library.array(neutral, dtype_of(x)))
     if name in ("prod", "sum"):
@@ -98,15 +113,15 @@ def _fold(
 
 def _mask(library: Library, where: Any, x: Any) -> Any:
     if dtype_of(where).kind != "b":
-        raise NotImplementedError
-    return library.xp.broadcast_to(library.array(where), x.shape)
+        raise Unsupported
+    return library.broadcast(library.array(where), x.shape)
 
 
 def _inexact(library: Library, x: Any, dtype: Any) -> Any:
     if dtype is None:
         return library.array(x, np.float64) if dtype_of(x).kind in "biu" else x
     if dtype.kind in "biu" or (dtype.kind == "c") != (dtype_of(x).kind == "c"):
-        raise NotImplementedError
+        raise Unsupported
     return library.array(x, dtype)
 
 
@@ -149,7 +164,7 @@ def _var(
     xp, x = library.xp, _inexact(library, x, dtype)
     if mean is None:
         mean = _mean(library, x, axis=axis, keepdims=True, where=where)
-    squares = xp.abs(x - library.array(mean, dtype_of(x))) ** 2
+    squares = xp.abs(x - library.broadcast(library.array(mean, dtype_of(x)), x.shape)) ** 2
     return _average(library, squares, where, ddof, axis, keepdims)
 
 
@@ -157,7 +172,7 @@ def _locate(
     name: str, library: Library, x: Any, *, axis: Any = None, keepdims: bool = False
 ) -> Any:
     if 0 in x.shape:
-        raise NotImplementedError
+        raise Unsupported
     if keepdims and (axis is None or x.ndim == 0):
         return library.xp.reshape(_locate(name, library, x, axis=axis), (1,) * x.ndim)
     x, axis = along(library, x, axis)
@@ -183,7 +198,7 @@ def _argpartition(library: Library, x: Any, kth: Any, axis: Any) -> Any:
 
 def _searchsorted(library: Library, x: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
     if x.ndim != 1 or side not in ("left", "right"):
-        raise NotImplementedError
+        raise Unsupported
     x, v = library.promote(x if sorter is None else take(library, x, sorter), v)
     found = library.xp.searchsorted(x, indexing.flat(library, v), side=side)
     return library.xp.reshape(found, v.shape)
@@ -192,15 +207,16 @@ def _searchsorted(library: Library, x: Any, v: Any, side: str = "left", sorter: 
 def _nonzero(library: Library, x: Any) -> Any:
     indices = tuple(library.xp.nonzero(x))
     if math.isnan(indices[0].shape[0]):  # A lazy library cannot tell how many there are.
-        raise NotImplementedError
+        raise Unsupported
     return indices
 
 
 def _choose(library: Library, x: Any, choices: Any, mode: str = "raise") -> Any:
     xp, x = library.xp, indexing.confine(library, x, len(choices), mode)
     if mode == "raise" and xp.any((x < 0) | (x >= len(choices))):
-        raise NotImplementedError
-    x, result, *others = xp.broadcast_arrays(x, *library.promote(*choices))
+        raise Unsupported
+    require_broadcastable(x, *(choices := library.promote(*choices)))
+    x, result, *others = xp.broadcast_arrays(x, *choices)
     for number, choice in enumerate(others, 1):
         result = xp.where(x == number, choice, result)
     return result
@@ -209,16 +225,18 @@ def _choose(library: Library, x: Any, choices: Any, mode: str = "raise") -> Any:
 def _clip(library: Library, x: Any, low: Any, high: Any) -> Any:
     if low is None and high is None:
         return _copy(library, x)
-    if low is not None:
-        x = library.xp.maximum(*library.promote(x, low))
-    return x if high is None else library.xp.minimum(*library.promote(x, high))
+    for limit, function in ((low, library.xp.maximum), (high, library.xp.minimum)):
+        if limit is not None:
+            require_broadcastable(*(pair := library.promote(x, limit)))
+            x = function(*pair)
+    return x
 
 
 def _round(library: Library, x: Any, decimals: int) -> Any:
     if dtype_of(x).kind in "iu" and decimals >= 0:
         return _copy(library, x)
     if dtype_of(x).kind in "biu":
-        raise NotImplementedError
+        raise Unsupported
     xp, scale = library.xp, 10.0 ** abs(decimals)
     return xp.round(x * scale) / scale if decimals >= 0 else xp.round(x / scale) * scale
 
@@ -255,23 +273,40 @@ def _reshape(library: Library, x: Any, shape: Any, *, order: str = "C", **option
     if order == "F":
         reshaped = _reshape(library, _transpose(library, x), shape[::-1], **options)
         return _transpose(library, reshaped)
-    if order != "C":
-        raise NotImplementedError
-    return library.xp.reshape(x, np.broadcast_to(False, x.shape).reshape(shape).shape, **options)
+    if order != "C" or (options and library.lazy):
+        raise Unsupported
+    shape = np.broadcast_to(False, x.shape).reshape(shape).shape
+    if not options:
+        return library.xp.reshape(x, shape)
+    try:
+        return library.xp.reshape(x, shape, **options)
+    except AttributeError as error:  # Some libraries honour `copy=False` by setting `x.shape`.
+        raise ValueError(f"copy=False, but no view has the shape {shape}") from error
 
 
 def _transpose(library: Library, x: Any, axes: Any = None) -> Any:
     axes = range(x.ndim)[::-1] if axes is None else axes
-    return library.xp.permute_dims(x, tuple(normalize_axis_index(axis, x.ndim) for axis in axes))
+    if len(axes) != x.ndim:
+        raise Unsupported
+    return library.xp.permute_dims(x, normalize_axis_tuple(tuple(axes), x.ndim))
 
 
 def _copy(library: Library, x: Any) -> Any:
     return library.xp.astype(x, x.dtype, copy=True)
 
 
+def _astype(library: Library, x: Any, dtype: Any) -> Any:
+    return _copy(library, x) if dtype == dtype_of(x) else library.array(x, dtype)
+
+
+def _ptp(library: Library, x: Any, *, axis: Any = None, keepdims: bool = False) -> Any:
+    extremes = (_fold(name, library, x, axis=axis, keepdims=keepdims) for name in ("max", "min"))
+    return operate(library, np.subtract, *extremes)
+
+
 def _view(library: Library, x: Any, dtype: Any) -> Any:
-    if x.ndim == 0:
-        raise NotImplementedError
+    if x.ndim == 0 or not hasattr(x, "view") or x.shape[-1] * dtype_of(x).itemsize % dtype.itemsize:
+        raise Unsupported
     return x.view(library.dtype(dtype))  # beyond the standard
 
 
@@ -283,7 +318,7 @@ def _if_complex(name: str, otherwise: Callable[[Library, Any], Any]) -> Callable
 
 
 def _host_only(library: Library, *args: Any, **options: Any) -> Any:
-    raise NotImplementedError
+    raise Unsupported
 
 
 RECIPES: dict[str, Callable[..., Any]] = {
@@ -293,7 +328,7 @@ RECIPES: dict[str, Callable[..., Any]] = {
     "argmin": functools.partial(_locate, "argmin"),
     "argpartition": _argpartition,
     "argsort": functools.partial(_order, "argsort"),
-    "astype": lambda library, x, dtype: library.xp.astype(x, library.dtype(dtype), copy=True),
+    "astype": _astype,
     "choose": _choose,
     "clip": _clip,
     "compress": _compress,
@@ -306,7 +341,7 @@ RECIPES: dict[str, Callable[..., Any]] = {
     "imag": _if_complex("imag", lambda library, x: library.xp.zeros_like(x)),
     "mean": _mean,
     "nonzero": _nonzero,
-    "ptp": lambda *args, **options: _fold("max", *args, **options) - _fold("min", *args, **options),
+    "ptp": _ptp,
     "ravel": _host_only,  # It is asked only for orders that depend on the layout in memory.
     "real": _if_complex("real", lambda library, x: x),
     "repeat": _repeat,

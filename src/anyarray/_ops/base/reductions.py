@@ -6,7 +6,7 @@ from typing import Any, Self, SupportsIndex, TypeAlias
 
 from anyarray._contract.aliases import DTypeLike
 from anyarray._contract.array import Array
-from anyarray._ops.base.core import Core, Operand, computable, given
+from anyarray._ops.base.core import Core, Operand, given
 
 Axes: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
 
@@ -21,7 +21,7 @@ class Reductions(Core):
         for option in options.keys() & {"initial", "mean", "where"}:
             options[option] = self._argument(options[option])
         if "dtype" in options:
-            options["dtype"] = computable(options["dtype"])
+            options["dtype"] = self._computable(options["dtype"])
         with self._computing():
             return self._deliver(self._reduce(name, **options), out, self.wrap)
 

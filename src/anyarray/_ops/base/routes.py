@@ -1,48 +1,18 @@
-"""The three routes that a computation can take: by name, by recipe, or through the host."""
+"""The routes that a computation can take: by a recipe in the array's library, or in NumPy."""
 
 import contextlib
 import functools
-import operator
-import sys
+import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from anyarray._contract.recognition import backend_of
+from anyarray._contract.promotion import OPERATORS
 from anyarray._ops.base import indexing, recipes
 from anyarray._ops.base.library import Library, to_host
-from anyarray._ops.convert import asarray
 
-# How libraries say that they lack a function, an option or a dtype. Some say the same of bad
-# input, which NumPy then explains.
-_DECLINED = (TypeError, AttributeError, RuntimeError, OverflowError)
-
-OPERATORS: dict[np.ufunc, Callable[..., Any]] = {
-    np.add: operator.add,
-    np.subtract: operator.sub,
-    np.multiply: operator.mul,
-    np.matmul: operator.matmul,
-    np.divide: operator.truediv,
-    np.floor_divide: operator.floordiv,
-    np.remainder: operator.mod,
-    np.power: operator.pow,
-    np.bitwise_and: operator.and_,
-    np.bitwise_or: operator.or_,
-    np.bitwise_xor: operator.xor,
-    np.left_shift: operator.lshift,
-    np.right_shift: operator.rshift,
-    np.less: operator.lt,
-    np.less_equal: operator.le,
-    np.greater: operator.gt,
-    np.greater_equal: operator.ge,
-    np.equal: operator.eq,
-    np.not_equal: operator.ne,
-    np.negative: operator.neg,
-    np.positive: operator.pos,
-    np.absolute: operator.abs,
-    np.invert: operator.invert,
-}
+_signature = functools.cache(inspect.signature)
 
 
 def call(name: str, x: Any, /, *args: Any, **options: Any) -> Any:
@@ -52,20 +22,18 @@ def call(name: str, x: Any, /, *args: Any, **options: Any) -> Any:
 
 def operate(ufunc: np.ufunc, like: Any, /, *operands: Any) -> Any:
     """What the operator that stands for `ufunc` gives, in the library of `like`."""
-    function = OPERATORS[ufunc]
-    return _route(
-        like,
-        lambda _, *operands: function(*operands),
-        lambda library, *operands: recipes.operate(library, ufunc, function, *operands),
-        *operands,
-    )
+    return _route(like, _by_operator, recipes.operate, ufunc, *operands)
 
 
-def _by_name(name: str, module: Any, x: Any, /, *args: Any, **options: Any) -> Any:
+def _by_operator(ufunc: np.ufunc, *operands: Any) -> Any:
+    return OPERATORS[ufunc](*operands)
+
+
+def _by_name(name: str, x: Any, /, *args: Any, **options: Any) -> Any:
     if name == "update":
-        return indexing.update_a_copy(module, x, *args)
+        return indexing.update_a_copy(x, *args)
     if name in ("imag", "ptp", "real", "sort"):  # no methods, or none that return a result
-        return getattr(module, name)(x, *args, **options)
+        return getattr(np, name)(x, *args, **options)
     return getattr(x, name)(*args, **options)
 
 
@@ -76,33 +44,23 @@ def _route(
     if "dtype" in options:
         library.dtype(options["dtype"])  # No route may substitute another for the one asked for.
     if library.backend.name == "numpy":
-        return _apply(direct, np, to_host, args, options)
-    if library.backend.name == "cupy":
-        with contextlib.suppress(*_DECLINED):
-            move = functools.partial(_to_device, like)
-            return _apply(direct, sys.modules["cupy"], move, args, options)
-    with contextlib.suppress(*_DECLINED):
-        return recipe(library, *args, **options)
+        return _in_numpy(direct, args, options)
+    if _honours(recipe, options):
+        # That is `Unsupported`, or a library's own word for a dtype that a function lacks.
+        with contextlib.suppress(NotImplementedError):
+            return recipe(library, *args, **options)
     return _through_host(library, direct, args, options)
 
 
-def _apply(
-    direct: Callable[..., Any],
-    module: Any,
-    move: Callable[[Any], Any],
-    args: tuple[Any, ...],
-    options: dict[str, Any],
-) -> Any:
-    result = direct(module, *move(args), **{name: move(value) for name, value in options.items()})
+def _honours(recipe: Callable[..., Any], options: dict[str, Any]) -> bool:
+    parameters = _signature(recipe).parameters
+    takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+    return takes_any or options.keys() <= parameters.keys()
+
+
+def _in_numpy(direct: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    result = direct(*to_host(args), **{name: to_host(value) for name, value in options.items()})
     return np.asarray(result) if isinstance(result, np.generic) else result
-
-
-def _to_device(like: Any, value: Any) -> Any:
-    if isinstance(value, tuple):
-        return tuple(_to_device(like, item) for item in value)
-    if isinstance(value, np.generic) or backend_of(value) in (None, backend_of(like)):
-        return value
-    return asarray(value, like=like)
 
 
 def _through_host(
@@ -111,7 +69,7 @@ def _through_host(
     name = library.backend.name
     if options.get("copy") is False:
         raise ValueError(f"copy=False, but {name} cannot promise that; pass copy=None")
-    result = _apply(direct, np, to_host, args, options)
+    result = _in_numpy(direct, args, options)
     if isinstance(result, tuple):
         return tuple(map(library.array, result))
     if result.dtype.kind not in "biu" and _has_gradient((*args, *options.values())):

@@ -34,7 +34,7 @@ def scan(
 ) -> _Array:
     """Each element, combined with all those before it along an axis.
 
-    The result has the backend, the device and the dtype of `x`, unpacked if that is packed.
+    The result has the backend, the device and the dtype of `x`. Packed integers give int64.
 
     Parameters
     ----------

@@ -13,8 +13,11 @@ from anyarray._contract.dtypes import DType
 from anyarray._contract.info import ArrayInfo
 from anyarray._contract.recognition import backend_of
 from anyarray._contract.wording import show
+from anyarray._ops.base import ArrayBase
+from anyarray._ops.base.library import Library
 from anyarray._ops.convert import asarray
-from anyarray._ops.python_data import require_in_range
+from anyarray._ops.holding import require_held
+from anyarray._ops.python_data import plain_ndarray
 
 _KINDS_HELD = {"b": "biu", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
 
@@ -34,10 +37,13 @@ def read_values(x: Any, backend: Backend) -> Any:
     dtype = backend.packed_in(dtype) or dtype
     if dtype.kind == "V":
         raise TypeError(f"scan() needs numbers or booleans; got {show(x)}")
-    if dtype._twin is None or dtype.bits < 16 or dtype.endian == "big":
-        dtype = DType(dtype.unpacked)
-    # A subclass may reshape in a way of its own, as `np.matrix` does.
-    return asarray(np.asarray(x) if isinstance(x, np.ndarray) else x, dtype=dtype)
+    if isinstance(x, np.ndarray):  # A subclass may reshape in its own way, as `np.matrix` does.
+        x = plain_ndarray(x, "the result of scan()")
+    # A library that has bfloat16 computes with it, and the native array does not.
+    is_own = dtype.kind in "fc" and dtype.bits >= 16 and not isinstance(x, ArrayBase)
+    if dtype.endian == "big" or not is_own:
+        dtype = DType(Library(x).nearest(dtype._computed) if dtype._is_packed else dtype.unpacked)
+    return asarray(x, dtype=dtype)
 
 
 def read_axis(axis: SupportsIndex, info: ArrayInfo) -> int:
@@ -129,7 +135,7 @@ def _describe_identity(identity: Any, dtype: DType) -> ArrayInfo:
         has_values = given.device not in (None, "meta")  # Traced and lazy arrays have no device.
         if dtype.kind in "biu" and given.dtype.kind != "b" and given.dtype != dtype and has_values:
             room = DType("uint1") if dtype.kind == "b" else dtype
-            require_in_range(asarray(array, backend="numpy", dtype=given.dtype.unpacked), room)
+            require_held(asarray(array, backend="numpy", dtype=given.dtype.unpacked), room)
     except OverflowError:
         raise OverflowError(problem) from None
     return given

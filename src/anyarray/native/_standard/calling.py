@@ -7,10 +7,10 @@ import numpy as np
 
 from anyarray._contract import dtypes
 from anyarray._contract.aliases import ArrayLike, DTypeLike
+from anyarray.native._apply import apply
 from anyarray.native._array import NativeArray
 from anyarray.native._creation import asarray
 from anyarray.native._memory import HOST
-from anyarray.native._numpy_protocols import Call
 
 Operand: TypeAlias = NativeArray | ArrayLike
 """A native array, or an array or a number that `asarray` can make into one."""
@@ -29,65 +29,52 @@ def named(name: str, function: _Function) -> _Function:
     """Give a function made from a table the name under which users, and pickle, find it."""
     *package, function.__name__ = f"anyarray.native.{name}".split(".")
     function.__module__, function.__qualname__ = ".".join(package), function.__name__
-    function.__doc__ = f"The standard's `{name}`: what NumPy gives on the unpacked values."
+    function.__doc__ = f"The standard's `{name}`: what NumPy gives, with packed integers as int64."
     return function
 
 
 def compute(name: str, /, *operands: Any, **options: Any) -> NativeArray:
-    """The function `name` of the unpacked values."""
-    plain = []
-    for operand in operands:
-        if type(operand) is NativeArray and (values := operand._plain()) is not None:
-            plain.append(values)
-        elif type(operand) in _PASSED_AS_THEY_ARE:
-            plain.append(operand)
-        else:
-            return _compute_on_any(name, operands, options)
-    return NativeArray._of_plain(HOST.standard(name)(*plain, **options))
-
-
-def _compute_on_any(name: str, operands: tuple[Any, ...], options: dict[str, Any]) -> NativeArray:
+    """The function `name`, which gives one array."""
     result = compute_several(name, *operands, **options)
-    if isinstance(result, NativeArray):
-        return result
-    return _model(operands).wrap(result)  # NumPy gives a few results as Python's numbers.
+    if type(result) in _PASSED_AS_THEY_ARE:  # NumPy gives a few results as Python's numbers.
+        return _model(operands).wrap(result)
+    return result  # type: ignore[no-any-return]
 
 
 def compute_several(name: str, /, *operands: Any, **options: Any) -> Any:
-    """As `compute`, without its short cut. The function may give a tuple of arrays."""
-    like = _model(operands)
-    call = Call(like)
-    with like._computing():
-        return call.run(
-            like._view.space.standard(name),
-            *map(call.argument, operands),
-            **{key: call.argument(value) for key, value in options.items()},
-        )
-
-
-def _model(operands: tuple[Any, ...]) -> NativeArray:
-    """An array on the device where the work is to be done."""
-    like = next((x for x in operands if isinstance(x, NativeArray)), None)
-    if like is None:
-        like = asarray(next((x for x in operands if type(x) not in _PASSED_AS_THEY_ARE), 0))
-    return like
-
-
-def unchanged(x: Operand) -> NativeArray:
-    """The result of arithmetic that has nothing to do, where NumPy would hand back `x` itself."""
-    x = native(x)
-    return x.astype(x.dtype.unpacked)
+    """The function `name`, which may give a tuple of arrays."""
+    return apply_named(_model(operands), name, operands, options)
 
 
 def moved(name: str, x: Operand, /, *operands: Any, **options: Any) -> NativeArray:
     """As `compute`, for a function that only moves the elements of `x`: they stay packed."""
     x = native(x)
-    return repacked(compute(name, x, *operands, **options), x)
+    result: NativeArray = apply_named(x, name, (x, *operands), options, moves=True)
+    return result
 
 
-def repacked(result: NativeArray, model: NativeArray) -> NativeArray:
-    """`result`, whose elements all came from `model`, in the dtype of that."""
-    return model._wrap_moved(result.unwrap()) if model._plain() is None else result
+def apply_named(
+    like: NativeArray, name: str, operands: Any, options: dict[str, Any], *, moves: bool = False
+) -> Any:
+    """`apply`, for the function that the standard calls `name`."""
+    function = HOST.standard(name)
+    is_own = isinstance(function, np.ufunc) or like._plain() is not None
+    engine = None if is_own else like._view.space.standard(name)
+    return apply(like, function, operands, options, engine=engine, moves=moves)
+
+
+def _model(operands: tuple[Any, ...]) -> NativeArray:
+    """An array on the device where the work is to be done."""
+    for x in operands:
+        if type(x) is NativeArray:
+            return x
+    return asarray(next((x for x in operands if type(x) not in _PASSED_AS_THEY_ARE), 0))
+
+
+def unchanged(x: Operand) -> NativeArray:
+    """The result of arithmetic that has nothing to do, where NumPy would hand back `x` itself."""
+    x = native(x)
+    return x.astype(x.dtype._computed)
 
 
 def created(
@@ -97,6 +84,6 @@ def created(
     wanted = None if dtype is None else dtypes.dtype(dtype)
     numbers = (x.item() if isinstance(x, NativeArray) else x for x in args)
     values: np.ndarray[Any, Any] = HOST.standard(name)(
-        *numbers, dtype=wanted and wanted.unpacked, **options
+        *numbers, dtype=wanted and wanted._computed, **options
     )
     return asarray(values, dtype=wanted, device=device)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from anyarray._contract.aliases import DTypeLike
 from anyarray.native._array import NativeArray
-from anyarray.native._standard.calling import Operand, compute, created, native, repacked
+from anyarray.native._standard.calling import Operand, compute, created, moved, native
 from anyarray.native._standard.manipulation import broadcast_arrays
 
 
@@ -74,6 +74,5 @@ def triu(x: Operand, /, *, k: int = 0) -> NativeArray:
 
 
 def _triangle(name: str, x: NativeArray, k: int) -> NativeArray:
-    result = compute(name, x, k=k)
     has_zero = x.dtype._encoding.scheme not in ("lookup", "float8_e8m0fnu")
-    return repacked(result, x) if has_zero else result
+    return (moved if has_zero else compute)(name, x, k=k)

@@ -3,11 +3,10 @@
 import builtins
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 from anyarray._contract import dtypes
 from anyarray._contract.aliases import DTypeLike
 from anyarray._contract.dtypes import DType
+from anyarray._contract.promotion import common_dtype, term_of
 from anyarray.native import _casting
 from anyarray.native._array import NativeArray
 from anyarray.native._standard.calling import Operand, native
@@ -82,14 +81,7 @@ def can_cast(from_: DTypeLike, to: DTypeLike, /) -> builtins.bool:
 
 def result_type(*arrays_and_dtypes: DTypeLike | complex) -> DType:
     """The dtype that arithmetic on these gives. It is never a packed one."""
-    return DType(
-        np.result_type(
-            *(
-                x if isinstance(x, int | float | complex) else dtypes.dtype(x).unpacked
-                for x in arrays_and_dtypes
-            )
-        )
-    )
+    return DType(common_dtype([*map(term_of, arrays_and_dtypes)]))
 
 
 def isdtype(dtype: DTypeLike, kind: Kind) -> builtins.bool:

@@ -1,15 +1,15 @@
 """Searching, sorting and sets."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from anyarray.native._array import NativeArray
 from anyarray.native._standard.calling import (
     Operand,
+    apply_named,
     compute,
     compute_several,
     moved,
     native,
-    repacked,
 )
 from anyarray.native._standard.manipulation import flip
 
@@ -56,11 +56,11 @@ def searchsorted(
 
 def where(condition: Operand, x1: Operand, x2: Operand, /) -> NativeArray:
     """`x1` where `condition` holds, and `x2` elsewhere. It stays packed if they have one dtype."""
-    result = compute("where", condition, x1, x2)
-    if not (isinstance(x1, NativeArray) and isinstance(x2, NativeArray) and x1._plain() is None):
-        return result
-    alike = x1.dtype == x2.dtype and x1.conjugated == x2.conjugated
-    return repacked(result, x1) if alike else result
+    operands = (condition, x1, x2)
+    if isinstance(x1, NativeArray) and isinstance(x2, NativeArray) and x1._plain() is None:
+        alike = x1.dtype == x2.dtype and x1.conjugated == x2.conjugated
+        return cast("NativeArray", apply_named(x1, "where", operands, {}, moves=alike))
+    return compute("where", *operands)
 
 
 def sort(
@@ -109,5 +109,4 @@ def unique_inverse(x: Operand, /) -> UniqueInverse:
 
 
 def _unique(name: str, x: NativeArray) -> list[NativeArray]:
-    values, *rest = compute_several(name, x)
-    return [repacked(values, x), *rest]
+    return [*apply_named(x, name, (x,), {}, moves=True)]

@@ -5,7 +5,6 @@ from typing import Any, Protocol
 import numpy as np
 
 from anyarray._contract.aliases import DTypeLike
-from anyarray._ops.base.core import computable
 from anyarray.native._array import NativeArray
 from anyarray.native._standard.calling import Axes, Operand, compute, named, native, unchanged
 
@@ -62,9 +61,7 @@ class RunningTotal(Protocol):
 def _reduce(name: str, x: Operand, **options: Any) -> NativeArray:
     x = native(x)
     if (values := x._plain()) is not None and values.size <= _ROOMY:
-        if name == "count_nonzero":  # the one that is no method
-            return compute(name, x, **options)
-        return NativeArray._of_plain(getattr(values, name)(**options))
+        return compute(name, x, **options)
     result: NativeArray = getattr(np, name)(x, **options)  # NumPy hands this back to `NativeArray`.
     return result
 
@@ -80,7 +77,7 @@ def _total(name: str) -> Total:
     def function(
         x: Operand, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
     ) -> NativeArray:
-        return _reduce(name, x, axis=axis, dtype=computable(dtype), keepdims=keepdims)
+        return _reduce(name, x, axis=axis, dtype=dtype, keepdims=keepdims)
 
     return named(name, function)
 
@@ -111,7 +108,7 @@ def _running_total(name: str) -> RunningTotal:
         dtype: DTypeLike | None = None,
         include_initial: bool = False,
     ) -> NativeArray:
-        return compute(name, x, axis=axis, dtype=computable(dtype), include_initial=include_initial)
+        return compute(name, x, axis=axis, dtype=dtype, include_initial=include_initial)
 
     return named(name, function)
 

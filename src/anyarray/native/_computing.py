@@ -1,0 +1,158 @@
+"""The operators and methods of `NativeArray` that compute. Each hands its work to `apply`."""
+
+from collections.abc import Callable
+from typing import Any, Self, cast
+
+import numpy as np
+
+from anyarray._contract import dtypes
+from anyarray._contract.aliases import DTypeLike
+from anyarray._contract.array import Array
+from anyarray._contract.promotion import OPERATORS, within_bits
+from anyarray._contract.recognition import backend_of
+from anyarray._ops.base.core import Operand, given
+from anyarray._ops.base.methods import Axis, SortKind
+from anyarray._ops.base.operators import is_operand
+from anyarray._ops.holding import require_held
+from anyarray.native import _indexing
+from anyarray.native._apply import apply
+from anyarray.native._core import NativeCore, is_subclass
+from anyarray.native._inputs import read_view
+from anyarray.native._reductions import reduce
+from anyarray.native._stores import converted, require_storable
+
+_UFUNCS = {"add": np.add, "multiply": np.multiply, "min": np.minimum, "max": np.maximum}
+
+
+class Computing(NativeCore):
+    """`ArrayBase`'s hooks, and the operators that write in place."""
+
+    __slots__ = ()
+
+    def _unary(self, ufunc: np.ufunc) -> Self:
+        return cast("Self", apply(self, ufunc, (self,), {}))
+
+    def _binary(self, ufunc: np.ufunc, other: Operand, *, reflected: bool = False) -> Self:
+        operate: Callable[..., Any] | None = None
+        if not isinstance(other, NativeCore | int | float):
+            if not is_operand(other):
+                return NotImplemented  # type: ignore[no-any-return]
+            # Dask leaves its operators to any array that it does not know, but must stay lazy.
+            backend = backend_of(other)
+            if backend is not None and (lazy := backend.defer(self)) is not NotImplemented:
+                operands = (other, lazy) if reflected else (lazy, other)
+                return cast("Self", OPERATORS[ufunc](*operands))
+            if is_subclass(other):  # whose operator need not be the ufunc
+                operate = OPERATORS[ufunc]
+        operands = (other, self) if reflected else (self, other)
+        result: Self = apply(self, ufunc, operands, {}, engine=operate)
+        return result
+
+    def _derive(self, name: str, /, *args: Any, out: Any = None, **options: Any) -> Self:
+        return self._into(out, apply(self, getattr(np, name), (self, *args), options))
+
+    def _move(self, name: str, /, *args: Any, out: Any = None, **options: Any) -> Self:
+        return self._into(out, apply(self, getattr(np, name), (self, *args), options, moves=True))
+
+    def _reduction(self, name: str, out: Array | None, **options: Any) -> Self:
+        options = given(**options)
+        asked = dtypes.dtype(options["dtype"]) if "dtype" in options else None
+        if asked is not None:
+            options["dtype"] = asked._computed
+        with self._computing():
+            for option in options.keys() & {"initial", "mean", "where"}:
+                options[option] = self._operand(self._argument(options[option]))
+            result = self.wrap(reduce(self._view, name, options))
+        if asked is not None and asked._is_packed:
+            result = self._of(converted(result._view, asked))
+        return self._into(out, result)
+
+    def _computable(self, dtype: DTypeLike | None) -> Any:
+        return None if dtype is None else dtypes.dtype(dtype)
+
+    def _into(self, out: Any, result: Self) -> Self:
+        return result if out is None else self._deliver(self._operand(result), out, self.wrap)
+
+    def nonzero(self) -> tuple[Self, ...]:
+        """The indices of the elements that are not zero, one array for each axis."""
+        if not self.shape:
+            raise ValueError("a 0-d array has no indices; call reshape(1) before nonzero()")
+        return tuple(apply(self, np.nonzero, (self,), {}))
+
+    # Writing
+
+    def sort(  # type: ignore[override]  # A result would hide that the array has changed.
+        self,
+        axis: Axis = -1,
+        kind: SortKind | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
+    ) -> None:
+        """Sort in place, as NumPy's method does. `np.sort(x)` gives a sorted copy."""
+        if axis is None:
+            raise TypeError("sorting in place needs an axis; np.sort(x, axis=None) flattens")
+        self[...] = super().sort(axis, kind, order, stable=stable)
+
+    def _updated(self, key: Any, operation: str, values: Operand) -> Self:
+        result = self.copy()
+        if operation == "set":
+            result[key] = values
+        else:
+            result._update_at(_UFUNCS[operation], key, values)
+        return result
+
+    def _update_at(self, ufunc: np.ufunc, key: Any, *operands: Operand) -> None:
+        """`ufunc.at(self, key, *operands)`."""
+        ufunc, extra = within_bits(ufunc, self.dtype)
+        with self._computing():
+            others = [self._operand(self._argument(x)) for x in (*operands, *extra)]
+            for other in others:
+                if not self.dtype._is_packed and type(other) is int:
+                    require_held(np.asarray(other), self.dtype)  # NumPy's `at` would wrap it.
+                elif self.dtype.kind in "iu" and type(other) is not int:
+                    require_storable(self._view, read_view(other), tuple, wrapping=True)
+            at = self._view.space.counterpart(ufunc, "at")
+            _indexing.update(self._view, self._key(key), lambda part, key: at(part, key, *others))
+
+    def _update(self, ufunc: np.ufunc, other: Operand) -> Self:
+        return cast("Self", apply(self, ufunc, (self, other), {"out": self}))
+
+    def __imatmul__(self, other: Operand, /) -> Self:
+        return self._into(self, apply(self, np.matmul, (self, other), {}))
+
+    def __iadd__(self, other: Operand, /) -> Self:
+        return self._update(np.add, other)
+
+    def __isub__(self, other: Operand, /) -> Self:
+        return self._update(np.subtract, other)
+
+    def __imul__(self, other: Operand, /) -> Self:
+        return self._update(np.multiply, other)
+
+    def __itruediv__(self, other: Operand, /) -> Self:
+        return self._update(np.divide, other)
+
+    def __ifloordiv__(self, other: Operand, /) -> Self:
+        return self._update(np.floor_divide, other)
+
+    def __imod__(self, other: Operand, /) -> Self:
+        return self._update(np.remainder, other)
+
+    def __ipow__(self, other: Operand, /) -> Self:
+        return self._update(np.power, other)
+
+    def __ilshift__(self, other: Operand, /) -> Self:
+        return self._update(np.left_shift, other)
+
+    def __irshift__(self, other: Operand, /) -> Self:
+        return self._update(np.right_shift, other)
+
+    def __ixor__(self, other: Operand, /) -> Self:
+        return self._update(np.bitwise_xor, other)
+
+    def __iand__(self, other: Operand, /) -> Self:
+        return self._update(np.bitwise_and, other)
+
+    def __ior__(self, other: Operand, /) -> Self:
+        return self._update(np.bitwise_or, other)
