@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import dask
 import dask.array as da
+import ml_dtypes
 import numpy as np
 import pytest
 import xarray as xr
@@ -276,6 +277,9 @@ def test_small_floats_are_summed_as_float32(dtype):
         lambda x: ~pickle.loads(pickle.dumps(x)),
         lambda x: x * np.float32(0.1),
         lambda x: np.sqrt(x),
+        lambda x: x * np.ones(3, ml_dtypes.bfloat16),
+        lambda x: np.dot(x, np.ones(3, np.float32)),
+        lambda x: ~dask.persist(x)[0],
         lambda x: x.sum(axis=0) - 100,
         lambda x: x.max() - 100,
         lambda x: x.T @ x,
@@ -303,6 +307,12 @@ def test_a_packed_dask_array_that_is_assigned_to_holds_int64():
     x = lazy(native.asarray([1, 2], dtype="uint2"))
     x[0] = 100
     assert [y.compute().tolist() for y in (x + 1, x[:1], x.sum())] == [[101, 3], [100], 102]
+
+
+def test_writing_to_a_narrow_copy_leaves_the_packed_array():
+    x = lazy(native.asarray([1, 2], dtype="uint2"))
+    x.astype("uint8")[0] = 200
+    assert x.sum().compute() == 3
 
 
 def test_a_store_refuses_a_block_that_does_not_fit():

@@ -38,11 +38,9 @@ def test_units_are_checked(x):
 @pytest.mark.parametrize("subtract", [operator.sub, np.subtract, native.subtract])
 def test_a_mask_is_kept(x, subtract):
     assert subtract(x, MASKED).tolist() == [-1, None, 4]
-    if subtract is operator.sub and x.dtype == "uint4":  # NumPy's own operator gives us no turn.
-        with pytest.raises(TypeError, match="NumPy has no dtype"):
-            subtract(MASKED, x)
-    else:
-        assert subtract(MASKED, x).tolist() == [1, None, -4]
+    assert subtract(MASKED, x).tolist() == [1, None, -4]
+    assert np.ma.subtract(x, x[::-1]).tolist() == [-7, 0, 7]
+    assert np.ma.masked_less(x, 1).tolist() == [None, 15, 7]
 
 
 def test_a_subclass_that_is_updated_in_place_stays_one(x):
@@ -70,6 +68,7 @@ def test_a_matrix_multiplies_as_one(x):
         lambda x, other: x.sum(initial=other[1]),
         lambda x, other: native.asarray(other),
         lambda x, other: native.asarray([other]),
+        lambda x, other: x * [other, other],
         lambda x, other: native.quantize(x, "int4", scale=other),
         lambda x, other: anyarray.asarray(other, backend="torch"),
         lambda x, other: anyarray.scan(other),

@@ -40,7 +40,8 @@ def expected_of(function, *operands):
             return values
         if is_float and dtype.kind != "c":
             return values.astype(np.promote_types(narrow.real.dtype, np.float32))
-        return widened(values, dtype)
+        stays_unsigned = function is not operator.sub and getattr(narrow, "dtype", "") == "uint64"
+        return values if stays_unsigned else widened(values, dtype)
 
     return outcome(function, *itertools.starmap(unpacked, operands))
 

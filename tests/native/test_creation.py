@@ -210,3 +210,11 @@ def test_without_the_extension_only_native_is_missing():
     """)
     assert "float64[1]" in printed
     assert "C compiler" in printed
+
+
+def test_a_large_copy_is_checked_to_its_end():
+    values = np.ones((3000, 9000), np.int8)
+    assert native.asarray(values.T, dtype="int4").sum() == values.size
+    values[-1, -2] = 8
+    with pytest.raises(OverflowError, match=r"at index \(8998, 2999\)"):
+        native.asarray(values.T, dtype="int4")

@@ -83,6 +83,15 @@ def packed(values, dtype):
         ([448], "float8_e4m3fn", "x * x", [448**2], "float32"),
         ([1] * 1000, "bfloat16", "x.sum(dtype=x.dtype)", 1000, "bfloat16"),
         ([7, 7], "int4", "np.add(x, x, dtype='int8')", [14, 14], "int8"),
+        ([1], "uint4", "np.uint64([2**60 + 1]) + x", [2**60 + 2], "uint64"),
+        ([3], "uint4", "np.uint64(1) << x ^ x", [11], "uint64"),
+        ([15], "uint4", "np.ldexp(3, x)", [98304], "float32"),
+        ([448, -448], "float8_e4m3fn", "np.nanvar(x, dtype='f4')", 448**2, "float32"),
+        ([1, 2], "uint4", "~np.bitwise_or.reduce(x)", 12, "uint4"),
+        ([1, 2], "uint4", "~np.where([True, False], x, x[::-1])", [14, 14], "uint4"),
+        ([1, 1], "uint4", "~np.unique_counts(x).values", [14], "uint4"),
+        ([5], "uint4", "np.divmod(x, 2, dtype='int4')[1]", [1], "int4"),
+        ([np.inf], "float8_e5m2", "np.nan_to_num(x, copy=False)", [57344], "float8_e5m2"),
         ([100], "int8", "x + x", [-56], "int8"),
         ([100], "int16_be", "x * 400", [-25536], "int16"),
         ([2**63], DType.lookup(np.uint64([1, 2**63])), "x ^ 1", [2**63 + 1], "uint64"),
@@ -107,6 +116,21 @@ def test_an_array_of_numpys_that_is_updated_in_place_keeps_its_dtype():
     for total in (np.ones(2, np.uint32), native.ones(2, "uint32")):
         total += packed([15, 0], "uint4")
         assert (total.dtype, total.tolist()) == ("uint32", [16, 1])
+
+
+def test_an_out_of_numpys_integers_gets_the_exact_result_or_nothing():
+    x, out = packed([15, 1], "uint12"), np.zeros(2, np.uint8)
+    assert np.left_shift(x, 4, out=out) is out
+    for job in (lambda: np.subtract(x, 8, out=out), lambda: np.stack([x] * 20).sum(0, out=out)):
+        with pytest.raises(OverflowError, match=r"(-7|300) is out of range for uint8"):
+            job()
+    assert out.tolist() == [240, 16]
+
+
+def test_arrays_of_other_things_than_numbers_meet_packed_ones():
+    days, x = np.array(["2020-01-01"] * 2, "M8[D]"), packed([1, 0], "uint4")
+    days += x
+    assert [*map(str, np.where(x, days, np.datetime64("NaT", "D")))] == ["2020-01-02", "NaT"]
 
 
 def test_what_is_saved_or_copied_out_is_not_widened(tmp_path):

@@ -82,7 +82,12 @@ def test_nan_is_refused_where_there_is_none(dtype):
 
 def test_a_missing_genotype_does_not_become_an_integer():
     x = native.asarray([0, NAN], dtype=PLINK)
-    for job in (lambda: x.astype("int8"), lambda: native.copyto(np.zeros(2, np.int8), x)):
+    for job in (
+        lambda: x.astype("int8"),
+        lambda: native.copyto(np.zeros(2, np.int8), x),
+        lambda: np.asarray(x, "int8"),
+        lambda: anyarray.asarray(x, backend="numpy", dtype="int8"),
+    ):
         with pytest.raises(ValueError, match="NaN has no value in int8"):
             job()
 
@@ -156,6 +161,32 @@ def test_neither_output_is_written_if_one_does_not_fit():
     assert quotient.tolist() == [0]
 
 
+@pytest.mark.parametrize(
+    ("dtype", "ufunc", "operand"),
+    [
+        ("uint4", np.multiply, 2**62),
+        ("uint4", np.multiply, np.array([2**62])),
+        ("uint4", np.power, 32),
+        ("uint4", np.left_shift, 64),
+        ("bfloat16", np.multiply, 3e38),
+        ("float8_e5m2", np.multiply, 1e39),
+    ],
+)
+def test_an_overflow_on_the_way_does_not_get_past_the_check(dtype, ufunc, operand):
+    x = native.asarray([0, 4], dtype=dtype)
+    with pytest.raises(OverflowError, match="at index 1"):
+        ufunc(x, operand, out=x)
+    with pytest.raises(OverflowError, match="at index 1"):
+        ufunc.at(x, [0, 1], operand)
+    assert x.tolist() == [0, 4]
+
+
+def test_an_unsafe_copy_into_a_conjugated_view():
+    x = native.ones(2, "complex_uint4").conj()
+    np.copyto(x, np.array([-3j, 1]), casting="unsafe")
+    assert x.tolist() == [-3j, 1]
+
+
 def test_numbers_made_for_a_packed_dtype_are_checked():
     with pytest.raises(OverflowError, match="256 is out of range"):
         native.arange(0, 300, 256, dtype="uint4")
@@ -165,11 +196,3 @@ def test_asarray_checks_for_numpy_too():
     for source in ([1, 100], np.array([1, 100]), native.asarray([1, 100], dtype="uint7")):
         with pytest.raises(OverflowError, match="100 is out of range for int4"):
             anyarray.asarray(source, backend="numpy", dtype="int4")
-
-
-def test_a_large_copy_is_checked_to_its_end():
-    values = np.ones((3000, 9000), np.int8)
-    assert native.asarray(values.T, dtype="int4").sum() == values.size
-    values[-1, -2] = 8
-    with pytest.raises(OverflowError, match=r"at index \(8998, 2999\)"):
-        native.asarray(values.T, dtype="int4")

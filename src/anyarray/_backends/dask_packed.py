@@ -19,7 +19,9 @@ from anyarray._contract import dtypes
 from anyarray._contract.dtypes import DType
 from anyarray._contract.promotion import (
     OPERATORS,
+    PROMOTERS,
     Term,
+    common_dtype,
     kept_dtype,
     term_of,
     ufunc_dtypes,
@@ -41,7 +43,7 @@ def shown_dtype(dtype: DType) -> np.dtype[Any]:
 def computing_as(dtype: DType, narrow: Any) -> Any:
     """`narrow`, whose blocks hold the values of `dtype`, as an array that computes as that does."""
     wide = narrow.astype(shown_dtype(dtype))
-    if not dtype._is_packed or (dtype.kind not in "iu" and dtype._integers is None):
+    if not dtype._is_packed or (dtype.kind in "fc" and dtype._integers is None):
         return wide
     array = PackedArray(wide.dask, wide.name, wide.chunks, meta=wide._meta)
     array._packed = dtype, narrow, (array.name, array.chunks)
@@ -54,7 +56,15 @@ class PackedArray(da.Array):
     _packed: tuple[DType, Any, object]  # the dtype, the narrow array, and the state they go with
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (computing_as, packed) if (packed := _packed(self)) else _plain(self).__reduce__()
+        return (computing_as, packed) if (packed := _origin(self)) else _plain(self).__reduce__()
+
+    def __dask_postpersist__(self) -> tuple[Any, ...]:
+        rebuild, arguments = _plain(self).__dask_postpersist__()
+        if not (packed := _origin(self)):
+            return rebuild, arguments
+        return lambda *args, **options: computing_as(
+            packed[0], rebuild(*args, **options)
+        ), arguments
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method == "__call__" and not options and all(map(_is_known, inputs)):
@@ -63,18 +73,25 @@ class PackedArray(da.Array):
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         if args and (function in _MOVES or function in _JOINS):
-            sources = [*map(_packed, args[0] if function in _JOINS else args[:1])]
+            sources = [*map(_origin, args[0] if function in _JOINS else args[:1])]
             if all(source and source[0] == sources[0][0] for source in sources):
                 narrow = [source[1] for source in sources]
                 moved = function(narrow if function in _JOINS else narrow[0], *args[1:], **options)
                 return computing_as(sources[0][0], moved)
+        if function in PROMOTERS and not any(isinstance(x, list | tuple) for x in args):
+            arrays = [x for x in args if _is_known(x)]
+            if (common := common_dtype([*map(_term, arrays)])).kind in "fc":
+                cast = [
+                    x.astype(common) if _origin(x) and x.dtype != bool else _plain(x) for x in args
+                ]
+                return function(*cast, **{name: _plain(x) for name, x in options.items()})
         if function in (np.real, np.imag) and args:
             return getattr(self, function.__name__)
         return super().__array_function__(function, types, args, options)
 
     def sum(self, axis: Any = None, dtype: Any = None, *args: Any, **options: Any) -> Any:
         """The sum, for which no block is widened."""
-        values = packed[1] if (packed := _packed(self)) else _plain(self)
+        values = packed[1] if (packed := _origin(self)) else _plain(self)
         return values.sum(axis, self.dtype if dtype is None and packed else dtype, *args, **options)
 
     @property
@@ -88,13 +105,13 @@ class PackedArray(da.Array):
         return self._part("imag")
 
     def _part(self, name: str) -> Any:
-        if not (packed := _packed(self)):
+        if not (packed := _origin(self)):
             return getattr(_plain(self), name)
         dtype, narrow = packed
         return computing_as(dtypes.component(dtype), getattr(narrow, name).astype(np.int64))
 
 
-def _packed(x: Any) -> Any:
+def _origin(x: Any) -> Any:
     """The packed dtype and the narrow array; `None` for others, and once `x[i] = ...` has run."""
     is_current = isinstance(x, PackedArray) and x._packed[2] == (x.name, x.chunks)
     return x._packed[:2] if is_current else None
@@ -109,12 +126,17 @@ def _elementwise(ufunc: np.ufunc, operands: tuple[Any, ...], *, as_operator: boo
     ufunc, extra = within_bits(ufunc, terms[0])
     operands, terms = (*operands, *extra), [*terms, *extra]
     values = [
-        packed[1].astype(dtype) if (packed := _packed(x)) else _plain(x)
-        for x, dtype in zip(operands, ufunc_dtypes(ufunc, terms), strict=True)
+        _cast(x, dtype) for x, dtype in zip(operands, ufunc_dtypes(ufunc, terms), strict=True)
     ]
     result = (OPERATORS[ufunc] if as_operator else ufunc)(*values)
     kept = kept_dtype(ufunc, terms)
     return result if kept is None else computing_as(kept, result.astype(kept.unpacked))
+
+
+def _cast(x: Any, dtype: np.dtype[Any] | None) -> Any:
+    if dtype is None:
+        return _plain(x)
+    return x.astype(dtype) if hasattr(x, "astype") else np.asarray(x, dtype)[()]
 
 
 def _is_known(x: object) -> bool:
@@ -123,7 +145,7 @@ def _is_known(x: object) -> bool:
 
 
 def _term(x: Any) -> Term:
-    return packed[0] if (packed := _packed(x)) else term_of(x)
+    return packed[0] if (packed := _origin(x)) else term_of(x)
 
 
 def _operator(name: str, ufunc: np.ufunc, *, reflected: bool) -> Callable[..., Any]:
@@ -138,7 +160,7 @@ def _operator(name: str, ufunc: np.ufunc, *, reflected: bool) -> Callable[..., A
 def _from_narrow(name: str, finish: Callable[[DType, Any], Any]) -> Callable[..., Any]:
     @functools.wraps(getattr(da.Array, name))
     def method(self: PackedArray, *args: Any, **options: Any) -> Any:
-        if not (packed := _packed(self)):
+        if not (packed := _origin(self)):
             return getattr(_plain(self), name)(*args, **options)
         return finish(packed[0], getattr(packed[1], name)(*args, **options))
 
@@ -153,8 +175,9 @@ def _define_methods() -> None:
                 setattr(PackedArray, name, _operator(name, ufunc, reflected=reflected))
     for name in _MOVING_METHODS.split():
         setattr(PackedArray, name, _from_narrow(name, computing_as))
-    for name in ("astype", "mean", "std", "var"):  # The width of an integer changes none of these.
-        setattr(PackedArray, name, _from_narrow(name, lambda dtype, result: result))
+    # An integer's width changes none of these. The copy is for `astype`, which may give its array.
+    for name in ("astype", "mean", "std", "var"):
+        setattr(PackedArray, name, _from_narrow(name, lambda dtype, result: result.copy()))
 
 
 _define_methods()

@@ -179,6 +179,11 @@ class DType:
         )
         return np.dtype(np.int64 if fits_int64 else np.uint64)
 
+    @property
+    def _has_zero_bits(self) -> bool:
+        """Whether bits that are all 0 are sure to stand for zero."""
+        return self._encoding.scheme not in ("lookup", "float8_e8m0fnu")
+
     @functools.cached_property
     def _integers(self) -> range | None:
         """The values of an integer dtype, or of each component of a complex one."""

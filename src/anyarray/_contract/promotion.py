@@ -4,6 +4,7 @@ A packed integer computes as int64. A float result is NumPy's on the unpacked va
 float32. An array in one of NumPy's own dtypes keeps NumPy's rules.
 """
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -43,6 +44,20 @@ OPERATORS: dict[np.ufunc, Callable[..., Any]] = {
 _BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.invert, np.right_shift)
 
 
+def in_numpy(names: str) -> frozenset[Callable[..., Any]]:
+    """The functions of these names, of those that this version of NumPy has."""
+    present = (name for name in names.split() if hasattr(np, name.partition(".")[0]))
+    return frozenset(operator.attrgetter(name)(np) for name in present)
+
+
+PROMOTERS = in_numpy(
+    "append block clip column_stack concatenate convolve correlate cross dot dstack einsum hstack "
+    "inner kron linalg.cross linalg.matmul linalg.multi_dot linalg.outer linalg.tensordot "
+    "linalg.vecdot outer select stack tensordot vdot vstack where"
+)
+"""They bring their operands to one dtype, so beside float32 a packed integer is float32 too."""
+
+
 def term_of(operand: Any) -> Term:
     """What promotion sees of a dtype, an array, a number or a list of numbers."""
     if type(operand) in (bool, int, float, complex):
@@ -61,25 +76,45 @@ def common_dtype(terms: Sequence[Term]) -> np.dtype[Any]:
     return np.result_type(*(x._computed if isinstance(x, DType) else x for x in terms))
 
 
-def ufunc_dtypes(ufunc: np.ufunc, terms: Sequence[Term]) -> list[np.dtype[Any] | None]:
-    """The dtype to which each packed operand of a ufunc is unpacked, and `None` for the others."""
+def ufunc_dtypes(
+    ufunc: np.ufunc, terms: Sequence[Term], target: DType | None = None
+) -> list[np.dtype[Any] | None]:
+    """The dtype for each operand of a ufunc that has a packed one; `None` leaves one as it is.
+
+    `target` is a packed dtype that the result goes straight into, so that its own is never seen.
+    """
     loop = ufunc.resolve_dtypes((*map(_as_numpy_sees, terms), *[None] * ufunc.nout))
-    stays_in_range = loop[-1].kind == "b" or (
-        kept_dtype(ufunc, terms) is not None
-        # NumPy refuses a count that the shifted dtype cannot hold.
-        and (ufunc is not np.right_shift or terms[1] in range(8))
-    )
+    integers = _integers_for(ufunc, terms, loop[-1], is_seen=target is None)
+    # An overflow must reach the store as the number that it is, and not as an infinity.
+    floats = np.float64 if target is not None and target.kind in "fc" else np.float32
 
-    def unpacked(dtype: DType, in_loop: np.dtype[Any]) -> np.dtype[Any]:
-        if in_loop == np.float16:
-            return np.dtype(np.float32)
-        may_wrap = in_loop.kind in "iu" and not stays_in_range
-        return dtype._computed if may_wrap or dtype.kind in "fc" else dtype.unpacked
+    def dtype_for(term: Term, in_loop: np.dtype[Any]) -> np.dtype[Any] | None:
+        if not (isinstance(term, DType) and term._is_packed):
+            return np.dtype(floats) if in_loop == np.float16 else None
+        if term.kind in "fc" or in_loop == np.float16:
+            return np.promote_types(term.unpacked, floats)
+        if term.kind == "b" or in_loop.kind not in "iu" or integers is None:
+            return term.unpacked
+        return term._computed if integers == np.int64 else integers
 
-    return [
-        unpacked(x, in_loop) if isinstance(x, DType) and x._is_packed else None
-        for x, in_loop in zip(terms, loop, strict=False)
-    ]
+    return [*map(dtype_for, terms, loop)]
+
+
+def _integers_for(
+    ufunc: np.ufunc, terms: Sequence[Term], result: np.dtype[Any], *, is_seen: bool
+) -> np.dtype[Any] | None:
+    """The dtype in which packed integers cannot wrap; `None` if that is their unpacked one."""
+    if result.kind == "b" or (result == np.uint64 and ufunc is not np.subtract):
+        return None  # Beside uint64, int64 would give floats.
+    # NumPy refuses a count that the shifted dtype cannot hold.
+    if kept_dtype(ufunc, terms) and (ufunc is not np.right_shift or terms[1] in range(8)):
+        return None
+    if not is_seen and ufunc in (np.add, np.subtract, np.multiply) and result.kind in "iu":
+        sizes = [2 ** (8 * x.unpacked.itemsize) if isinstance(x, DType) else abs(x) for x in terms]
+        reach = math.prod(max(size, 2) for size in sizes) if ufunc is np.multiply else sum(sizes)
+        if reach < 2**31:
+            return np.dtype(np.int16 if reach < 2**15 else np.int32)
+    return np.dtype(np.int64)
 
 
 def within_bits(ufunc: np.ufunc, first: Term) -> tuple[np.ufunc, tuple[int, ...]]:

@@ -279,8 +279,8 @@ def _through_host(x: Any, source: Backend, request: _Request) -> Any:
     dtype = _lossless_dtype(found, request) if request.dtype is None else request.dtype
     if dtype != found:
         request.permit_copy(f"{found} must be converted to {dtype}")
-        if dtype._is_packed and target.name != "native":  # which checks as it packs
-            require_held(values, dtype)
+        if target.name != "native" and (dtype._is_packed or source.describe(x).dtype._is_packed):
+            require_held(values, dtype, wrapping=not dtype._is_packed)  # Native checks as it packs.
     # A dtype that NumPy cannot lay out is left for the target to convert to.
     if dtype != found and dtype._twin is not None and request.refusal(found):
         values = values.astype(dtype._twin)

@@ -22,9 +22,9 @@ Index = tuple[int, ...]
 _MOST_ENTRIES_SHOWN = 16
 
 
-def require_held(numbers: NDArray[Any], dtype: DType) -> None:
-    """Refuse numbers that storing in `dtype` would change."""
-    if (index := first_lacking(np, numbers, dtype)) is not None:
+def require_held(numbers: NDArray[Any], dtype: DType, *, wrapping: bool = False) -> None:
+    """Refuse numbers that storing in `dtype` would change. See `first_lacking`."""
+    if (index := first_lacking(np, numbers, dtype, wrapping=wrapping)) is not None:
         raise refusal(numbers.item(index), dtype, index)
 
 
@@ -71,7 +71,8 @@ def refusal(value: Any, dtype: DType, index: Index) -> Exception:
         if value == 0:
             return ValueError(f"{dtype} has no value 0{place}; {remedy}")
         limits = f"{floats.lowest:g} to {floats.highest:g}"
-    return OverflowError(f"{value} is out of range for {dtype} ({limits}){place}; {remedy}")
+    name = dtype.name.removeprefix("packed_")
+    return OverflowError(f"{value} is out of range for {name} ({limits}){place}; {remedy}")
 
 
 def holds_any_number(dtype: DType) -> bool:
@@ -86,6 +87,16 @@ def has_nan(dtype: DType) -> bool:
         return bool(np.isnan(dtype._table).any())
     is_float = dtype.kind in "fc" and dtype._integers is None
     return is_float and _float_limits(dtypes.component(dtype)).has_nan
+
+
+def finite_limits(dtype: DType) -> tuple[float, float]:
+    """The lowest and the highest finite value of a packed float, or of each part of one."""
+    if dtype._table is not None:
+        finite = dtype._table[np.isfinite(dtype._table)]
+        return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+    if dtype._integers is not None:
+        return dtype._integers[0], dtype._integers[-1]
+    return _float_limits(dtypes.component(dtype))[:2]
 
 
 def _extremes_are_held(values: Any, dtype: DType) -> bool:

@@ -5,33 +5,22 @@ operands, unpacks them to the dtypes that `promotion` names, calls NumPy or CuPy
 """
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from anyarray._contract import dtypes
 from anyarray._contract.dtypes import DType
-from anyarray._contract.promotion import (
-    common_dtype,
-    kept_dtype,
-    term_of,
-    ufunc_dtypes,
-    within_bits,
-)
+from anyarray._contract.promotion import kept_dtype, term_of, within_bits
 from anyarray._ops.python_data import plain_ndarray
-from anyarray.native._convert import unpack, unpacked_in_place
+from anyarray.native import _operands, _overflow
 from anyarray.native._core import NativeCore, is_subclass
-from anyarray.native._function_kinds import PROMOTERS, READERS
-from anyarray.native._outputs import as_native, write_results
+from anyarray.native._operands import Function, each, is_packed, leaves, unpacked
+from anyarray.native._outputs import Outputs, as_native
 from anyarray.native._stores import converted
 from anyarray.native._transfer import duplicate
-from anyarray.native._view import View
-
-Function = Callable[..., Any]
 
 _NOT_ARRAYS = frozenset({int, float, complex, bool, str, type(None)})
-_ELEMENTWISE = ("__call__", "outer")  # of a ufunc's methods
 
 
 def apply(
@@ -62,35 +51,45 @@ def apply(
 
     options = dict(options)
     out, asked = options.pop("out", None), _take_packed_dtype(options)
-    # One of NumPy's dtypes that the user names, or updates in place, keeps NumPy's rules.
-    is_named = options.get("dtype") is not None or "signature" in options
-    is_named = is_named or method == "at" or (out is not None and _updates_plain(args, out))
+    stays_narrow = moves or method == "at" or _updates_plain(args, out)
     with like._computing():
-        args, options = _each(like._read, [*args]), _each(like._read, options)
-        has_subclass = _has_subclass(function, [args, options])
+        args, options = each(like._read, [*args]), each(like._read, options)
+        if isinstance(function, np.ufunc):
+            args = [_as_array(like, x) if type(x) in (list, tuple) else x for x in args]
+        operands = [*leaves([args, options])]
+        has_subclass = _has_subclass(function, operands)
+        outputs = None if out is None else Outputs(like, out, operands, in_place=stays_narrow)
+        if asked and (has_subclass or (outputs and outputs.packed_dtype != asked)):
+            raise TypeError(f"dtype={asked} needs an out= of that dtype, or none, and plain arrays")
+
         kept = None
-        if not isinstance(function, np.ufunc):
-            if not (is_named or moves or function in READERS):
-                args, options = _widened_for_function(function, [args, options])
-        else:
-            xp = like._view.space.xp
-            args = [xp.asarray(_each(_unpacked, x)) if type(x) is list else x for x in args]
-            if method in _ELEMENTWISE:
-                function, args, kept = _widened_for_ufunc(function, args, is_named)
-            elif not is_named:
-                args[0] = _unpacked_wide(args[0])
-        args, options = _each(_unpacked, args), _each(_unpacked, options)
+        has_dtype = options.get("dtype") is not None or "signature" in options
+        if not stays_narrow and isinstance(function, np.ufunc):
+            target = outputs.packed_dtype if outputs else None
+            function, args, kept = _plan_ufunc(function, method, args, options, has_dtype, target)
+        elif not stays_narrow:
+            args, options = _operands.for_function(function, [args, options], has_dtype=has_dtype)
+        args, options = each(unpacked, args), each(unpacked, options)
 
         call = functools.partial(engine or like._view.space.counterpart(function, method), *args)
-        if out is not None:
-            broadcasts = isinstance(function, np.ufunc) and method == "__call__"
-            return write_results(like, call, options, out, broadcasts, has_subclass)
+        is_ufunc_call = isinstance(function, np.ufunc) and method == "__call__"
+        if outputs is not None:
+            may_wrap = _overflow.may_hide(function, outputs.packed_dtype)
+            if may_wrap and is_ufunc_call and not has_subclass:
+                call = functools.partial(_without_wrapping, like, function, call, args)
+            return outputs.write(call, options, broadcasts=is_ufunc_call)
         if "where" in options and isinstance(function, np.ufunc):
             options["out"] = None if function.nout == 1 else (None,) * function.nout
         result = call(**options)
         if has_subclass:
             return result
-        return _packed(as_native(like, result), like if moves else None, kept, asked)
+        result = as_native(like, result)
+        if asked is not None:
+            is_each = isinstance(function, np.ufunc)
+            return _changed(result, lambda x: x._of(converted(x._view, asked)), is_each=is_each)
+        if kept is not None:
+            return result._of(duplicate(result._view, dtype=kept))
+        return _changed(result, lambda x: like._wrap_moved(x.unwrap())) if moves else result
 
 
 def _plain_arguments(like: NativeCore, args: Sequence[Any], options: dict[str, Any]) -> Any:
@@ -120,87 +119,63 @@ def _take_packed_dtype(options: dict[str, Any]) -> DType | None:
 
 
 def _updates_plain(args: Sequence[Any], out: Any) -> bool:
+    """Whether an array of NumPy's dtypes is updated in place, and so keeps NumPy's rules."""
     first = out[0] if isinstance(out, tuple) else out
-    return bool(args) and args[0] is first and not dtypes.dtype(first)._is_packed
+    return first is not None and bool(args) and args[0] is first and not DType(first)._is_packed
 
 
-def _has_subclass(function: Function, operands: Any) -> bool:
+def _as_array(like: NativeCore, nest: Any) -> Any:
+    for array in filter(is_subclass, leaves(nest)):
+        plain_ndarray(array, "an array made from a sequence")
+    return like._view.space.xp.asarray(each(_operands.widened, nest))
+
+
+def _has_subclass(function: Function, operands: list[Any]) -> bool:
     """Whether an operand has units, a mask or the like. Its class then decides the result."""
-    subclasses = [*filter(is_subclass, _leaves(operands))]
+    subclasses = [*filter(is_subclass, operands)]
     if not isinstance(function, np.ufunc) or function.signature:
         for array in filter(np.ma.is_masked, subclasses):  # NumPy would overlook the mask.
             plain_ndarray(array, f"the result of {function.__name__}()")
     return bool(subclasses)
 
 
-def _widened_for_ufunc(
-    ufunc: np.ufunc, args: list[Any], is_named: bool
+def _plan_ufunc(
+    ufunc: np.ufunc,
+    method: str,
+    args: list[Any],
+    options: dict[str, Any],
+    has_dtype: bool,
+    target: DType | None,
 ) -> tuple[np.ufunc, list[Any], DType | None]:
     """The ufunc to call, its operands, and the packed dtype that its result stays in, if any."""
-    ufunc, extra = within_bits(ufunc, term_of(args[0]))
-    args = [*args, *extra]
-    if is_named or not any(isinstance(x, View) and x.dtype._is_packed for x in args):
+    if method in ("__call__", "outer"):
+        ufunc, extra = within_bits(ufunc, term_of(args[0]))
+        args = [*args, *extra]
+        if has_dtype or not any(map(is_packed, args)):
+            return ufunc, args, None
+        kept = kept_dtype(ufunc, [*map(term_of, args)])
+        return ufunc, _operands.for_ufunc(ufunc, args, target), kept
+    # The other methods fold the elements of their first operand.
+    if has_dtype:
         return ufunc, args, None
-    terms = [*map(term_of, args)]
-    return ufunc, [*map(_unpacked, args, ufunc_dtypes(ufunc, terms))], kept_dtype(ufunc, terms)
+    kept = None if "initial" in options else kept_dtype(ufunc, [term_of(args[0])] * 2)
+    return ufunc, args if kept else [_operands.widened(args[0]), *args[1:]], kept
 
 
-def _widened_for_function(function: Function, operands: Any) -> Any:
-    if function not in PROMOTERS:
-        return _each(_unpacked_wide, operands)
-    inexact_or_typed = float | complex | View | np.ndarray | np.generic
-    terms = [term_of(x) for x in _leaves(operands) if isinstance(x, inexact_or_typed)]
-    common = common_dtype(terms)
-
-    def widened(x: Any) -> Any:
-        is_number = isinstance(x, View) and x.dtype.kind != "b"  # and not a condition
-        return _unpacked(x, common) if is_number and common.kind in "fc" else _unpacked_wide(x)
-
-    return _each(widened, operands)
-
-
-def _unpacked_wide(operand: Any) -> Any:
-    return _unpacked(operand, operand.dtype._computed) if isinstance(operand, View) else operand
-
-
-def _unpacked(operand: Any, dtype: np.dtype[Any] | None = None) -> Any:
-    """A view as an array of NumPy or CuPy, in `dtype` if it is packed. The rest passes through."""
-    if not isinstance(operand, View):
-        return operand
-    is_packed = operand.dtype._is_packed
-    if not is_packed and (shared := unpacked_in_place(operand)) is not None:
-        return shared
-    values = unpack(operand, dtype if is_packed else None)
-    if operand.space.on_host:
-        values.flags.writeable = False  # A write would be lost or unchecked, so it had better fail.
-    return values
-
-
-def _packed(result: Any, model: NativeCore | None, kept: DType | None, asked: DType | None) -> Any:
-    """`result`, in whichever packed dtype it is to have."""
-    if asked is not None:
-        return result._of(converted(result._view, asked))
-    if kept is not None:
-        return result._of(duplicate(result._view, dtype=kept))
-    if model is None:
+def _without_wrapping(like: NativeCore, ufunc: Any, call: Any, args: Any, **options: Any) -> Any:
+    result, space = call(**options), like._view.space
+    if result.dtype.kind not in "iu" or result.dtype.itemsize < 8:  # Narrower is known to do.
         return result
-    if isinstance(result, tuple):
-        return (model._wrap_moved(result[0].unwrap()), *result[1:])
-    return model._wrap_moved(result.unwrap())
+    first, *others = args
+    estimator, floats = _overflow.in_floats(space.xp, ufunc, *others)
+    with np.errstate(all="ignore"):
+        estimate = space.counterpart(estimator)(space.xp.asarray(first, np.float64), *floats)
+    return _overflow.saturated(space.xp, result, estimate)
 
 
-def _each(change: Function, nest: Any) -> Any:
-    """The same lists, tuples and dicts, with every other item changed."""
-    if type(nest) is dict:
-        return {name: _each(change, item) for name, item in nest.items()}
-    if type(nest) in (list, tuple):
-        return type(nest)(_each(change, item) for item in nest)
-    return change(nest)
-
-
-def _leaves(nest: Any) -> Iterator[Any]:
-    if type(nest) in (dict, list, tuple):
-        for item in nest.values() if type(nest) is dict else nest:
-            yield from _leaves(item)
-    else:
-        yield nest
+def _changed(result: Any, change: Function, *, is_each: bool = False) -> Any:
+    """A result after `change`. Of several, only the first is changed, unless `is_each`."""
+    if not isinstance(result, tuple):
+        return change(result)
+    items = [change(x) if is_each or not position else x for position, x in enumerate(result)]
+    return type(result)(*items) if hasattr(result, "_fields") else tuple(items)

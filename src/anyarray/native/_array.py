@@ -166,8 +166,7 @@ class NativeArray(Exports):
         """A view of the imaginary part. Where none is stored as it reads, a read-only array."""
         view = self._view
         if not view.is_complex:
-            is_zero = self.dtype._encoding.scheme not in ("lookup", "float8_e8m0fnu")  # its code 0
-            dtype = self.dtype if is_zero else DType(self.dtype._computed)
+            dtype = self.dtype if self.dtype._has_zero_bits else DType(self.dtype._computed)
             return self._of(
                 allocate(view.space, (), dtype, zeroed=True).broadcast(view.shape).frozen()
             )

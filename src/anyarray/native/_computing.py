@@ -1,5 +1,6 @@
 """The operators and methods of `NativeArray` that compute. Each hands its work to `apply`."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, Self, cast
 
@@ -8,16 +9,18 @@ import numpy as np
 from anyarray._contract import dtypes
 from anyarray._contract.aliases import DTypeLike
 from anyarray._contract.array import Array
+from anyarray._contract.dtypes import DType
 from anyarray._contract.promotion import OPERATORS, within_bits
 from anyarray._contract.recognition import backend_of
 from anyarray._ops.base.core import Operand, given
 from anyarray._ops.base.methods import Axis, SortKind
 from anyarray._ops.base.operators import is_operand
 from anyarray._ops.holding import require_held
-from anyarray.native import _indexing
+from anyarray.native import _indexing, _overflow
 from anyarray.native._apply import apply
 from anyarray.native._core import NativeCore, is_subclass
 from anyarray.native._inputs import read_view
+from anyarray.native._outputs import checked_twin
 from anyarray.native._reductions import reduce
 from anyarray.native._stores import converted, require_storable
 
@@ -71,7 +74,15 @@ class Computing(NativeCore):
         return None if dtype is None else dtypes.dtype(dtype)
 
     def _into(self, out: Any, result: Self) -> Self:
-        return result if out is None else self._deliver(self._operand(result), out, self.wrap)
+        if out is None:
+            return result
+        target = DType(out) if isinstance(out, Array) else result.dtype
+        if self.dtype._is_packed and {self.dtype.kind, result.dtype.kind, target.kind} <= {
+            "i",
+            "u",
+        }:
+            result = self._of(converted(result._view, checked_twin(target)))
+        return self._deliver(self._operand(result), out, self.wrap)
 
     def nonzero(self) -> tuple[Self, ...]:
         """The indices of the elements that are not zero, one array for each axis."""
@@ -112,8 +123,18 @@ class Computing(NativeCore):
                     require_held(np.asarray(other), self.dtype)  # NumPy's `at` would wrap it.
                 elif self.dtype.kind in "iu" and type(other) is not int:
                     require_storable(self._view, read_view(other), tuple, wrapping=True)
-            at = self._view.space.counterpart(ufunc, "at")
-            _indexing.update(self._view, self._key(key), lambda part, key: at(part, key, *others))
+            _indexing.update(self._view, self._key(key), functools.partial(self._at, ufunc, others))
+
+    def _at(self, ufunc: np.ufunc, others: list[Any], values: Any, key: Any) -> None:
+        space = self._view.space
+        may_wrap = _overflow.may_hide(ufunc, self.dtype)
+        estimate = values.astype(np.float64) if may_wrap else None
+        space.counterpart(ufunc, "at")(values, key, *others)
+        if may_wrap:
+            estimator, floats = _overflow.in_floats(space.xp, ufunc, *others)
+            with np.errstate(all="ignore"):
+                space.counterpart(estimator, "at")(estimate, key, *floats)
+            values[...] = _overflow.saturated(space.xp, values, estimate)
 
     def _update(self, ufunc: np.ufunc, other: Operand) -> Self:
         return cast("Self", apply(self, ufunc, (self, other), {"out": self}))

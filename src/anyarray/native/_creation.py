@@ -180,7 +180,7 @@ def empty(shape: Integers, dtype: DTypeLike | None = None, *, device: object = N
 def zeros(shape: Integers, dtype: DTypeLike | None = None, *, device: object = None) -> NativeArray:
     """A dense array of zeros. A dtype that has no zero is refused."""
     found = dtypes.dtype(float if dtype is None else dtype)
-    if found._encoding.scheme not in ("bool", "int", "uint", "float"):
+    if not found._has_zero_bits:
         return full(shape, 0, found, device=device)
     return NativeArray._of(
         allocate(space_for(device), read_shape(shape, found), found, zeroed=True)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from anyarray._contract.dtypes import DType
 from anyarray._contract.registry import backend_for_class
+from anyarray._ops.holding import require_held
 from anyarray.native import _cuda_interface, _dlpack
 from anyarray.native._computing import Computing
 from anyarray.native._convert import unpack, unpacked_in_place
@@ -37,7 +38,20 @@ class Exports(Computing):
             return np.array(shared, dtype, copy=copy)
         if copy is False:
             raise ValueError(f"copy=False, but NumPy can only read this {view} array unpacked")
-        return np.asarray(unpack(view), dtype)
+        values = unpack(view)
+        if dtype is not None and np.dtype(dtype).kind in "iu" and view.dtype._is_packed:
+            require_held(values, DType(dtype), wrapping=True)
+        return np.asarray(values, dtype)
+
+    # `numpy.ma` gives another array no turn in its operators, but reads these two of it.
+
+    @property
+    def _data(self) -> NDArray[Any]:
+        return np.asarray(self, self.dtype._computed)
+
+    @property
+    def _mask(self) -> NDArray[np.bool]:
+        return np.zeros(self.shape, bool)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
         if any(map(_is_foreign, map(type, (*inputs, *options.get("out", ()))))):

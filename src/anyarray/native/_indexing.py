@@ -56,8 +56,11 @@ def put(view: View, key: Key, values: View) -> None:
 def update(view: View, key: Key, apply: Callable[[Any, Key], object]) -> None:
     """Call `apply(values, key)`, as for `ufunc.at`, on the selected elements alone."""
     require_writable(view)
+    wide = view.dtype._computed
+    if view.dtype._is_packed and wide.kind in "fc":  # so that the store sees an overflow
+        wide = np.promote_types(wide, np.float64)
     if not any(map(_is_advanced, key)):
-        values = unpack(_basic(view, key), view.dtype._computed).copy()
+        values = unpack(_basic(view, key), wide).copy()
         apply(values, (...,))
         put(view, key, view_of(view.space.xp.asarray(values), view.space.workspace))
         return
@@ -67,7 +70,7 @@ def update(view: View, key: Key, apply: Callable[[Any, Key], object]) -> None:
         selection._replace(offsets=offsets, index_shape=offsets.shape),
         selection.position,
     )
-    values = unpack(staged := distinct.gather(), view.dtype._computed).copy()
+    values = unpack(staged := distinct.gather(), wide).copy()
     apply(values, (*[_ALL] * at, inverse.reshape(selection.index_shape)))
 
     def locate(index: Index) -> Index:

@@ -10,12 +10,11 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from anyarray._contract import dtypes
-from anyarray._contract.promotion import common_dtype, term_of
-from anyarray._ops.holding import has_nan
+from anyarray._contract.promotion import common_dtype, in_numpy, term_of
+from anyarray._ops.holding import finite_limits, has_nan
 from anyarray.native._apply import apply
 from anyarray.native._computing import Computing
 from anyarray.native._core import NativeCore
-from anyarray.native._function_kinds import named
 from anyarray.native._inputs import read_view
 from anyarray.native._layout import read_shape
 from anyarray.native._memory import bytes_at
@@ -29,22 +28,26 @@ Function = Callable[..., Any]
 
 _REDUCTIONS = {np.add: "sum", np.multiply: "prod", np.maximum: "max", np.minimum: "min"}
 # NumPy's own code for these uses nothing but attributes, methods and indexing.
-_DUCK_TYPED = named(
+_DUCK_TYPED = in_numpy(
     "all amax amin any argmax argmin array_split compress dsplit flip hsplit imag max mean min "
     "moveaxis ndim prod real repeat reshape rollaxis shape size split squeeze std sum swapaxes "
     "take transpose unstack var vsplit"
 )
-_METHODS = named("copy diagonal ptp ravel trace")
-_VIEWS = named(
+_METHODS = in_numpy("copy diagonal ptp ravel trace")
+_VIEWS = in_numpy(
     "atleast_1d atleast_2d atleast_3d broadcast_to fliplr flipud matrix_transpose rot90"
 ) | {np.lib.stride_tricks.sliding_window_view, np.linalg.matrix_transpose}
-_MOVES = named("delete partition resize roll sort take_along_axis tile")
-_JOINS = named("column_stack dstack hstack vstack")
+_MOVES = in_numpy(
+    "delete fft.fftshift fft.ifftshift partition resize roll sort take_along_axis tile unique "
+    "unique_all unique_counts unique_inverse unique_values"
+)
+_TRIANGLES = (np.tril, np.triu)
+_JOINS = in_numpy("column_stack dstack hstack vstack")
 _WITHOUT_NAN = {
     getattr(np, f"nan{name}"): getattr(np, name)
     for name in ("argmax", "argmin", "max", "mean", "min", "prod", "std", "sum", "var")
 }
-_METADATA = named("can_cast common_type iscomplexobj isrealobj")
+_METADATA = in_numpy("can_cast common_type iscomplexobj isrealobj")
 _FILLS: dict[Function, int | None] = {
     np.empty_like: None,
     np.zeros_like: 0,
@@ -108,7 +111,7 @@ def _on_first(x: NativeCore, function: Function, args: tuple[Any, ...], options:
         return getattr(x, function.__name__)(*args, **options)
     if function in _VIEWS and not (args and function.__name__.startswith("atleast")):
         return x._of(x._view.rearranged(lambda stand_in: function(stand_in, *args, **options)))
-    if function in _MOVES:
+    if function in _MOVES or (function in _TRIANGLES and x.dtype._has_zero_bits):
         return apply(x, function, (x, *args), options, moves=True)
     return NotImplemented
 
@@ -141,12 +144,36 @@ def _result_type(like: NativeCore, *arrays_and_dtypes: Any) -> Any:
     return common_dtype([*map(term_of, arrays_and_dtypes)])
 
 
-def _nan_to_num(like: NativeCore, x: Any, copy: bool = True, *args: Any, **options: Any) -> Any:
-    result = apply(like, np.nan_to_num, (x, True, *args), options)
+def _nan_to_num(
+    like: NativeCore,
+    x: Any,
+    copy: bool = True,
+    nan: Any = 0.0,
+    posinf: Any = None,
+    neginf: Any = None,
+) -> Any:
+    if isinstance(x, NativeCore) and x.dtype._is_packed and x.dtype.kind in "fc":
+        lowest, highest = finite_limits(x.dtype)
+        posinf, neginf = highest if posinf is None else posinf, lowest if neginf is None else neginf
+    result = apply(like, np.nan_to_num, (x, True, nan, posinf, neginf), {})
     if copy:
         return result
     x[...] = result
     return x
+
+
+def _where(like: NativeCore, *operands: Any) -> Any:
+    choices = operands[1:]
+    if not (choices and all(_is_like(choice, choices[0]) for choice in choices)):
+        return NotImplemented
+    return apply(choices[0], np.where, operands, {}, moves=True)
+
+
+def _broadcast_arrays(like: NativeCore, *arrays: Any, subok: bool = False) -> Any:
+    if not all(isinstance(array, NativeCore) for array in arrays):
+        return NotImplemented
+    shape = np.broadcast_shapes(*(array.shape for array in arrays))
+    return tuple(x if x.shape == shape else np.broadcast_to(x, shape) for x in arrays)
 
 
 def _expand_dims(like: NativeCore, a: NativeCore, axis: Any) -> Any:
@@ -258,6 +285,7 @@ _SPECIAL: dict[Function, Function] = {
     **{function: functools.partial(_join, function) for function in _JOINS},
     np.append: _append,
     np.astype: _astype,
+    np.broadcast_arrays: _broadcast_arrays,
     np.concatenate: _concatenate,
     np.count_nonzero: _count_nonzero,
     np.expand_dims: _expand_dims,
@@ -266,4 +294,5 @@ _SPECIAL: dict[Function, Function] = {
     np.result_type: _result_type,
     np.shares_memory: _shares_memory,
     np.stack: _stack,
+    np.where: _where,
 }

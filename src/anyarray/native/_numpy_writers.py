@@ -14,7 +14,9 @@ from anyarray.native._casting import require_castable
 from anyarray.native._core import NativeCore
 from anyarray.native._indexing import confined, unravelled
 from anyarray.native._inputs import read_view
+from anyarray.native._stores import store
 from anyarray.native._transfer import require_writable
+from anyarray.native._view import allocate
 
 
 def copyto(dst: Any, src: Any, casting: Casting = "same_kind", where: Any = True) -> None:
@@ -30,7 +32,13 @@ def copyto(dst: Any, src: Any, casting: Casting = "same_kind", where: Any = True
             raise TypeError(f"where= must hold booleans; got {key.dtype}")
         key = dst._view.space.xp.broadcast_to(key, dst.shape)
         values = dst._of(values._view.broadcast(dst.shape))[key]
-    dst[key] = values.astype(dst.dtype, copy=False) if casting == "unsafe" else values
+    if casting == "unsafe":
+        wrapped = allocate(dst._view.space, values.shape, dst.dtype)._replace(
+            conjugated=dst.conjugated
+        )
+        store(wrapped, values._view, wrapping=True)
+        values = dst._of(wrapped)
+    dst[key] = values
 
 
 def put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:

@@ -57,6 +57,8 @@ def require_storable(
     is_mirrored = dst.conjugated != src.conjugated and not wrapping
     if not is_mirrored and (_holds_all(dst.dtype, src.dtype, wrapping) or _fits(dst, src)):
         return
+    if 0 in dst.shape:
+        return
     values = src.distinct()._replace(conjugated=is_mirrored and src.is_complex)
     if not values.space.can_view(values.dtype.unpacked, 0, ()):
         values = duplicate(values, space=HOST)

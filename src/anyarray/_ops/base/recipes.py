@@ -1,7 +1,7 @@
 """NumPy's methods, spelled in the Array API standard.
 
 A recipe names the options that it honours. Any other sends the work through the host, as raising
-`Unsupported` does. Every other error reaches the caller.
+`Unsupported` does, or a library's own `NotImplementedError`. Every other error reaches the caller.
 """
 
 import contextlib

@@ -74,5 +74,4 @@ def triu(x: Operand, /, *, k: int = 0) -> NativeArray:
 
 
 def _triangle(name: str, x: NativeArray, k: int) -> NativeArray:
-    has_zero = x.dtype._encoding.scheme not in ("lookup", "float8_e8m0fnu")
-    return (moved if has_zero else compute)(name, x, k=k)
+    return (moved if x.dtype._has_zero_bits else compute)(name, x, k=k)
