@@ -62,7 +62,7 @@ _HOMES = {
     "_contract.size": "Size",
     "_ops.base": "ArrayBase",
     "_ops.convert": "asarray",
-    "_ops.namespace": "backend_dtype namespace",
+    "_ops.namespace": "backend_device backend_dtype namespace",
     "_ops.scanning": "scan",
 }
 _LAZY = {name: module for module, names in _HOMES.items() for name in names.split()}
@@ -94,7 +94,7 @@ if TYPE_CHECKING:
     from anyarray._contract.size import Size
     from anyarray._ops.base import ArrayBase
     from anyarray._ops.convert import asarray
-    from anyarray._ops.namespace import backend_dtype, namespace
+    from anyarray._ops.namespace import backend_device, backend_dtype, namespace
     from anyarray._ops.scanning import scan
 else:
 
@@ -168,6 +168,7 @@ __all__ = [
     "UInt64",
     "UnsignedInteger",
     "asarray",
+    "backend_device",
     "backend_dtype",
     "backends",
     "check",

@@ -1,16 +1,20 @@
 """Concurrency, memory, and turning the checks on and off."""
 
 import asyncio
+import contextlib
 import gc
 import os
 import threading
 import tracemalloc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+import pytest
 
 from anyarray import ArrayInfo, Backend, ShapeError, check, checked, register_backend, unchecked
+from anyarray._checks import solver
 from anyarray._contract import registry
 from tests.checks.build import function_of, ones, shaped, verdict
 from tests.libraries import run_python
@@ -139,6 +143,76 @@ def test_unchecked():
         with ThreadPoolExecutor(1) as pool:
             assert pool.submit(verdict, function, ones(2, 2), 0).result() is ShapeError
     assert verdict(function, ones(2, 2), 0) is ShapeError
+
+
+def test_unchecked_ends_with_its_block_for_a_task_that_it_started():
+    function = function_of("n", Any)
+
+    async def later():
+        await asyncio.sleep(0)
+        return verdict(function, ones(2, 2), 0)
+
+    async def main():
+        with unchecked():
+            within, after = await asyncio.create_task(later()), asyncio.create_task(later())
+        return within, await after
+
+    assert asyncio.run(main()) == (None, ShapeError)
+
+
+def test_a_suspended_generator_does_not_silence_its_caller():
+    function = function_of("n", Any)
+
+    @contextlib.contextmanager
+    def quietly():
+        with unchecked():
+            yield
+
+    def verdicts(silence):
+        with silence():
+            yield verdict(function, ones(2, 2), 0)
+            yield verdict(function, ones(2, 2), 0)
+
+    for silence in (unchecked, quietly):
+        for inside in verdicts(silence):
+            assert (inside, verdict(function, ones(2, 2), 0)) == (None, ShapeError)
+    with quietly():
+        assert verdict(function, ones(2, 2), 0) is None
+
+
+def test_a_long_list_is_solved_once_for_each_kind_of_array(monkeypatch):
+    @checked
+    def total(arrays: list[shaped("n _")]): ...
+
+    arrays, solved = [ones(2, 1 + turn % 3) for turn in range(1000)], []
+    match = solver.match_array
+    monkeypatch.setattr(solver, "match_array", lambda *args: solved.append(0) or match(*args))
+    total(arrays)
+    assert len(solved) < 10
+    with pytest.raises(ShapeError, match="item 1000"):
+        total([*arrays, ones(3, 1)])
+
+
+@pytest.mark.parametrize("wrong", ["argument", "item", "result", "value"])
+def test_a_caught_error_lets_go_of_the_arguments(wrong):
+    @checked
+    def first(x: shaped("n"), others: list[shaped("n") | shaped("n 5")], result) -> shaped("n"):
+        return result
+
+    first(ones(2), [ones(2)], ones(2))
+    x = ones(2, 2) if wrong in ("argument", "value") else ones(2)
+    alive = weakref.ref(x)
+    gc.disable()
+    try:
+        with contextlib.suppress(ShapeError):
+            if wrong == "value":
+                check(x, "n")
+            first(x, [x, ones(3)] if wrong == "item" else [x], ones(3))
+            pytest.fail("the call passed")
+        del x
+        assert alive() is None
+    finally:
+        gc.enable()
 
 
 def test_the_environment_can_remove_the_wrapper():

@@ -21,7 +21,6 @@ from hypothesis import strategies as st
 
 import anyarray
 from anyarray import Array, DType, Floating, Real, checked, native
-from anyarray.native._shared_bytes import fills_its_bytes
 from tests.libraries import run_python
 from tests.native import exact
 from tests.native.cases import cases
@@ -30,9 +29,9 @@ Time, Channel = TypeVar("Time"), TypeVar("Channel")
 LEVELS = DType.lookup([-3.25, -1, 1, 3.25])
 
 
-def lazy(x, nbytes=4096):
+def lazy(x, nbytes=4096, copy=None):
     with dask.config.set({"array.chunk-size": nbytes}):
-        return anyarray.asarray(x, backend="dask")
+        return anyarray.asarray(x, backend="dask", copy=copy)
 
 
 def framed(path, mode="r"):
@@ -70,7 +69,7 @@ def test_blocks_follow_frames_and_bytes(path):
     assert lazy(framed(path).T).chunks == ((100,), (10,) * 40)
     assert lazy(framed(path), 120).chunks == ((1,) * 400, (28, 28, 28, 16))
     assert lazy(native.zeros((30, 3), "uint2"), 8 * 30).chunks == ((8, 8, 8, 6), (3,))
-    assert lazy(native.zeros(30, "uint2")[1:], 8 * 9).chunks == ((7, 8, 8, 6),)
+    assert lazy(native.zeros(30, "uint2")[1:], 8 * 9, copy=False).chunks == ((7, 8, 8, 6),)
 
 
 def test_a_task_carries_a_path_or_else_its_packed_block(path):
@@ -238,14 +237,6 @@ def test_only_dasks_pickle_of_a_writable_map_is_a_reference(path, monkeypatch):
         pickle.loads(dasks)
 
 
-@given(cases(writable=True))
-def test_a_view_that_shares_a_byte_is_never_taken_to_fill_it(case):
-    bits = np.zeros(8 * len(case.buffer), bool)
-    bits[case.starts.reshape(-1, 1) + np.arange(case.array.dtype.bits)] = True
-    shares = (bits.reshape(-1, 8).sum(axis=1) % 8).any()
-    assert not (shares and fills_its_bytes(case.array._view))
-
-
 def test_an_operator_in_place_computes_its_lazy_operand():
     x = native.ones((2, 2), "int4")
     x += da.ones(2, dtype=np.int8)
@@ -324,7 +315,7 @@ def test_a_store_refuses_a_block_that_does_not_fit():
 
 def test_a_labelled_packed_array_goes_in_lazily(path):
     source = framed(path, "r+")
-    x = anyarray.asarray(xr.DataArray(source), backend="dask")
+    x = anyarray.asarray(xr.DataArray(source), backend="dask", copy=False)
     source[...] = 1
     assert (x.dtype, x.min().compute()) == (np.float32, 1)
 

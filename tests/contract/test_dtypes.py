@@ -213,3 +213,32 @@ def test_a_big_endian_byte_differs_from_both_sides(name):
 def test_bifrost_bytes_have_no_order(name, expected):
     """One `endian` can serve every dtype in a pipeline."""
     assert DType.from_bifrost(name, endian="big") == expected
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        *[("fp16", "float16"), ("BF16", "bfloat16"), ("fp8_e4m3fn", "float8_e4m3fn")],
+        *[("torch.int4", "int4"), ("np.float32", "float32"), (" int4 ", "int4"), (" i4", "int32")],
+        *[("int4be", "int4_be"), (">int4", "int4_be"), ("<uint12", "uint12"), ("int4_le", "int4")],
+        ("packed_uint8", "packed_uint8"),
+    ],
+)
+def test_names_as_people_write_them(written, name):
+    assert DType(written).name == name
+
+
+@pytest.mark.parametrize(
+    ("written", "hint"),
+    [
+        ("fp8", "float8_e4m3fn, .*float8_e5m2"),
+        ("float8", "come in kinds"),
+        ("fp4", "float4_e2m1fn"),
+        ("itn4be", "Did you mean 'int4_be'"),
+        ("<int4_be", "is not a dtype"),
+        ("torch.float", "is not a dtype"),  # It is float32, and "float" is float64.
+    ],
+)
+def test_an_ambiguous_name_is_refused(written, hint):
+    with pytest.raises(TypeError, match=hint):
+        DType(written)

@@ -99,3 +99,7 @@ def test_bad_devices(given, error):
     with pytest.raises(error, match=r"'cuda:\d'") as caught:
         Device(given)
     assert repr(given) in str(caught.value)
+
+
+def test_a_device_in_any_case_and_with_spaces():
+    assert [Device(text) for text in ("CPU", "CUDA:0", " cuda : 1 ")] == ["cpu", "cuda:0", "cuda:1"]

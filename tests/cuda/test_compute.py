@@ -53,7 +53,8 @@ def check(expression, device=GPU):
 
 @table("""
     -i | abs(c) | ~b | i + k | 1 - f | q * 2 | c * c.conj() | i / 4 | i // 2 | *divmod(i, 3)
-    i << k | i < v | k == -1 | i < 1000 | h + 1 | f + [1, 2, 3] | np.float32(2) * i | one + 1
+    i << k | i << 64 | i >> k * 40 | k.astype("uint32") << i
+    i < v | k == -1 | i < 1000 | h + 1 | f + [1, 2, 3] | np.float32(2) * i | one + 1
     empty * 2 | c.real + c.imag | c.conj().imag | i.imag | f.clip(-1, 1) | f.round() | i.dot(2)
     i.cumsum() | i.cumsum(1) | k.choose([f, v, 9]) | *b.nonzero()
     v.searchsorted(f, "right") | i[0].searchsorted([2, 4], sorter=[1, 2, 0])
@@ -153,7 +154,7 @@ def test_writes_reach_the_packed_memory(code):
 
 @table("""
     i + i.T | f & 1 | i.astype("int8") + 1000 | i.__iadd__(7) | np.zeros_like(q)
-    i[2] | i[[0, 2]] | i[b.T] | i[v] | i.take([6]) | i.sum(2)
+    i ** i | k ** -1 | i[2] | i[[0, 2]] | i[b.T] | i[v] | i.take([6]) | i.sum(2)
     f.var(2) | empty.max() | i.reshape(4) | v.searchsorted(1, "x") | k.choose([1, 2])
     i.fill(100) | np.add(i, 0.5, out=i, where=b) | np.add.at(i, [2], 1)
     np.add(i, 1, out=i, where=k) | np.add.at(i, [0], [1, 2]) | one.mean(0) | i.sum((0, 0))

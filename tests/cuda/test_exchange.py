@@ -12,6 +12,7 @@ import torch
 
 import anyarray
 from anyarray import native
+from anyarray._backends.cupy import CuPyBackend
 from anyarray.native._cuda import DeviceSpace
 from tests.cuda.arrays import GPUS, assert_on, pinned_ndarray
 
@@ -135,12 +136,12 @@ def test_an_export_shares_memory(device, key):
 def test_the_interface_in_full():
     x = native.zeros((2, 4), "float32", device="cuda")
     with cupy.cuda.Stream() as stream:
-        assert np.broadcast_to(x[0], (3, 4)).__cuda_array_interface__ == {
+        assert x.T.__cuda_array_interface__ == {
             "version": 3,
-            "shape": (3, 4),
+            "shape": (4, 2),
             "typestr": "<f4",
-            "strides": (0, 4),
-            "data": (x.unwrap().data.ptr, True),
+            "strides": (4, 16),
+            "data": (x.unwrap().data.ptr, False),
             "stream": stream.ptr,
         }
     empty = x[:0].__cuda_array_interface__
@@ -155,9 +156,19 @@ def test_an_export_refuses_what_it_cannot_describe(dtype):
         Interface(x)
     with pytest.raises(TypeError, match="cannot read memory on 'cuda:0'"):
         cupy.asarray(x)
-    with pytest.raises(BufferError, match="cannot describe"):
-        cupy.from_dlpack(x)
-    assert cupy.from_dlpack(x, copy=True).tolist() == [1] * 4
+    with pytest.raises(BufferError, match="cannot share"):
+        cupy.from_dlpack(x, copy=False)
+    assert cupy.from_dlpack(x).tolist() == [1] * 4
+
+
+def test_cupy_is_given_no_read_only_memory():
+    x = native.zeros(2, "float32", device="cuda")
+    frozen = np.broadcast_to(x, x.shape)
+    for theirs in (cupy.from_dlpack(frozen), frozen.unwrap()):
+        theirs += 1
+    with pytest.raises(TypeError, match="cannot read memory"):
+        cupy.asarray(frozen)
+    assert x.tolist() == [0, 0]
 
 
 def test_dlpack_names_the_space_and_reaches_the_host_only_if_asked():
@@ -285,6 +296,21 @@ def test_asarray_has_read_pinned_memory_when_it_returns():
     array = anyarray.asarray(source, backend="cupy")
     source[...] = -1
     assert array.tolist() == VALUES.tolist()
+
+
+def test_an_array_that_goes_by_the_host_returns_to_its_gpu(monkeypatch):
+    def refuse(*_):
+        raise BufferError
+
+    monkeypatch.setattr(CuPyBackend, "from_dlpack", refuse)
+    x = native.asarray(VALUES, device=GPUS[-1])
+    assert anyarray.describe(anyarray.asarray(x, backend="cupy")).device == GPUS[-1]
+
+
+@pytest.mark.needs_gpu
+def test_pytorch_and_jax_stay_on_the_gpu():
+    assert anyarray.asarray(jax.numpy.ones(2), backend="torch").is_cuda
+    assert native.quantize(torch.nn.Linear(2, 2).cuda().weight, "int4").device == "cuda:0"
 
 
 @pytest.mark.needs_gpu

@@ -74,17 +74,46 @@ class _Copying:
         self.__dlpack_device__ = array.__dlpack_device__
 
 
-def test_dlpack_keeps_memory_read_only():
-    x = native.frombuffer(b"ab", "uint8")
-    assert not np.from_dlpack(x).flags.writeable
-    assert native.from_dlpack(x).readonly
-    with pytest.raises(BufferError, match="readonly"):
-        x.__dlpack__()
+def test_read_only_memory_is_shared_only_with_those_who_keep_it_so(tmp_path):
+    (tmp_path / "file").write_bytes(data := bytes([1, 2]))
+    for x in (native.frombuffer(data, "uint8"), native.memmap(tmp_path / "file", "uint8")):
+        for convert in (torch.from_dlpack, torch.as_tensor, torch.asarray):
+            assert convert(x).add_(1).tolist() == [2, 3]
+        assert x.tolist() == [1, 2]
+        assert native.from_dlpack(x).readonly
+        with pytest.raises(BufferError, match="read-only"):
+            x.__dlpack__(max_version=(1, 0), copy=False)
+        ours = np.from_dlpack(x)
+        assert not ours.flags.writeable
+        assert np.shares_memory(ours, x) == (np.__version__ >= "2.1")  # which has the flag
 
 
 def test_dlpack_says_why_it_refuses():
     with pytest.raises(BufferError, match=r"int4\[3\] array, as it starts inside a byte"):
-        np.from_dlpack(native.zeros(4, "int4")[1:])
+        native.zeros(4, "int4")[1:].__dlpack__(copy=False)
+
+
+@pytest.mark.parametrize("convert", [torch.asarray, torch.as_tensor, torch.from_dlpack])
+@pytest.mark.parametrize("dtype", ["int32", "int4", "uint12_be", "int24", "float4_e2m1fn"])
+def test_pytorchs_own_functions_read_the_values(convert, dtype):
+    assert convert(native.asarray([[1, 2], [3, 4]], dtype=dtype)).tolist() == [[1, 2], [3, 4]]
+
+
+def test_an_import_leaves_the_producers_description_as_it_was():
+    """nanobind hands out the same DLTensor every time."""
+
+    class Reusing:
+        capsule = torch.ones(2).__dlpack__()
+
+        def __dlpack__(self, **_):
+            return self.capsule
+
+        def __dlpack_device__(self):
+            return 1, 0
+
+    for _ in range(2):
+        assert_same(native.asarray(Reusing()), np.ones(2, np.float32))
+    assert torch.from_dlpack(Reusing.capsule).dtype == torch.float32
 
 
 def test_pytorch_is_not_given_negative_strides():
@@ -98,14 +127,6 @@ def test_numpy_shares_what_needs_no_unpacking():
     assert x.tolist() == [0, 0, 0, 1]
     with pytest.raises(ValueError, match="copy=False"):
         np.asarray(x.view("int4"), copy=False)
-
-
-def test_the_buffer_protocol_exports_plain_elements_only():
-    x = native.asarray([1, 2, 3], dtype="int16")
-    x.__buffer__(0)[1] = 5
-    assert x.tolist() == [1, 5, 3]
-    with pytest.raises(BufferError, match="tobytes"):
-        x.view("int4").__buffer__(0)
 
 
 def test_other_libraries_are_operands_unless_a_gradient_would_be_lost():

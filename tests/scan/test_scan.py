@@ -132,7 +132,7 @@ def test_identities_of_another_dtype_that_fit():
     assert scan(np.int8([1, 2]), exclusive=True, identity=np.int64(-128)).tolist() == [-128, 1]
     assert scan(np.ones(2), "min", exclusive=True, identity=2**70).tolist() == [2**70, 1]
     traced = jax.jit(lambda first: scan(jnp.int8([1, 2]), exclusive=True, identity=first))
-    assert traced(7).tolist() == [7, 1]
+    assert traced(jnp.int4(7)).tolist() == [7, 1]
 
 
 def test_only_the_other_axes_may_be_symbolic():

@@ -43,7 +43,12 @@ class ArrayApiBackend(Backend):
             x = x.to_device(_devices(xp)[0])
         if not hasattr(x, "__dlpack__"):
             return np.asarray(x)
-        return np.from_dlpack(x) if dlpack_device(x) == CPU else np.from_dlpack(x, device="cpu")
+        if dlpack_device(x) != CPU:
+            return np.from_dlpack(x, device="cpu")
+        try:
+            return np.from_dlpack(x)
+        except BufferError:  # NumPy 2.0 asks for a capsule that cannot say "read-only".
+            return np.from_dlpack(xp.asarray(x, copy=True))
 
     def from_host(self, values: NDArray[Any], *, device: Device | None, like: Any) -> Any:
         dtype = self.own_dtype(DType(values.dtype))

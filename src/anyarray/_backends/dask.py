@@ -27,6 +27,7 @@ class DaskBackend(Backend):
 
     name = "dask"
     array_types = (da.Array,)
+    takes_numpy = True
 
     def describe(self, x: Any) -> ArrayInfo:
         shape = [None if math.isnan(size) else size for size in x.shape]

@@ -19,6 +19,7 @@ class JaxBackend(Backend):
 
     name = "jax"
     array_types = (jax.Array, Tracer)
+    immutable = takes_numpy = True
 
     def accepts(self, x: Any) -> bool:
         return not isinstance(x, Tracer) or isinstance(x.aval, ShapedArray)
@@ -27,7 +28,7 @@ class JaxBackend(Backend):
         return not issubclass(cls, Tracer)
 
     def describe(self, x: Any) -> ArrayInfo:
-        aval = jax.typeof(x) if isinstance(x, Tracer) else x.aval
+        aval = x.aval
         return ArrayInfo(
             aval.shape,
             aval.dtype,

@@ -1,6 +1,7 @@
 """The adapter for NumPy."""
 
-from typing import Any
+import os
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from anyarray._contract.backend import Backend
 from anyarray._contract.device import CPU, Device
 from anyarray._contract.dtypes import DType
+from anyarray._contract.file_stamp import FileStamp, times_mapped_writes
 from anyarray._contract.info import ArrayInfo
 from anyarray._kernels.scan import plan
 
@@ -32,6 +34,17 @@ class NumPyBackend(Backend):
         require_host(self.name, device)
         return np.asanyarray(x).astype(self.own_dtype(dtype))
 
+    def snapshot(self, x: Any) -> Any:
+        if not isinstance(x, np.memmap) or x.filename is None or not os.path.exists(x.filename):
+            return np.array(x, subok=not isinstance(x, np.memmap))
+        path = os.fspath(x.filename)
+        if x.mode == "c" or (x.mode != "r" and not times_mapped_writes(path)):
+            return np.array(x)
+        x.flush()
+        stamped = x.view(_StampedMap)
+        stamped.stamp = FileStamp.of(path)
+        return stamped
+
     def scan(self, x: Any, op: str, **options: Any) -> Any:
         try:
             from anyarray._kernels.cpu import run_scan
@@ -44,6 +57,20 @@ class NumPyBackend(Backend):
 
     def own_dtype(self, dtype: DType) -> np.dtype[Any]:
         return host_dtype(self.name, dtype)
+
+
+class _StampedMap(np.ndarray[Any, Any]):
+    """A map of a file, whose slices are copies that are known to be of the file as it was."""
+
+    stamp: FileStamp
+
+    def __getitem__(self, key: Any) -> Any:
+        values = np.array(self.view(np.ndarray)[key])
+        self.stamp.require_unchanged()
+        return values
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        return self[...].__reduce_ex__(protocol)
 
 
 def require_host(backend: str, device: Device | None) -> None:

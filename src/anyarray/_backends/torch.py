@@ -71,6 +71,9 @@ class TorchBackend(Backend):
     def access(self, x: torch.Tensor) -> Access:
         return "none" if x.is_neg() else "write"  # It would export the values before negation.
 
+    def detach(self, x: torch.Tensor) -> torch.Tensor:
+        return x.detach()
+
     def copy(self, x: torch.Tensor, *, dtype: DType, device: Device | None) -> torch.Tensor:
         place = x.device if device is None else _own_device(device)
         return x.to(place, self.own_dtype(dtype), copy=True)
@@ -79,6 +82,12 @@ class TorchBackend(Backend):
         if dtype.name not in _OWN_DTYPES:
             raise TypeError(f"PyTorch has no dtype {dtype}")
         return _OWN_DTYPES[dtype.name]
+
+    def default_dtype(self, dtype: DType) -> DType:
+        floats = _DTYPES[torch.get_default_dtype()]
+        if dtype.kind == "c" and floats.bits < 64:
+            return DType("complex64")
+        return floats if dtype.kind == "f" else dtype
 
     def read_dtype(self, dtype: object) -> DType | None:
         return _DTYPES[dtype] if isinstance(dtype, torch.dtype) else None

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -19,13 +20,16 @@ from anyarray._contract.tracing import is_tracing, quickest_probe
 
 Values = Sequence[Any] | Mapping[int, Any]
 
+by_label: "weakref.WeakValueDictionary[str, Checker]" = weakref.WeakValueDictionary()
+"""Before PyTorch 2.13 a checker is no constant to the compiler, but its label is."""
+
 
 class Checker:
     """Decides whatever a wrapper's fast path does not accept, and holds that path's tables."""
 
     __slots__ = (
         *("_reread", "_screens", "_signature", "is_tracing"),
-        *("same_device", "successor", "tables", "warned"),
+        *("__weakref__", "label", "same_device", "successor", "tables", "warned"),
     )
 
     def __init__(
@@ -38,6 +42,8 @@ class Checker:
         self._signature, self._reread, self._screens = signature, reread, screens
         self.same_device = same_device
         self.warned: set[str] = set()
+        self.label = str(id(self))
+        by_label[self.label] = self
         # A wrapper reaches these through us, so that cloudpickle leaves them behind.
         self.tables = tuple(screen.table for screen in screens)
         self.is_tracing = quickest_probe()
@@ -81,14 +87,14 @@ class Checker:
             self.solve_outputs(self._solver(self._finder(arguments), restored(found)), results)
             return
         except CheckError as error:
-            verdict = error
+            kind, message = type(error), str(error)  # Kept whole, it would hold this frame.
         # The arguments say who set each size, but cannot decide: the call may have changed them.
         try:
             solver = self.enter(arguments)
         except CheckError:
-            raise verdict from None
+            raise kind(message) from None
         self.solve_outputs(solver, results)
-        raise verdict
+        raise kind(message)
 
     def solve_inputs(self, arguments: Values, look_up: Callable[[Reference], Any]) -> Solver:
         solver, signature = self._solver(look_up, {}), self.signature

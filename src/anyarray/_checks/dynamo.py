@@ -13,7 +13,7 @@ from torch._dynamo.comptime import comptime
 from torch.fx import Proxy
 
 from anyarray._checks import switches
-from anyarray._checks.checker import Checker
+from anyarray._checks.checker import Checker, by_label
 from anyarray._checks.errors import AnnotationError, CheckError
 from anyarray._checks.formulas import Reference, follow
 from anyarray._checks.frozen import Frozen, freeze, thaw
@@ -35,7 +35,7 @@ _filed: dict[str, Frozen] = {}
 def enter(checker: Checker, arguments: Sequence[Any]) -> Any:
     """As `Checker.enter`."""
     sizes: list[Any] = []
-    positions, paths = _watched(checker, True)
+    positions, paths = _watched(checker.label, True)
     inputs = _freeze_all(arguments, positions, arguments, paths, sizes)
     _decide(checker, inputs, None, sizes)
     return arguments, inputs, sizes
@@ -45,7 +45,7 @@ def leave(checker: Checker, call: Any, results: Mapping[int, Any]) -> None:
     """As `Checker.leave`. The graph may have broken since `enter`, so it starts afresh."""
     arguments, inputs, sizes = call
     sizes = sizes.copy()
-    positions, paths = _watched(checker, False)
+    positions, paths = _watched(checker.label, False)
     present = [position for position in positions if position in results]
     _decide(checker, inputs, _freeze_all(results, present, arguments, paths, sizes), sizes)
 
@@ -85,10 +85,10 @@ def _file(frozen: Frozen) -> str:
 def _decide(checker: Checker, inputs: str, outputs: str | None, sizes: list[Any]) -> None:
     if not is_tracing():  # The compiler gave up on what follows a graph break.
         check_call = torch.compiler.disable(_check_call)  # type: ignore[no-untyped-call]
-        check_call(checker, inputs, outputs, sizes)
+        check_call(checker.label, inputs, outputs, sizes)
         return
     comptime(_capture)
-    if not _check_call(checker, inputs, outputs, None) and not switches.open_scopes:
+    if not _check_call(checker.label, inputs, outputs, None) and not switches.open_scopes:
         raise AssertionError  # Never reached: the test makes this graph end with `unchecked()`.
 
 
@@ -101,18 +101,17 @@ def _capture(context: Any) -> None:
 
 
 @untraced
-def _watched(checker: Checker, of_inputs: bool) -> tuple[tuple[int, ...], tuple[_Path, ...]]:
-    signature = checker.signature
+def _watched(label: str, of_inputs: bool) -> tuple[tuple[int, ...], tuple[_Path, ...]]:
+    signature = by_label[label].signature
     slots = signature.inputs if of_inputs else signature.outputs
     references = references_in(slot.spec for slot in slots.values())
     return tuple(slots), tuple((signature.parameters.index(one[0]), *one) for one in references)
 
 
 @untraced
-def _check_call(
-    checker: Checker, inputs: str, outputs: str | None, sizes: list[Any] | None
-) -> bool:
+def _check_call(name: str, inputs: str, outputs: str | None, sizes: list[Any] | None) -> bool:
     """Whether the call was checked, rather than silenced."""
+    checker = by_label[name]
 
     def solve(sizes: list[Any]) -> None:
         given: dict[Reference, Any] = {}

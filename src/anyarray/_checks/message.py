@@ -40,8 +40,14 @@ class Mismatch(Exception):
         self.sentence = sentence
         self.involved = {seen.place.code: seen.info for seen in involved if seen is not None}
 
+    def unlinked(self) -> Mismatch:
+        """Without its frames. They hold it and the arguments, in a cycle that would outlive it."""
+        self.__traceback__ = self.__context__ = None
+        return self
+
     def to_error(self, function: str | None) -> CheckError:
         """The error to raise: the sentence, then a line for each array in it."""
+        self.unlinked()
         name_width = max((len(name) + 1 for name in self.involved), default=0)
         type_width = max((len(str(info)) for info in self.involved.values()), default=0)
         lines = [self.sentence if function is None else f"{function}(): {self.sentence}"]

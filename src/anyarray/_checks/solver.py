@@ -4,12 +4,14 @@ A union can fit in several ways that bind names differently, and only a later va
 way was right. So the solver carries every set of bindings that is still possible.
 """
 
+import contextlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from anyarray._checks.bindings import Binding, Bindings, Key
 from anyarray._checks.determinacy import undetermined_split
 from anyarray._checks.errors import AnnotationError, CheckError, DTypeError, ShapeError
+from anyarray._checks.fast.screens import speaks_for_its_class
 from anyarray._checks.match_array import Call, match_array
 from anyarray._checks.match_shape import open_split
 from anyarray._checks.message import Mismatch, Place
@@ -28,6 +30,7 @@ from anyarray._checks.spec import (
     Unresolved,
 )
 from anyarray._contract.array import Array
+from anyarray._contract.describe import describe
 from anyarray._contract.wording import show
 
 # Of several failures, the one that got furthest is likeliest to be about what the caller meant.
@@ -41,6 +44,7 @@ class Solver:
     def __init__(self, call: Call, known: Bindings) -> None:
         self._call = call
         self.solutions = [known]
+        self._settled: dict[object, Bindings] = {}  # what a kind of array has added nothing to
 
     def require(self, spec: Spec, value: object, place: Place) -> None:
         """Keep the solutions under which `value` fits. Raises `Mismatch` if there are none."""
@@ -61,7 +65,7 @@ class Solver:
             try:
                 survivors += self._extend(known, spec, value, place)
             except Mismatch as failure:
-                failures.append(failure)
+                failures.append(failure.unlinked())
         if not survivors:
             raise failures[0]
         if len(survivors) > _MOST_SOLUTIONS:
@@ -74,7 +78,7 @@ class Solver:
     def _extend(self, known: Bindings, spec: Spec, value: Any, place: Place) -> list[Bindings]:
         match spec:
             case ArraySpec():
-                return [match_array(spec, value, place, known, self._call)]
+                return [self._match(known, spec, value, place)]
             case OneOf():
                 return self._choose(known, spec, value, place)
             case AllOf():
@@ -96,6 +100,19 @@ class Solver:
                 self._call.on_unresolved(spec.name, place)
         return [known]
 
+    def _match(self, known: Bindings, spec: ArraySpec, value: Any, place: Place) -> Bindings:
+        """A long list is mostly arrays that are alike, and each after the second adds nothing."""
+        kind = _kind_of(value, spec) if self._settled else None
+        if kind is not None and self._settled.get(kind) is known:
+            return known
+        found = match_array(spec, value, place, known, self._call)
+        if "[" not in place.code or found != known:
+            return found
+        with contextlib.suppress(Exception):  # Attributes may raise anything.
+            if (kind := _kind_of(value, spec)) and speaks_for_its_class(value, describe(value)):
+                self._settled[kind] = known
+        return known
+
     def _choose(self, known: Bindings, union: OneOf, value: Any, place: Place) -> list[Bindings]:
         if any(isinstance(option, Other) and is_other(value, option) for option in union.options):
             return [known]
@@ -105,7 +122,7 @@ class Solver:
                 try:
                     solutions += self._extend(known, option, value, place)
                 except Mismatch as failure:
-                    failures.append(failure)
+                    failures.append(failure.unlinked())
         if not solutions:
             nearest = max(failures, key=lambda failure: _PROGRESS[failure.kind])
             if len(failures) > 1 or nearest.kind is CheckError:
@@ -114,6 +131,16 @@ class Solver:
         # A way to fit that binds nothing allows all that the others do. Dropping those keeps the
         # number of solutions bounded by the names, however many items a list has.
         return [known] if any(found.keys() == known.keys() for found in solutions) else solutions
+
+
+def _kind_of(value: Any, spec: ArraySpec) -> object:
+    """All that the verdict on an array rests on, if it speaks for its class."""
+    try:
+        kind = id(spec), type(value), value.dtype, value.shape, getattr(value, "device", None)
+        hash(kind)
+    except Exception:  # It may be no array at all.
+        return None
+    return kind
 
 
 def _commit_to(constraint: Constraint, known: Bindings, place: Place) -> Bindings:

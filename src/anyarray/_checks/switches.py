@@ -1,11 +1,30 @@
 """Turning `@checked` off: for a scope, or for a process."""
 
 import contextlib
+import inspect
 import os
+import sys
 from collections.abc import Iterator
 from contextvars import ContextVar
+from dataclasses import dataclass
+from types import FrameType
 
-_silenced = ContextVar("anyarray.unchecked", default=False)
+_GENERATES = inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
+
+
+@dataclass(slots=True)
+class _Scope:
+    """One `with unchecked()`. A task's context outlives it, and a generator's is its caller's."""
+
+    generator: FrameType | None  # the frame of the `with`, if that can yield
+    is_open: bool = True
+
+    def is_in_force(self) -> bool:
+        # A suspended generator has no caller.
+        return self.is_open and (self.generator is None or self.generator.f_back is not None)
+
+
+_scopes: ContextVar[tuple[_Scope, ...]] = ContextVar("anyarray.unchecked", default=())
 
 open_scopes: list[None] = []
 """One item for each open scope of any thread: unlike a context, a compiled graph can watch it."""
@@ -13,21 +32,38 @@ open_scopes: list[None] = []
 
 @contextlib.contextmanager
 def unchecked() -> Iterator[None]:
-    """Silence `@checked` within a `with` block, for this thread or task alone.
+    """Silence `@checked` within a `with` block, for this thread or task and the tasks it starts.
 
-    `check` is not affected.
+    Checks resume when the block ends, and while a generator is suspended in it. `check` is not
+    affected.
     """
-    token = _silenced.set(True)
+    scope = _Scope(_enclosing_generator(sys._getframe()))
+    _scopes.set((*(other for other in _scopes.get() if other.is_open), scope))
     open_scopes.append(None)
     try:
         yield
     finally:
         open_scopes.pop()
-        _silenced.reset(token)
+        scope.is_open, scope.generator = False, None
+
+
+def _enclosing_generator(frame: FrameType | None) -> FrameType | None:
+    """The generator whose `with` this is. One that is itself a context manager does not count."""
+    while frame and frame.f_code.co_flags & _GENERATES:
+        if not _is_contextlibs(frame.f_back):
+            return frame
+        frame = frame.f_back
+        while frame and _is_contextlibs(frame):
+            frame = frame.f_back
+    return None
+
+
+def _is_contextlibs(frame: FrameType | None) -> bool:
+    return frame is not None and frame.f_globals is vars(contextlib)
 
 
 def is_silenced() -> bool:
-    return _silenced.get()
+    return any(map(_Scope.is_in_force, _scopes.get()))
 
 
 def is_disabled() -> bool:

@@ -23,6 +23,12 @@ Split: TypeAlias = tuple[str, tuple[tuple[int, ...], ...], Sequence[Callable[[],
 class Backend(ABC):
     """Teaches anyarray one library. Only `name`, `array_types` and `describe` are required."""
 
+    immutable: bool = False
+    """Whether its arrays never change, and so must not share memory that can."""
+
+    takes_numpy: bool = False
+    """Whether the functions of its namespace take NumPy's arrays beside its own."""
+
     @property
     @abstractmethod
     def name(self) -> str:
@@ -87,6 +93,18 @@ class Backend(ABC):
         """What another library may do with the memory of `x`, which DLPack does not always say."""
         return "write"
 
+    def detach(self, x: Any) -> Any:
+        """`x`, uncopied, without what stops its export, such as a record of gradients."""
+        return x
+
+    def snapshot(self, x: Any) -> Any:
+        """For a lazy library to read later: an array that keeps the values that `x` has now.
+
+        A file need not be copied, if reading it raises an `OSError` once it has changed.
+        """
+        info = self.describe(x)
+        return x if self.immutable else self.copy(x, dtype=info.dtype, device=info.device)
+
     def defer(self, x: Any) -> Any:
         """For a lazy library: an array that reads another library's `x` only when computed."""
         return NotImplemented
@@ -119,6 +137,10 @@ class Backend(ABC):
     def own_dtype(self, dtype: DType) -> Any:
         """`dtype` in the library's terms. Raises `TypeError` if it has no such dtype."""
         return np.dtype(dtype)
+
+    def default_dtype(self, dtype: DType) -> DType:
+        """The library's own dtype for Python numbers that NumPy reads as `dtype`."""
+        return dtype
 
     def read_dtype(self, dtype: object) -> DType | None:
         """Read one of the library's own dtype objects. Gives `None` for anything else."""

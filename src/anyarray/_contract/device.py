@@ -34,7 +34,7 @@ class Device:
 
     def __init__(self, device: object, /) -> None:
         text = device if isinstance(device, str | Device) else _from_library(device)
-        spelling = _SPELLING.fullmatch(str(text))
+        spelling = _SPELLING.fullmatch(re.sub(r"\s*:\s*", ":", str(text).strip().lower()))
         if spelling is None:
             raise ValueError(
                 f"cannot read {show(device)} as a device; write a space and an optional "

@@ -14,6 +14,7 @@ import numpy as np
 from anyarray._contract import markers
 from anyarray._contract.encoding import (
     Encoding,
+    clean_name,
     parse_bifrost_name,
     parse_name,
     unknown_name,
@@ -352,13 +353,14 @@ def _from_numpy(source: np.dtype[Any]) -> DType:
 
 @functools.lru_cache(maxsize=256)
 def _from_name(name: str) -> DType:
-    if (encoding := parse_name(name)) is not None:
+    clean = clean_name(name)
+    if (encoding := parse_name(clean)) is not None:
         return from_encoding(encoding)
-    encoding = parse_name(name.lower().removeprefix(_PACKED))
+    encoding = parse_name(clean.removeprefix(_PACKED))
     if encoding is not None and (encoding.scheme in ("int", "uint") or encoding.width == 16):
         return from_encoding(encoding, packed=True)
     try:
-        return _from_numpy(np.dtype(name))
+        return _from_numpy(np.dtype(name.strip()))
     except (TypeError, ValueError, SyntaxError):
         raise unknown_name(name) from None
 

@@ -32,6 +32,10 @@ _SYNONYMS = {
     **{theirs: ours for ours, theirs in _ML_DTYPES_COMPLEX.items()},
     **{f"complex{2 * width}": f"complex_float{width}" for width in _FLOAT_WIDTHS[1:]},
 }
+_AS_WRITTEN = re.compile(
+    r"(?:(?:torch|numpy|np|jnp|jax\.numpy|cupy|cp|ml_dtypes)\.)?"
+    r"(?P<order>[<>])?(?P<stem>\w+?)(?:[_ -]?(?P<suffix>[bl]e))?"
+)
 _BIFROST_PREFIXES = {
     "i": "int",
     "u": "uint",
@@ -92,6 +96,15 @@ class Encoding(NamedTuple):
         return little.newbyteorder(">") if little.isbuiltin == 1 else None
 
 
+def clean_name(name: str) -> str:
+    """A name as people write it, such as `torch.int4`, `fp16` or `>int4`, in our own spelling."""
+    parts = _AS_WRITTEN.fullmatch(name.strip().lower())
+    if parts is None or {parts["order"], parts["suffix"]} in ({">", "le"}, {"<", "be"}):
+        return name
+    stem = re.sub(r"^(?:fp|(b)f)(?=\d)", r"\1float", parts["stem"])
+    return f"{stem}_be" if parts["order"] == ">" or parts["suffix"] == "be" else stem
+
+
 def parse_name(name: str) -> Encoding | None:
     """Read a name that spells its bits, such as `complex_int4_be`."""
     stem = name.lower().removesuffix("_be")
@@ -126,12 +139,17 @@ def unknown_name(name: str) -> TypeError:
             f"{opening} For Bifrost's dtype of that name write {spellings}, "
             "or call DType.from_bifrost()."
         )
+    stem = clean_name(name)
+    if family := [small for small in SMALL_FLOATS if small.startswith(f"{stem}_")]:
+        return TypeError(f"{opening} Floats of that size come in kinds: {', '.join(family)}.")
     common = [
         *(f"{stem}{bits}" for stem in ("int", "uint", "complex_int") for bits in (4, 8, 16, 32)),
         *("bool", "int64", "uint64", "float16", "float32", "float64", "complex64", "complex128"),
         *SMALL_FLOATS,
     ]
+    if stem.endswith("_be"):
+        common = [f"{one}_be" for one in common]
     return TypeError(
-        f"{opening}{did_you_mean(name, common)} Names are NumPy's, or spell the bits: int1 to "
+        f"{opening}{did_you_mean(stem, common)} Names are NumPy's, or spell the bits: int1 to "
         "int32, uint1 to uint32, bool1, complex_int4, bfloat16, with _be for big-endian."
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import operator
+import re
 import sys
 import threading
 import warnings
@@ -27,21 +28,23 @@ class Plugin(NamedTuple):
 
     library: str  # the module whose import makes the adapter worth loading
     target: str  # module:attribute, a Backend or its class
+    oldest: tuple[int, ...] = ()  # the first version of the library that the adapter works with
 
 
 _BUILT_IN = {
     "numpy": Plugin("numpy", "anyarray._backends.numpy:NumPyBackend"),
-    "cupy": Plugin("cupy", "anyarray._backends.cupy:CuPyBackend"),
+    "cupy": Plugin("cupy", "anyarray._backends.cupy:CuPyBackend", (14, 0)),
     "native": Plugin("anyarray.native", "anyarray.native._backend:NativeBackend"),
-    "torch": Plugin("torch", "anyarray._backends.torch:TorchBackend"),
-    "jax": Plugin("jax", "anyarray._backends.jax:JaxBackend"),
-    "dask": Plugin("dask.array", "anyarray._backends.dask:DaskBackend"),
+    "torch": Plugin("torch", "anyarray._backends.torch:TorchBackend", (2, 8)),
+    "jax": Plugin("jax", "anyarray._backends.jax:JaxBackend", (0, 5)),
+    "dask": Plugin("dask.array", "anyarray._backends.dask:DaskBackend", (2025, 1)),
     GENERIC: Plugin("anyarray", "anyarray._backends.array_api:ArrayApiBackend"),
 }
 
 _lock = threading.RLock()
 _pending = dict(_BUILT_IN)
 _failures: dict[str, str] = {}
+_outdated: dict[str, str] = {}  # by package, why its arrays are refused
 _own_names: dict[str, str] = {}
 _backends: dict[str, Backend] = {}
 _array_types: dict[str, tuple[type, ...]] = {}
@@ -154,6 +157,11 @@ def _resolve(cls: type) -> Backend | None:
     if issubclass(cls, np.generic) and not _is_numeric_scalar(cls):
         return None
     _load_imported()
+    for package, reason in _outdated.items():
+        # By prefix, as JAX's arrays are defined in jaxlib.
+        is_theirs = any(str(base.__module__).startswith(package) for base in cls.__mro__)
+        if is_theirs and hasattr(cls, "shape") and hasattr(cls, "dtype"):
+            raise ImportError(reason)
     ancestors = [id(ancestor) for ancestor in cls.__mro__]
     with _lock:
         claims = [
@@ -196,6 +204,7 @@ def _load(name: str, *, quietly: bool = False) -> None:
     if plugin is None:
         return
     try:
+        _require_recent(plugin)
         module, _, attribute = plugin.target.partition(":")
         loaded = operator.attrgetter(attribute)(importlib.import_module(module))
         backend = loaded() if isinstance(loaded, type) else loaded
@@ -220,6 +229,16 @@ def _load(name: str, *, quietly: bool = False) -> None:
             )
 
 
+def _require_recent(plugin: Plugin) -> None:
+    if plugin.oldest:
+        package = plugin.library.partition(".")[0]
+        version = importlib.import_module(package).__version__
+        if tuple(map(int, re.findall(r"\d+", version))) < plugin.oldest:
+            oldest = ".".join(map(str, plugin.oldest))
+            reason = f"anyarray needs {package} {oldest} or later, but {version} is installed"
+            raise ImportError(_outdated.setdefault(package, reason))
+
+
 def _is_being_imported(library: str) -> bool:
     spec = getattr(sys.modules.get(library), "__spec__", None)
     return getattr(spec, "_initializing", False)
@@ -227,6 +246,8 @@ def _is_being_imported(library: str) -> bool:
 
 def _explain(error: Exception, plugin: Plugin) -> str:
     package = plugin.library.partition(".")[0]
+    if package in _outdated:
+        return _outdated[package]
     if isinstance(error, ModuleNotFoundError) and error.name == package:
         wheel = {"cupy": "cupy-cuda13x", "dask": "'dask[array]'"}.get(package, package)
         return f"{package} is not installed (pip install {wheel})"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -22,11 +23,13 @@ from anyarray._ops.holding import require_held
 from anyarray._ops.namespace import require_backend
 from anyarray._ops.python_data import (
     has_only_python_numbers,
+    is_nest,
     is_python_data,
     plain_ndarray,
     read_python,
     require_numbers,
 )
+from anyarray._ops.stacking import first_array_of, has_array_of, stack, stacked_dtype
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -58,7 +61,8 @@ def asarray(
         The result's device: a `Device`, a string, or a library's own object.
     copy
         `True` always copies. `False` never does, and raises `ValueError` if it would have to.
-        The copy of a lazy array is lazy too, and reads the same source when it is computed.
+        By default memory is shared if it can be, except that an immutable or lazy result keeps
+        the values that `obj` has now.
 
     Examples
     --------
@@ -82,11 +86,15 @@ def asarray(
         source = backend_of(obj)
     if request.dtype is not None and (refusal := request.refusal(request.dtype)):
         raise ValueError(f"{refusal}; pass another dtype=")
+    if source is None and (stacked := _stack_within(obj, request)) is not None:
+        return stacked
     if source is None and (lazy := _defer_stranger(obj, request)) is not NotImplemented:
         return _within(lazy, request)
     if source is None or isinstance(obj, np.generic):
         obj = _from_python(obj, request) if is_python_data(obj) else _view_on_host(obj, request)
         source = backend_named("numpy")
+    if copy is None and target.immutable and not source.immutable:
+        request = request._replace(copy=True)
     if source is not target:
         return _across(obj, source, request)
     if like is None or (near := target.beside(obj, like)) is obj:
@@ -159,28 +167,62 @@ def _into_groups(obj: object, request: _Request) -> Any:
     return result.view(target.own_dtype(dtype))
 
 
+def _stack_within(obj: object, request: _Request) -> Any:
+    """A sequence that holds the target's own arrays, stacked by it. `None` for anything else."""
+    target = request.backend
+    if target.name == "numpy" or not is_nest(obj) or (own := first_array_of(target, obj)) is None:
+        return None
+    try:
+        xp = target.namespace(own)
+    except TypeError:
+        return None
+    request.permit_copy(f"{show(obj)} has no memory to share")
+    if (dtype := request.dtype) is None:
+        dtype = stacked_dtype(obj)
+        # 64 bits that no array has are not a precision to guard.
+        if dtype.name in NARROWER and request.refusal(dtype) and not has_array_of(dtype, obj):
+            dtype = DType(NARROWER[dtype.name])
+    like = own if request.like is None else request.like
+    return stack(xp, obj, functools.partial(asarray, like=like, dtype=dtype, device=request.device))
+
+
 def _defer_stranger(obj: object, request: _Request) -> Any:
     """Let a lazy backend read, later and in slices, what has no backend: xarray, HDF5, Zarr."""
-    if (
-        not request.copy
-        and all(hasattr(type(obj), method) for method in ("__array__", "__getitem__"))
-        and isinstance(obj, DuckTypedArray)
-        and isinstance(obj.dtype, np.dtype | DType)
-        and DType(obj.dtype).kind != "V"
-    ):
-        return request.backend.defer(obj)
-    return NotImplemented
+    if request.copy or not is_lazy(request.backend) or not isinstance(obj, DuckTypedArray):
+        return NotImplemented
+    stranger: Any = obj
+    if isinstance(obj.dtype, DType) and backend_of(getattr(obj, "data", None)) is not None:
+        return asarray(stranger.data, backend=request.backend.name, copy=request.copy)
+    is_sliced = all(hasattr(type(obj), method) for method in ("__array__", "__getitem__"))
+    if not is_sliced or not isinstance(obj.dtype, np.dtype | DType) or DType(obj.dtype).kind == "V":
+        return NotImplemented
+    # What lives in memory can copy itself. What lives in a store cannot, or does so lazily.
+    keeps_values = request.copy is None and hasattr(type(obj), "copy")
+    return request.backend.defer(stranger.copy() if keeps_values else obj)
+
+
+def is_lazy(backend: Backend) -> bool:
+    """Whether its arrays read their sources only when they are computed."""
+    return type(backend).defer is not Backend.defer
 
 
 def _from_python(obj: object, request: _Request) -> NDArray[Any]:
     request.permit_copy(f"{show(obj)} has no memory to share")
     values = read_python(obj, request.dtype)
     found = DType(values.dtype)
-    too_wide = request.dtype is None and found.name in NARROWER and request.refusal(found)
-    if too_wide and has_only_python_numbers(obj):
-        # They have no dtype to lose, so they take the widest that the backend has.
+    if request.dtype is not None or not has_only_python_numbers(obj):
+        return values
+    # They have no dtype to lose, so they take the backend's own, or the widest that it has.
+    if found.name in NARROWER and request.refusal(found):
         return read_python(values, DType(NARROWER[found.name]))
-    return values
+    usual = request.backend.default_dtype(found)
+    beside = None if request.like is None else request.backend.describe(request.like).dtype
+    if usual == found or beside in ("float64", "complex128"):
+        return values
+    with np.errstate(over="ignore"):
+        narrowed = values.astype(usual._twin)
+    is_whole = (values == np.round(values)) | np.isinf(narrowed)  # and so must not be changed
+    return narrowed if (narrowed == values)[is_whole].all() else values
 
 
 def _view_on_host(obj: object, request: _Request) -> NDArray[Any]:
@@ -219,11 +261,14 @@ def _within(x: Any, request: _Request) -> Any:
 
 def _across(x: Any, source: Backend, request: _Request) -> Any:
     target, info = request.backend, source.describe(x)
-    lazy = target.defer(x)
-    if lazy is not NotImplemented:
+    if is_lazy(target):
+        kept = x
         if request.copy:
-            lazy = target.defer(source.copy(x, dtype=info.dtype, device=info.device))
-        return _within(lazy, request)
+            kept = source.copy(x, dtype=info.dtype, device=info.device)
+        elif request.copy is None:
+            kept = source.snapshot(x)
+        if (lazy := target.defer(kept)) is not NotImplemented:
+            return _within(lazy, request)
 
     on_host = info.device is not None and info.device.space in HOST_SPACES
     if on_host and _is_unpacked_on_gpu(info, request):
@@ -234,6 +279,13 @@ def _across(x: Any, source: Backend, request: _Request) -> Any:
         if (near := _on_its_device(x, source, info, request)) is not None:
             return near
         request.permit_copy(f"{target.name} cannot view this {source.name} array's memory")
+        if (
+            request.device is None
+            and _imports(target)
+            and info.device
+            and info.device.space == "cuda"
+        ):
+            request = request._replace(device=info.device)  # The host is only on the way.
     return _through_host(x, source, request)
 
 
@@ -246,10 +298,22 @@ def _is_unpacked_on_gpu(info: ArrayInfo, request: _Request) -> bool:
     )
 
 
+def _imports(backend: Backend) -> bool:
+    """Whether it takes in memory that lies on a device."""
+    return type(backend).from_dlpack is not Backend.from_dlpack
+
+
+class _Unshared:
+    """The only reference to an immutable array, so that nobody can see a write to it."""
+
+    def __init__(self, array: Any) -> None:
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
 def _on_its_device(x: Any, source: Backend, info: ArrayInfo, request: _Request) -> Any:
     """Convert through DLPack, without a trip to the host. `None` if that cannot be done."""
     target, device = request.backend, info.device
-    imports = type(target).from_dlpack is not Backend.from_dlpack and hasattr(x, "__dlpack__")
+    imports, x = _imports(target) and hasattr(x, "__dlpack__"), source.detach(x)
     if device is None or not imports or info.dtype.kind == "V" or not request.allows(device):
         return None
     if not request.refusal(info.dtype) and source.access(x) != "none":
@@ -263,7 +327,8 @@ def _on_its_device(x: Any, source: Backend, info: ArrayInfo, request: _Request) 
     if device.space == "cuda_managed":
         device = Device(f"cuda:{device.index}")
     try:
-        plain = target.from_dlpack(source.copy(x, dtype=dtype, device=device))
+        fresh = source.copy(x, dtype=dtype, device=device)
+        plain = target.from_dlpack(fresh if source.access(fresh) == "write" else _Unshared(fresh))
     except (BufferError, TypeError):  # The source may lack the dtype.
         return None
     return _within(plain, request._replace(copy=None, device=None))

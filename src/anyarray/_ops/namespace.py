@@ -15,6 +15,8 @@ from anyarray._contract.wording import show
 def namespace(*arrays: ArrayLike | None) -> Any:
     """The Array API namespace that the arrays share. Python scalars and `None` are passed over.
 
+    So are NumPy arrays beside those of a library that takes them, as JAX and Dask do.
+
     Examples
     --------
     >>> import numpy as np
@@ -35,6 +37,9 @@ def namespace(*arrays: ArrayLike | None) -> Any:
     found = found or {backend: x for x in arrays if (backend := backend_of(x)) is not None}
     if not found:
         raise TypeError(f"namespace() needs at least one array; got {show(arrays)}")
+    others = {backend: x for backend, x in found.items() if backend.name != "numpy"}
+    if others and all(backend.takes_numpy for backend in others):
+        found = others
     if len(found) > 1:
         libraries = " and ".join(library_name(x) for x in found.values())
         raise TypeError(
@@ -55,6 +60,25 @@ def _are_tensors(*classes: type) -> bool:
 def backend_dtype(dtype: DTypeLike, /, *, like: Array) -> Any:
     """`dtype` as the library of `like` spells it. Raises `TypeError` if it has no such dtype."""
     return require_backend(like, "like=").own_dtype(dtypes.dtype(dtype))
+
+
+def backend_device(x: Array, /) -> Any:
+    """What to pass as `device=` to the namespace of `x`, to make an array beside it.
+
+    That is `None` for an array on no one device: a lazy, traced or sharded one.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> x = np.arange(3)
+    >>> namespace(x).zeros(2, device=backend_device(x))
+    array([0., 0.])
+    """
+    if not (is_tracing() and _are_tensors(type(x))):
+        backend = require_backend(x, "the argument of backend_device()")
+        if backend.describe(x).device is None:
+            return None
+    return getattr(x, "device", None)
 
 
 def require_backend(x: object, where: str) -> Backend:

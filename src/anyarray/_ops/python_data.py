@@ -19,20 +19,22 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 # Matched exactly, as np.float64 is a float too, and has a dtype to lose.
-_PYTHON_NUMBERS = frozenset({bool, int, float, complex})
-_MAX_RANK = 64  # NumPy's limit. It also ends the walk of a list that holds itself.
+PYTHON_NUMBERS = frozenset({bool, int, float, complex})
+MAX_RANK = 64  # NumPy's limit. It also ends the walk of a list that holds itself.
 
 
 def is_python_data(obj: object) -> bool:
     """Whether `obj` is a number or a sequence, as opposed to what has memory and a dtype."""
-    return _is_nest(obj) or (isinstance(obj, Number) and not isinstance(obj, np.generic))
+    return is_nest(obj) or (isinstance(obj, Number) and not isinstance(obj, np.generic))
 
 
 def has_only_python_numbers(obj: object) -> bool:
     """Whether no leaf of `obj`, which `read_python` has accepted, has a dtype of its own."""
-    if not _is_nest(obj):
-        return type(obj) in _PYTHON_NUMBERS
-    return _PYTHON_NUMBERS.issuperset(map(type, obj)) or all(map(has_only_python_numbers, obj))
+    if not is_nest(obj):
+        return type(obj) in PYTHON_NUMBERS
+    if isinstance(obj, range):
+        return True
+    return PYTHON_NUMBERS.issuperset(map(type, obj)) or all(map(has_only_python_numbers, obj))
 
 
 def read_python(obj: object, dtype: DType | None) -> NDArray[Any]:
@@ -42,7 +44,7 @@ def read_python(obj: object, dtype: DType | None) -> NDArray[Any]:
     as they came, so that the store which follows can check them, and rounds them only once.
     """
     try:
-        data = _on_host(obj, _MAX_RANK)
+        data = _on_host(obj, MAX_RANK)
         values = np.asarray(data)
     except ValueError as error:
         raise ValueError(f"cannot make an array of {show(obj)}: {error}") from None
@@ -80,22 +82,33 @@ def plain_ndarray(values: NDArray[Any], holder: str) -> NDArray[Any]:
     return np.asarray(values)
 
 
-def _is_nest(obj: object) -> TypeGuard[Iterable[Any]]:
+def is_nest(obj: object) -> TypeGuard[Iterable[Any]]:
+    """Whether `obj` is a sequence whose items are to be read one by one."""
     return is_sequence(obj) and not isinstance(obj, memoryview | array.array)
 
 
 def _on_host(obj: object, rank_left: int) -> Any:
     """`obj`, with an ndarray for each array in it. Left to NumPy, their masks would be dropped."""
-    if _is_nest(obj):
+    if isinstance(obj, range):
+        return _read_range(obj)
+    if is_nest(obj):
         if not rank_left:
-            raise ValueError(f"it is nested more than {_MAX_RANK} deep")
-        if _PYTHON_NUMBERS.issuperset(map(type, obj)):
+            raise ValueError(f"it is nested more than {MAX_RANK} deep")
+        if PYTHON_NUMBERS.issuperset(map(type, obj)):
             return obj
         return [_on_host(item, rank_left - 1) for item in obj]
     if (backend := backend_of(obj)) is None:
         return obj
     values = plain_ndarray(backend.to_host(obj), "an array made from a sequence")
     return values if values.ndim else values[()]
+
+
+def _read_range(numbers: range) -> Any:
+    """A range takes no memory, so one may be far too long to walk. That is a `MemoryError`."""
+    steps = np.arange(len(numbers))
+    if not numbers or max(map(abs, (numbers.start, numbers.stop, numbers.step))) >= 2**62:
+        return numbers
+    return steps * numbers.step + numbers.start
 
 
 def _may_be_rounded(values: NDArray[Any]) -> bool:

@@ -22,6 +22,7 @@ from anyarray.native._casting import require_castable
 from anyarray.native._exports import Exports
 from anyarray.native._file_parts import FilePart
 from anyarray.native._inputs import read_view
+from anyarray.native._maps import MappedFile
 from anyarray.native._memory import space_for
 from anyarray.native._reshape import byte_reversed, reinterpreted, reshaped, resolve_shape
 from anyarray.native._stores import require_storable
@@ -269,7 +270,7 @@ class NativeArray(Exports):
 
     def flush(self) -> None:
         """Write changes to the disk, if the memory is that of a file."""
-        if isinstance(owner := self._view.memory.owner, _files.MappedFile):
+        if isinstance(owner := self._view.memory.owner, MappedFile):
             owner.flush()
 
     def __reduce__(self) -> tuple[Any, ...]:

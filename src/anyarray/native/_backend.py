@@ -1,6 +1,9 @@
 """The adapter for the native array."""
 
+import dataclasses
 import functools
+import uuid
+import weakref
 from typing import Any, cast
 
 import numpy as np
@@ -9,6 +12,7 @@ from numpy.typing import NDArray
 from anyarray._contract.backend import Access, Backend, Split
 from anyarray._contract.device import Device
 from anyarray._contract.dtypes import DType
+from anyarray._contract.file_stamp import FileStamp, times_mapped_writes
 from anyarray._contract.info import ArrayInfo
 from anyarray._ops.scanning import Operator, scan
 from anyarray.native import _blocks
@@ -16,10 +20,14 @@ from anyarray.native._array import NativeArray
 from anyarray.native._file_parts import FilePart
 from anyarray.native._fingerprint import fingerprint
 from anyarray.native._inputs import dlpack_view
-from anyarray.native._memory import HOST, space_for
+from anyarray.native._maps import MappedFile
+from anyarray.native._memory import HOST, Memory, space_for
+from anyarray.native._replacing import writable_maps
 from anyarray.native._stores import converted, require_storable
 from anyarray.native._transfer import duplicate
 from anyarray.native._view import view_of
+
+_snapshots: weakref.WeakSet[Memory] = weakref.WeakSet()
 
 
 class NativeBackend(Backend):
@@ -27,6 +35,7 @@ class NativeBackend(Backend):
 
     name = "native"
     array_types = (NativeArray,)
+    takes_numpy = True
 
     def describe(self, x: NativeArray) -> ArrayInfo:
         return x.aval
@@ -53,13 +62,30 @@ class NativeBackend(Backend):
     def access(self, x: NativeArray) -> Access:
         return "read" if x.readonly else "write"
 
+    def snapshot(self, x: NativeArray) -> NativeArray:
+        view, file = x._view, x._view.memory.owner
+        if isinstance(file, MappedFile) and file.is_shared():
+            writers = writable_maps(file.status)
+            if not writers or times_mapped_writes(str(file.path)):
+                for _, writer in writers:
+                    writer.flush()
+                stamp = FileStamp.of(str(file.path))
+                return x._of(view._replace(memory=dataclasses.replace(view.memory, stamp=stamp)))
+        distinct = view.distinct()
+        copy = duplicate(distinct, order=distinct.memory_order())
+        _snapshots.add(copy.memory)
+        return x._of(copy.broadcast(view.shape))
+
     def split(self, x: NativeArray, elements: int) -> Split:
-        lengths = _blocks.cut(x._view, elements)
-        blocks = [x._view.window(tile) for tile in _blocks.windows(lengths)]
+        view, stamp = x._view, x._view.memory.stamp
+        lengths = _blocks.cut(view, elements)
+        blocks = [view.window(tile) for tile in _blocks.windows(lengths)]
         # The pickle of a native array is its own elements, packed.
         sources = (FilePart.of(block) or x._of(block) for block in blocks)
-        readers = [functools.partial(_read_block, source) for source in sources]
-        return fingerprint(x._view), lengths, readers
+        readers = [functools.partial(_read_block, source, stamp) for source in sources]
+        # What may yet change must not be taken for another array that is now equal to it.
+        is_settled = stamp is not None or view.memory in _snapshots
+        return fingerprint(view) if is_settled else uuid.uuid4().hex, lengths, readers
 
     def copy(self, x: NativeArray, *, dtype: DType, device: Device | None) -> NativeArray:
         view = x._view
@@ -85,8 +111,11 @@ class NativeBackend(Backend):
         return dtype
 
 
-def _read_block(source: FilePart | NativeArray) -> NDArray[Any]:
+def _read_block(source: FilePart | NativeArray, stamp: FileStamp | None) -> NDArray[Any]:
     block = NativeArray._of(source.map("r")) if isinstance(source, FilePart) else source
     values = NativeBackend().to_host(block)
     # A block outlives its task, and must not change with the memory that it came from.
-    return values.copy("K") if view_of(values).may_overlap(block._view) else values
+    values = values.copy("K") if view_of(values).may_overlap(block._view) else values
+    if stamp is not None:
+        stamp.require_unchanged()
+    return values

@@ -15,6 +15,7 @@ from anyarray._contract.recognition import backend_of
 from anyarray._ops.base.core import Operand, given
 from anyarray._ops.base.methods import Axis, SortKind
 from anyarray._ops.base.operators import is_operand
+from anyarray._ops.convert import asarray, is_lazy
 from anyarray._ops.holding import require_held
 from anyarray.native import _indexing, _overflow
 from anyarray.native._apply import apply
@@ -42,7 +43,8 @@ class Computing(NativeCore):
                 return NotImplemented  # type: ignore[no-any-return]
             # Dask leaves its operators to any array that it does not know, but must stay lazy.
             backend = backend_of(other)
-            if backend is not None and (lazy := backend.defer(self)) is not NotImplemented:
+            if backend is not None and is_lazy(backend):
+                lazy = asarray(self, like=other)
                 operands = (other, lazy) if reflected else (lazy, other)
                 return cast("Self", OPERATORS[ufunc](*operands))
             if is_subclass(other):  # whose operator need not be the ufunc

@@ -15,6 +15,7 @@ from anyarray._ops.base import ArrayBase
 from anyarray._ops.python_data import plain_ndarray, read_python
 from anyarray.native._convert import unpack, unpacked_in_place
 from anyarray.native._inputs import read_view
+from anyarray.native._maps import MappedFile
 from anyarray.native._memory import HOST
 from anyarray.native._transfer import assign, conjugated_like, duplicate
 from anyarray.native._view import View, allocate, view_of
@@ -72,7 +73,10 @@ class NativeCore(ArrayBase):
             return self._values
         except AttributeError:
             view = self._view
-            shared = unpacked_in_place(view) if view.space is HOST else None
+            is_map = isinstance(view.memory.owner, MappedFile)  # which counts who can write to it
+            shared = (
+                unpacked_in_place(view.frozen() if is_map else view) if view.space is HOST else None
+            )
             self._values = shared if shared is not None and view.dtype == shared.dtype else None
             return self._values
 
@@ -119,7 +123,9 @@ class NativeCore(ArrayBase):
     def unwrap(self) -> Any:
         """The unpacked values, as an array of NumPy or, in a GPU's memory, of CuPy."""
         with self._computing():
-            return unpack(self._view)
+            values = unpack(self._view)
+            is_exposed = self.readonly and not self._view.space.on_host  # CuPy has no such flag.
+            return values.copy() if is_exposed else values
 
     def wrap(self, values: Any) -> Self:
         """A native array on this one's device, which holds an array like those of `unwrap`."""

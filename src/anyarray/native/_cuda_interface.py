@@ -14,18 +14,19 @@ from anyarray.native._view import View, dense_strides, reach
 
 def export(view: View) -> dict[str, Any]:
     """Version 3 of the interface."""
-    if (shared := unpacked_in_place(view)) is None:
+    # CuPy and Numba would ignore the flag for read-only memory.
+    if (shared := unpacked_in_place(view)) is None or view.memory.readonly:
         # Libraries probe with `hasattr`, and CuPy's operators yield to ours only if it is false.
         raise AttributeError(
-            f"__cuda_array_interface__ cannot describe this {view} array; unwrap() gives its "
-            "values as a CuPy array"
+            f"__cuda_array_interface__ cannot describe this {view} array, which is packed or "
+            "read-only; unwrap() gives its values as a CuPy array"
         )
     return {
         "version": 3,
         "shape": view.shape,
         "typestr": shared.dtype.str,
         "strides": None if view.is_dense() else shared.strides,
-        "data": (view.address if view.size else 0, view.memory.readonly),
+        "data": (view.address if view.size else 0, False),
         "stream": view.space.exchange_stream(),
     }
 

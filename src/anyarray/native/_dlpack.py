@@ -1,7 +1,8 @@
 """DLPack, for dtypes and devices that NumPy lacks.
 
-NumPy makes and consumes every capsule, and so owns its lifetime. It is shown an array of bytes on
-the CPU, which it never reads, and we rewrite the dtype and the device on the way in or out.
+NumPy makes each capsule that we export, and so owns its lifetime. It is shown an array of bytes on
+the CPU, which it never reads, and we rewrite the dtype and the device. A capsule that we import is
+only read, and is kept: its own destructor gives the memory back.
 """
 
 import ctypes
@@ -13,11 +14,10 @@ from anyarray._contract import dtypes
 from anyarray._contract.dtypes import DType
 from anyarray._contract.encoding import SMALL_FLOATS, Encoding
 from anyarray._ops.base.core import given
+from anyarray.native._layout import read_shape
 from anyarray.native._memory import Memory, Space, bytes_at
-from anyarray.native._view import View, reach
+from anyarray.native._view import View, dense_strides, reach
 
-_CPU = (1, 0)
-_BYTES = (1, 8, 1)  # unsigned, 8 bits, one lane
 _COMPLEX = 5
 _CODES = {
     "int": 0,
@@ -38,11 +38,11 @@ _CODES = {
     "float4_e2m1fn": 17,
 }
 _SCHEMES = {code: scheme for scheme, code in _CODES.items()}
-_FLAG_COPIED, _FLAG_PADDED = 2, 4
+_FLAG_READ_ONLY, _FLAG_COPIED, _FLAG_PADDED = 1, 2, 4
 
 
 class _Tensor(ctypes.Structure):
-    """The start of a DLTensor."""
+    """A DLTensor."""
 
     _fields_ = (
         ("data", ctypes.c_void_p),
@@ -52,11 +52,14 @@ class _Tensor(ctypes.Structure):
         ("code", ctypes.c_uint8),
         ("bits", ctypes.c_uint8),
         ("lanes", ctypes.c_uint16),
+        ("shape", ctypes.POINTER(ctypes.c_int64)),
+        ("strides", ctypes.POINTER(ctypes.c_int64)),  # in elements; null for C order
+        ("byte_offset", ctypes.c_uint64),
     )
 
 
 class _Versioned(ctypes.Structure):
-    """The start of a DLManagedTensorVersioned."""
+    """A DLManagedTensorVersioned."""
 
     _fields_ = (
         ("version", ctypes.c_uint32 * 2),
@@ -98,7 +101,9 @@ def export(view: View, max_version: tuple[int, int] | None, *, copied: bool) -> 
     """A capsule for a view that has no `obstacle`."""
     scheme, _, is_complex, _ = view.dtype._encoding
     strides = tuple(stride // view.dtype.bits for stride in view.strides)
-    stand_in = bytes_at(view.address, view.shape, strides, view, readonly=view.memory.readonly)
+    stand_in = bytes_at(
+        view.address, view.shape, strides, view.memory, readonly=view.memory.readonly
+    )
     capsule = stand_in.__dlpack__(**given(max_version=max_version))
     tensor, versioned = _open(capsule)
     tensor.device_type, tensor.device_id = view.space.dlpack_device
@@ -108,8 +113,11 @@ def export(view: View, max_version: tuple[int, int] | None, *, copied: bool) -> 
     return capsule
 
 
-def consume(producer: Any, space: Space, *, may_copy: bool) -> View:
-    """A view of what `producer` exports, which lies in `space`."""
+def consume(producer: Any, space: Space, *, may_copy: bool, is_writable: bool) -> View:
+    """A view of what `producer` exports, which lies in `space`.
+
+    Before version 1 a capsule has no flags, and only `is_writable` allows writes.
+    """
     # NumPy can hold managed memory, yet refuses any stream.
     stream = None if isinstance(producer, np.ndarray) else space.exchange_stream()
     copy = None if may_copy else False
@@ -120,32 +128,25 @@ def consume(producer: Any, space: Space, *, may_copy: bool) -> View:
             capsule = producer.__dlpack__(stream=stream)
     tensor, versioned = _open(capsule)
     dtype, lanes = _read_dtype(tensor.code, tensor.bits), tensor.lanes
-    is_padded = versioned is not None and versioned.flags & _FLAG_PADDED
+    flags = _FLAG_READ_ONLY * (not is_writable) if versioned is None else versioned.flags
+    is_padded = flags & _FLAG_PADDED
     step = max(dtype.bits * lanes, 8 if is_padded else 0)
-    (tensor.device_type, tensor.device_id), (tensor.code, tensor.bits, tensor.lanes) = _CPU, _BYTES
-    stand_in = np.from_dlpack(_Opened(capsule))
-
-    shape, strides = stand_in.shape, tuple(stride * step for stride in stand_in.strides)
-    if lanes > 1 and dtype.bits < 8 and not is_padded and strides[-1:] == (step,):
+    shape = read_shape(tensor.shape[: tensor.ndim], dtype)
+    strides = dense_strides(shape, step)
+    if tensor.strides:
+        strides = tuple(stride * step for stride in tensor.strides[: tensor.ndim])
+    is_dense = bool(shape) and (strides[-1] == step or shape[-1] == 1)
+    if lanes > 1 and dtype.bits < 8 and not is_padded and is_dense:
         # These are bytes of packed values, and our shapes count the values.
         shape, strides = (*shape[:-1], shape[-1] * lanes), (*strides[:-1], dtype.bits)
     elif lanes > 1:
         shape, strides = (*shape, lanes), (*strides, dtype.bits)
     low, high = reach(shape, strides, dtype.bits)
     first, end = low // 8, (high + 7) // 8
-    owner, readonly = space.borrow(stand_in), not stand_in.flags.writeable
-    memory = Memory(stand_in.ctypes.data + first, end - first, owner, readonly, space)
+    address = (tensor.data or 0) + tensor.byte_offset + first
+    readonly = bool(flags & _FLAG_READ_ONLY)
+    memory = Memory(address, end - first, space.borrow(capsule), readonly, space)
     return View(memory, -8 * first, shape, strides, dtype)
-
-
-class _Opened:
-    """Hands NumPy a capsule that is already made."""
-
-    def __init__(self, capsule: Any) -> None:
-        self.capsule = capsule
-
-    def __dlpack__(self, /, **options: Any) -> Any:
-        return self.capsule
 
 
 def _open(capsule: Any) -> tuple[_Tensor, _Versioned | None]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Collection
-from types import ModuleType
+from types import EllipsisType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,10 @@ API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
 
 
 class Exports(Computing):
-    """NumPy's three protocols, the Array API, buffers, the CUDA array interface and DLPack."""
+    """NumPy's three protocols, the Array API, the CUDA array interface and DLPack.
+
+    There is no `__buffer__`: PyTorch prefers that, and reads any buffer as flat float32.
+    """
 
     __slots__ = ()
 
@@ -74,17 +77,6 @@ class Exports(Computing):
             raise ValueError(f"api_version must be one of {API_VERSIONS}; got {api_version!r}")
         return sys.modules["anyarray.native"]
 
-    def __buffer__(self, flags: int, /) -> memoryview:
-        # `np.asarray` asks this first, so it must give the dtype that `__array__` gives.
-        view = self._view.for_host()
-        shared = view and unpacked_in_place(view)
-        if shared is None:
-            raise BufferError(
-                f"a buffer cannot describe this {self._view} array on '{self.device}'; use "
-                "tobytes() for its packed bytes, or numpy.asarray() for its values"
-            )
-        return memoryview(shared)
-
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
         if self._view.space.on_host:
@@ -100,26 +92,32 @@ class Exports(Computing):
         *,
         stream: Any = None,
         max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | EllipsisType | None = ...,
         copy: bool | None = None,
     ) -> Any:
         view = self._view
+        # PyTorch and CuPy write to read-only memory. NumPy does not, and is told from the first
+        # by passing every option, and from the second by the device.
+        is_trusted = dl_device is None and max_version is not None and view.space.on_host
+        dl_device = None if dl_device is ... else dl_device
         if dl_device == HOST.dlpack_device:
             view = view.for_host() or view
         original = view
         space = view.space if dl_device in (None, view.space.dlpack_device) else HOST
         if dl_device not in (None, space.dlpack_device) or (copy is False and space != view.space):
             raise BufferError(f"cannot export from '{self.device}' to DLPack's device {dl_device}")
-        if (obstacle := _dlpack.obstacle(view)) and not copy:
-            raise BufferError(
-                f"DLPack cannot describe this {view} array, as {obstacle}; pass copy=True for "
-                "its unpacked values"
-            )
-        # A negative stride can make PyTorch abort the process.
-        runs_backwards = min(view.squeezed().strides, default=0) < 0
-        if copy or space is not view.space or (runs_backwards and copy is None):
-            needs_unpacking = copy and (obstacle or view.dtype.bits < 8)
-            dtype = DType(view.dtype.unpacked) if needs_unpacking else view.dtype
+        obstacle = _dlpack.obstacle(view)
+        is_exposed = view.memory.readonly and not is_trusted
+        if copy is False and (obstacle or is_exposed):
+            reason = obstacle or "it is read-only, which the consumer may ignore"
+            raise BufferError(f"copy=False, but DLPack cannot share this {view} array, as {reason}")
+        # Only from version 1.1 may a consumer know such widths, and a negative stride can make
+        # PyTorch abort the process.
+        is_odd = view.dtype.bits not in (8, 16, 32, 64, 128)
+        is_risky = is_odd and (max_version or (0, 0)) < (1, 1)
+        is_risky |= min(view.squeezed().strides, default=0) < 0
+        if copy or obstacle or is_exposed or space is not view.space or (is_risky and copy is None):
+            dtype = DType(view.dtype.unpacked) if obstacle or is_odd else view.dtype
             view = duplicate(view, dtype=dtype, space=space)
             if obstacle := _dlpack.obstacle(view):
                 raise BufferError(f"DLPack cannot describe {view}, as {obstacle}")

@@ -6,8 +6,9 @@ import os
 import platform
 from typing import Literal, NamedTuple
 
-from anyarray.native._files import MappedFile, map_file
+from anyarray.native._files import map_file
 from anyarray.native._layout import Layout
+from anyarray.native._maps import MappedFile
 from anyarray.native._view import View
 
 

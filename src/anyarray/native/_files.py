@@ -1,14 +1,16 @@
 """Packed bytes in files: mapping them, and writing them out."""
 
-import contextlib
+import errno
+import io
 import mmap
 import os
 import shutil
-import uuid
+import tempfile
 import weakref
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol, TypeAlias
+from typing import Any, BinaryIO, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,9 @@ from numpy.typing import NDArray
 from anyarray._contract.wording import show
 from anyarray.native._convert import unpack
 from anyarray.native._layout import Layout
+from anyarray.native._maps import MappedFile, origin_of
 from anyarray.native._memory import HOST, Memory
+from anyarray.native._replacing import must_stay, note_map, overwriting, replacing, require_room
 from anyarray.native._tiles import tiles
 from anyarray.native._transfer import assign, duplicate
 from anyarray.native._view import View, dense_strides
@@ -28,8 +32,6 @@ _LONG_MODES = {"readonly": "r", "readwrite": "r+", "copyonwrite": "c", "write": 
 _CHUNK_BITS = 8 << 22
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")  # They may lead to a file.
 
-_writable_maps: weakref.WeakKeyDictionary[Memory, os.stat_result] = weakref.WeakKeyDictionary()
-
 
 class Writable(Protocol):
     """A file that is open for writing bytes."""
@@ -38,67 +40,107 @@ class Writable(Protocol):
         """Write some of `data`, and say how much."""
 
 
-class MappedFile(NamedTuple):
-    """The owner of mapped memory."""
-
-    path: Path
-    mode: str
-    mapping: mmap.mmap | bytearray  # An empty file cannot be mapped.
-    status: os.stat_result
-
-    def is_shared(self) -> bool:
-        """Whether another process that maps the path finds the same bytes."""
-        is_there = self.mode != "c" and self.path.exists()
-        return is_there and os.path.samestat(self.status, self.path.stat())
-
-    def flush(self) -> None:
-        """Write changes to the disk."""
-        if self.mode == "r+" and isinstance(self.mapping, mmap.mmap):
-            self.mapping.flush()
-
-
 def map_file(path: FilePath, mode: str, layout: Layout) -> View:
     """A view of a file, in one of NumPy's modes."""
     mode = _LONG_MODES.get(mode, mode)
     if mode not in (*_ACCESS, "w+"):
         raise ValueError(f"mode must be 'r', 'r+', 'w+' or 'c'; got {show(mode)}")
-    file_path = Path(path).absolute()
+    file_path = _file_path(path).absolute()
+    if file_path.is_fifo() or file_path.is_socket():  # Opening a pipe would wait for a writer.
+        raise ValueError(
+            f"cannot map {str(path)!r}, which is a pipe or a socket; read it, and call frombuffer()"
+        )
     if mode != "w+":
         with file_path.open("r+b" if mode == "r+" else "rb") as file:
             return _map(file, file_path, mode, layout)
     if layout.shape[:1] == (-1,):
         raise ValueError("mode='w+' makes a new file, so it needs a shape with no size of -1")
-    with _replacing(file_path) as file:
+    if not must_stay(file_path):
+        with replacing(file_path) as file:
+            file.truncate(layout.nbytes())
+            return _map(file, file_path, "r+", layout)
+    layout.within(layout.nbytes(), f"the file {str(file_path)!r}")  # while nothing is lost yet
+    require_room(file_path, layout.nbytes())
+    with file_path.open("w+b") as file:
         file.truncate(layout.nbytes())
         return _map(file, file_path, "r+", layout)
+
+
+def _file_path(path: FilePath) -> Path:
+    if os.path.basename(path) in ("", "."):  # `Path` would drop that ending.
+        raise IsADirectoryError(errno.EISDIR, "expected a file, but this names a folder", path)
+    return Path(path)
 
 
 def _map(file: BinaryIO, path: Path, mode: str, layout: Layout) -> View:
     nbytes = file.seek(0, os.SEEK_END)
     mapping = mmap.mmap(file.fileno(), nbytes, access=_ACCESS[mode]) if nbytes else bytearray()
     address = np.frombuffer(mapping, np.uint8).ctypes.data
-    mapped = MappedFile(path, mode, mapping, os.fstat(file.fileno()))
+    mapped = MappedFile(path, mode, mapping, os.fstat(file.fileno()), weakref.WeakSet())
     memory = Memory(address, nbytes, mapped, mode == "r", HOST)
-    if mode == "r+":
-        _writable_maps[memory] = mapped.status
+    note_map(memory, mapped)
     return layout.over(memory, f"the file {str(path)!r}")
 
 
 def write(view: View, destination: FilePath | Writable) -> None:
     """Write the packed bytes to a path or to an open file."""
-    if isinstance(destination, str | os.PathLike):
-        path = Path(destination)
-        is_stream = str(path).startswith(_DESCRIPTORS) or (path.exists() and not path.is_file())
-        with path.open("wb") if is_stream else _replacing(path) as file:
-            write(view, file)
+    if not isinstance(destination, str | os.PathLike):
+        if not hasattr(destination, "write"):
+            raise TypeError(f"expected a path or a binary file; got {show(destination)}")
+        _write_open(view, destination)
         return
-    if not hasattr(destination, "write"):
-        raise TypeError(f"expected a path or a binary file; got {show(destination)}")
+    with _opened_for(view, _file_path(destination)) as file:
+        _write_chunks(view, file)
+
+
+def _opened_for(view: View, path: Path) -> AbstractContextManager[BinaryIO]:
+    if path.exists() and not path.is_file():  # a pipe or a device
+        return path.open("wb")
+    if str(path).startswith(_DESCRIPTORS):
+        return overwriting(path) if _is_map_of(view, path.stat()) else path.open("wb")
+    return overwriting(path) if must_stay(path) else replacing(path)
+
+
+def _write_open(view: View, file: Any) -> None:
+    try:
+        status = os.fstat(file.fileno())
+    except (AttributeError, OSError):  # It is no file of the system's.
+        status = None
+    if status is None or not _is_map_of(view, status):
+        _write_chunks(view, file)
+        return
+    with tempfile.TemporaryFile() as draft:  # or it would read what it has just written
+        _write_chunks(view, draft)
+        draft.seek(0)
+        shutil.copyfileobj(draft, file)
+
+
+def _is_map_of(view: View, status: os.stat_result) -> bool:
+    """Whether the view may be of that file. If the file no longer holds it, that is an error."""
+    if (origin := origin_of(view.memory.owner)) is None or not origin.may_be_of(status):
+        return False
+    if status.st_size < len(origin.mapping):
+        raise OSError(
+            f"this {view} array is a map of the file that it is to be written to, which has been "
+            f"cut to {status.st_size} bytes, as opening it with 'wb' does; pass the path instead"
+        )
+    return True
+
+
+def _write_chunks(view: View, file: Writable) -> None:
+    done = 0
     for chunk in packed_chunks(view):
         left = chunk.data
         while left:  # An unbuffered file may take only a part.
-            written = destination.write(left)
-            left = left[len(left) if written is None else written :]
+            written = file.write(left)
+            if written is None and not isinstance(file, io.RawIOBase):
+                written = len(left)  # as from a writer that does not count
+            if not written:
+                message = f"the file is non-blocking, and is full after {done} bytes of {view}"
+                raise BlockingIOError(
+                    errno.EAGAIN, f"{message}; call os.set_blocking() first", done
+                )
+            left, done = left[written:], done + written
 
 
 def packed_chunks(view: View) -> Iterator[NDArray[np.uint8]]:
@@ -128,26 +170,3 @@ def _require_exact(stored: View, conjugated: View) -> None:
             f"{stored.dtype} cannot hold the conjugates of some elements; "
             "convert to a wider dtype with astype(), or saturate with quantize()"
         )
-
-
-@contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    """A new file that takes the place of `path` only once all has gone well."""
-    path = path.resolve()
-    if path.exists():
-        path.open("r+b").close()  # Renaming would get round the file's own permissions.
-    elif not path.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {str(path)!r}: its folder does not exist")
-    draft = path.with_name(f".anyarray-{uuid.uuid4().hex}")
-    try:
-        with draft.open("x+b") as file:
-            yield file
-        replaced = path.stat() if path.exists() else None
-        if replaced:
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    for memory, mapped in _writable_maps.copy().items():
-        if replaced and replaced.st_nlink == 1 and os.path.samestat(mapped, replaced):
-            memory.readonly = True  # Its writes would go to a file that no longer has a name.

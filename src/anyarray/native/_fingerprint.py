@@ -4,7 +4,8 @@ import hashlib
 import os
 
 from anyarray.native._file_parts import FilePart
-from anyarray.native._files import MappedFile, packed_chunks
+from anyarray.native._files import packed_chunks
+from anyarray.native._maps import MappedFile
 from anyarray.native._view import View
 
 

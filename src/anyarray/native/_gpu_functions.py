@@ -18,6 +18,8 @@ def counterpart(space: Space, function: Any, method: str) -> Any:
         return functools.partial(_at, space, function)
     found = _in_cupy(space, function)
     if isinstance(function, np.ufunc) and method == "__call__":
+        if function in (np.left_shift, np.power, np.right_shift):
+            found = functools.partial(_with_count, space.xp, function, found)
         return functools.partial(_call_ufunc, space.xp, found)
     if function in _ADAPTERS:
         return functools.partial(_ADAPTERS[function], space.xp, found)
@@ -63,6 +65,24 @@ _ADAPTERS: dict[Any, Callable[..., Any]] = {
     np.searchsorted: _of_two_arrays,
     np.sort: _order,
 }
+
+
+def _with_count(
+    xp: Any, ufunc: np.ufunc, function: Any, x: Any, count: Any, *args: Any, **options: Any
+) -> Any:
+    """CuPy leaves a negative power of an integer, and a shift beyond its width, undefined."""
+    dtype = np.result_type(*(getattr(one, "dtype", one) for one in (x, count)))
+    if dtype.kind not in "iu":
+        return function(x, count, *args, **options)
+    if ufunc is np.power:
+        if count < 0 if isinstance(count, int) else (count < 0).any():
+            raise ValueError("Integers to negative integer powers are not allowed.")
+        return function(x, count, *args, **options)
+    # Two shifts by up to the width less one do what NumPy's one by any count does.
+    last, count = 8 * dtype.itemsize - 1, xp.asarray(count, dtype)
+    is_beyond = (count < 0) | (count > last)
+    shifted = function(x, xp.where(is_beyond, dtype.type(last), count), dtype=options.get("dtype"))
+    return function(shifted, is_beyond.astype(dtype), *args, **options)
 
 
 def _call_ufunc(

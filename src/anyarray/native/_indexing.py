@@ -12,7 +12,6 @@ from anyarray._contract.wording import show
 from anyarray._ops.holding import Index
 from anyarray.native._convert import as_words, unpack
 from anyarray.native._layout import read_shape
-from anyarray.native._shared_bytes import turn_to_scatter, turn_to_write
 from anyarray.native._stores import aligned, require_storable
 from anyarray.native._transfer import assign, duplicate, require_writable
 from anyarray.native._view import View, allocate, dense_strides, view_of
@@ -40,8 +39,7 @@ def put(view: View, key: Key, values: View) -> None:
     require_writable(view)
     require_storable(view, values, functools.partial(_locate, view, key, values))
     if not any(map(_is_advanced, key)):
-        with turn_to_write(part := _basic(view, key)):
-            assign(part, values)
+        assign(_basic(view, key), values)
         return
     if view.space.on_host and (plain := view.ndarray()) is not None:
         plain[key] = duplicate(values, dtype=view.dtype, space=view.space).ndarray()
@@ -49,8 +47,7 @@ def put(view: View, key: Key, values: View) -> None:
     selection = _select(view, key)
     staged = selection.allocate()
     assign(staged, values)
-    with turn_to_scatter(view):
-        selection.scatter(staged)
+    selection.scatter(staged)
 
 
 def update(view: View, key: Key, apply: Callable[[Any, Key], object]) -> None:

@@ -55,6 +55,10 @@ def shared_view(obj: Any) -> View | None:
 
 def dlpack_view(obj: Any, *, may_copy: bool = False) -> View:
     """A view of what `obj` exports through DLPack."""
+    if isinstance(own := getattr(obj, "_view", None), View):
+        return own
+    if isinstance(obj, np.ndarray) and dlpack_device(obj) == "cpu":
+        return read_view(obj)  # Before version 2.1, NumPy exports nothing that is read-only.
     if (backend := backend_of(obj)) is not None and backend.name == "cupy":
         return view_of(obj, space_for(obj.device))  # Its capsules corrupt negative strides.
     if backend is not None and backend.access(obj) == "none":
@@ -62,4 +66,5 @@ def dlpack_view(obj: Any, *, may_copy: bool = False) -> View:
     device = dlpack_device(obj)
     if device is None or device.space == "opencl":
         raise BufferError(f"a native array cannot view the memory of {show(obj)}")
-    return _dlpack.consume(obj, space_for(device), may_copy=may_copy)
+    is_writable = backend is not None and backend.access(obj) == "write"
+    return _dlpack.consume(obj, space_for(device), may_copy=may_copy, is_writable=is_writable)

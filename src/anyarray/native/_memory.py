@@ -13,9 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyarray._contract.device import CPU, Device
+from anyarray._contract.file_stamp import FileStamp
 from anyarray._kernels import cpu
 from anyarray._kernels.availability import may_hold_device_memory
 from anyarray._kernels.interface import Kernels
+from anyarray.native._maps import MappedFile
 
 
 @dataclass(slots=True, weakref_slot=True, eq=False)
@@ -27,6 +29,7 @@ class Memory:
     owner: object
     readonly: bool
     space: Space
+    stamp: FileStamp | None = None  # of a file that must not change while this is read
 
 
 class Space:
@@ -152,7 +155,7 @@ def _space_at(address: int) -> Space:
 class _Exposed:
     """Shows NumPy an address, and keeps what owns it alive."""
 
-    __slots__ = ("__array_interface__", "owner")
+    __slots__ = ("__array_interface__", "__weakref__", "owner")
 
     def __init__(self, interface: dict[str, Any], owner: object) -> None:
         self.__array_interface__ = interface
@@ -163,11 +166,14 @@ def bytes_at(
     address: int,
     shape: tuple[int, ...],
     strides: tuple[int, ...],
-    owner: object,
+    memory: Memory | None,
     *,
     readonly: bool = True,
 ) -> NDArray[np.uint8]:
     """An ndarray at any address. Nothing is checked, and nothing is read."""
     data = (address or 1, readonly)  # NumPy takes a null pointer for a request to allocate.
     interface = {"version": 3, "typestr": "|u1", "data": data, "shape": shape, "strides": strides}
-    return np.asarray(_Exposed(interface, owner))
+    exposed = _Exposed(interface, memory)
+    if not readonly and memory is not None and isinstance(memory.owner, MappedFile):
+        memory.owner.writers.add(exposed)
+    return np.asarray(exposed)

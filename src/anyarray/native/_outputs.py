@@ -12,11 +12,12 @@ from anyarray.native._casting import require_castable
 from anyarray.native._convert import unpacked_in_place
 from anyarray.native._core import NativeCore, is_subclass
 from anyarray.native._inputs import read_view
+from anyarray.native._maps import origin_of
 from anyarray.native._memory import HOST
 from anyarray.native._operands import is_packed
 from anyarray.native._stores import converted
 from anyarray.native._transfer import require_writable
-from anyarray.native._view import View
+from anyarray.native._view import View, view_of
 
 
 def as_native(like: NativeCore, result: Any) -> Any:
@@ -86,6 +87,10 @@ class Outputs:
         require_writable(view)
         # Written by NumPy, a native array would silently drop the units or the mask of the result.
         is_direct = not (view.dtype._is_packed or any(map(is_subclass, operands)))
+        if is_direct and origin_of(view.memory.owner):  # NumPy sees overlap by addresses alone.
+            arrays = (x for x in operands if isinstance(x, View | np.ndarray))
+            views = (x if isinstance(x, View) else view_of(x) for x in arrays)
+            is_direct = not any(map(view.may_overlap_in_file, views))
         shared = unpacked_in_place(view) if is_direct else None
         return view if shared is None else shared
 

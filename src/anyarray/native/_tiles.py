@@ -12,6 +12,8 @@ def tiles(shape: Sequence[int], limit: int, order: Sequence[int] | None = None) 
     `order` lists the axes from the outermost. By default it is C's, and the tiles then follow
     each other as the flattened elements do.
     """
+    if 0 in shape:
+        return
     order = range(len(shape)) if order is None else order
     steps = [1] * len(shape)
     for axis in reversed(order):

@@ -16,6 +16,7 @@ from anyarray._contract import dtypes
 from anyarray._contract.dtypes import DType
 from anyarray._contract.encoding import Encoding
 from anyarray._kernels.interface import Operand
+from anyarray.native._maps import origin_of
 from anyarray.native._memory import HOST, Memory, Space
 
 _NOTHING = np.empty(1, np.dtype([]))
@@ -70,12 +71,22 @@ class View(NamedTuple):
         return sorted(range(len(self.shape)), key=lambda axis: -abs(self.strides[axis] or math.inf))
 
     def may_overlap(self, other: View) -> bool:
-        """Whether the two reach into the same bytes."""
+        """Whether the two reach into the same bytes, of memory or of a file."""
         mine, theirs = self.memory, other.memory
-        if not -theirs.nbytes < theirs.address - mine.address < mine.nbytes:
+        if -theirs.nbytes < theirs.address - mine.address < mine.nbytes:
+            return _meet(self.byte_span(), other.byte_span())
+        return self.may_overlap_in_file(other)
+
+    def may_overlap_in_file(self, other: View) -> bool:
+        """Whether the two are different maps of the same bytes of a file."""
+        mine = origin_of(self.memory.owner)
+        theirs = mine and origin_of(other.memory.owner)
+        if not (mine and theirs and mine.may_share_file(theirs)):
             return False
-        (low, high), (other_low, other_high) = self.byte_span(), other.byte_span()
-        return max(low, other_low) < min(high, other_high)
+        if mine.start is None or theirs.start is None:
+            return True
+        low, high = (address + mine.start - theirs.start for address in other.byte_span())
+        return _meet(self.byte_span(), (low, high))
 
     def byte_span(self) -> tuple[int, int]:
         """The address of the first byte that is used, and of the one after the last."""
@@ -193,6 +204,10 @@ class View(NamedTuple):
         if not self.space.can_view(dtype, self.address, strides):
             return None
         return self.space.ndarray(self.memory, self.offset // 8, self.shape, strides, dtype)
+
+
+def _meet(a: tuple[int, int], b: tuple[int, int]) -> bool:
+    return max(a[0], b[0]) < min(a[1], b[1])
 
 
 @functools.cache

@@ -40,7 +40,7 @@ class Screen:
         cls = type(x)
         # Attributes, hashes and subclass tests may raise anything. The solver then stays in charge.
         with contextlib.suppress(Exception):
-            if _speaks_for_its_class(x, info) and any(
+            if speaks_for_its_class(x, info) and any(
                 issubclass(cls, spec.classes or object) and admits_dtype(spec, info.dtype)
                 for spec in self._specs
             ):
@@ -49,7 +49,7 @@ class Screen:
                 _entry(facts.devices, getattr(x, "device", None), info.device)
 
 
-def _speaks_for_its_class(x: Any, info: ArrayInfo) -> bool:
+def speaks_for_its_class(x: Any, info: ArrayInfo) -> bool:
     """Whether every instance is an array whose `shape` and `dtype` agree with `describe`."""
     cls: Any = type(x)
     backend = backend_for_class(cls)

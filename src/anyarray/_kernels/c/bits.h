@@ -2,6 +2,7 @@
 #ifndef ANYARRAY_BITS_H
 #define ANYARRAY_BITS_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -78,6 +79,16 @@ static inline uint64_t read_bits(const uint8_t *base, int64_t bit, int width, bo
     return have == width ? value : value << (width - have) | *p >> (8 - (width - have));
 }
 
+/* Another thread, or another process that maps the same file, may be writing the other bits. */
+static inline void write_part_of_byte(uint8_t *p, unsigned mask, unsigned bits)
+{
+    _Atomic uint8_t *byte = (_Atomic uint8_t *)p;
+    uint8_t old = atomic_load_explicit(byte, memory_order_relaxed);
+    while (!atomic_compare_exchange_weak_explicit(byte, &old, (uint8_t)((old & ~mask) | bits),
+                                                  memory_order_relaxed, memory_order_relaxed)) {
+    }
+}
+
 /* Writes the low bits of `value`, and touches only the bytes that hold the element. */
 static inline void write_bits(uint8_t *base, int64_t bit, int width, bool big, uint64_t value)
 {
@@ -87,7 +98,10 @@ static inline void write_bits(uint8_t *base, int64_t bit, int width, bool big, u
         int shift = big ? 8 - phase - count : phase;
         unsigned piece = (unsigned)(value >> (big ? width - done - count : done));
         unsigned mask = ((1u << count) - 1) << shift;
-        *p = (uint8_t)((*p & ~mask) | (piece << shift & mask));
+        if (count == 8)
+            *p = (uint8_t)piece;
+        else
+            write_part_of_byte(p, mask, piece << shift & mask);
         done += count;
     }
 }

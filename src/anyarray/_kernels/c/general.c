@@ -49,19 +49,24 @@ TEMPLATE void write_bytes(Run dst, const uint64_t *values, int64_t count, int si
 TEMPLATE void write_stream(Run dst, const uint64_t *values, int64_t count, bool big)
 {
     uint8_t *p = first_byte(dst);
-    int have = (int)(dst.bit & 7); /* bits waiting at the low end of `word` */
-    uint64_t word = have ? read_bits(p, 0, have, big) : 0, mask = low_bits(dst.width);
+    int foreign = (int)(dst.bit & 7); /* bits at the start of `word` that are not ours to write */
+    int have = foreign;               /* bits waiting at the low end of `word` */
+    uint64_t word = 0, mask = low_bits(dst.width);
     for (int64_t i = 0; i < count; i++) {
         word = big ? word << dst.width | (values[i] & mask) : word | (values[i] & mask) << have;
         have += dst.width;
         if (have >= 32) {
             have -= 32;
-            store_bytes(p, 4, big, big ? word >> have : word);
+            if (foreign)
+                write_bits(p, foreign, 32 - foreign, big, word >> (big ? have : foreign));
+            else
+                store_bytes(p, 4, big, big ? word >> have : word);
             word = big ? word : word >> 32;
+            foreign = 0;
             p += 4;
         }
     }
-    write_bits(p, 0, have, big, word);
+    write_bits(p, foreign, have - foreign, big, big ? word : word >> foreign);
 }
 
 static void write_run(Run dst, const uint64_t *values, int64_t count)

@@ -56,6 +56,12 @@ typedef struct {
 
 typedef struct Path Path;
 
+/* How a long job learns that it should stop. */
+typedef struct Watch {
+    bool (*is_interrupted)(struct Watch *watch); /* only the calling thread may ask */
+    _Atomic bool stopped;
+} Watch;
+
 typedef struct {
     Task task;
     const Path *path;
@@ -64,6 +70,8 @@ typedef struct {
     bool outgrows_cache;     /* true of the whole job, when this is one thread's part */
     Operation gathers;      /* for a conversion: SET_BITS or CHANGED_BITS to do too, or CONVERT */
     int64_t gathered;       /* the result of that */
+    Watch *watch;           /* or NULL */
+    bool asks_watch;        /* whether this part runs on the calling thread */
     int ndim;
     Axis axes[MAX_AXES + 2]; /* outermost first, with room for `arrange_axes` to pad */
 } Job;

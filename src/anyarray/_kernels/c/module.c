@@ -3,6 +3,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <string.h>
+#include <time.h>
 
 #include "scan.h"
 
@@ -102,6 +103,34 @@ static bool borrow_words(PyObject *array, int64_t count, Py_buffer *view)
     return false;
 }
 
+/* Runs Python's signal handlers now and then, so that Ctrl-C stops a long job. */
+typedef struct {
+    Watch watch;
+    PyThreadState *state;
+    double asked; /* seconds */
+} Signals;
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    timespec_get(&now, TIME_UTC);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static bool has_raised(Watch *watch)
+{
+    const double interval = 0.04; /* seconds; taking the GIL from a busy thread costs 0.005 */
+    Signals *signals = (Signals *)watch;
+    double now = seconds_now();
+    if (signals->asked <= now && now < signals->asked + interval)
+        return false;
+    PyEval_RestoreThread(signals->state);
+    bool raised = PyErr_CheckSignals() < 0;
+    signals->state = PyEval_SaveThread();
+    signals->asked = seconds_now();
+    return raised;
+}
+
 static PyObject *run(Job *job)
 {
     /* Taking the GIL back from a busy thread costs far more than a small job does. */
@@ -115,11 +144,17 @@ static PyObject *run(Job *job)
     if (count >= 0x1p63)
         return PyErr_Format(PyExc_OverflowError, "expected fewer than 2**63 elements");
     int threads = thread_limit;
-    PyThreadState *state = count > small ? PyEval_SaveThread() : NULL;
+    Signals signals = {{has_raised, false}, NULL, 0};
+    if (count > small) {
+        signals.asked = seconds_now();
+        signals.state = PyEval_SaveThread();
+    }
+    job->watch = signals.state ? &signals.watch : NULL;
+    job->asks_watch = true;
     run_job(job, threads);
-    if (state)
-        PyEval_RestoreThread(state);
-    Py_RETURN_NONE;
+    if (signals.state)
+        PyEval_RestoreThread(signals.state);
+    return signals.watch.stopped ? NULL : Py_NewRef(Py_None);
 }
 
 #define KERNEL(name) \

@@ -18,7 +18,9 @@ typedef pthread_t Thread;
 
 enum { BYTES_PER_THREAD = 2 << 20 }; /* read and written; fewer would not repay starting it */
 enum { CACHED_BYTES = 64 << 20 };    /* read and written; more than a cache is likely to keep */
-enum { SLICE_BYTES = 256 << 10 };    /* read; what a core's own cache keeps */
+enum { CACHED_SLICE = 256 << 10 };   /* bytes read; what a core's own cache keeps */
+enum { SLICE = 4 << 20 };            /* elements; the slowest loop takes under 0.1 s for them */
+enum { GRAIN = 512 };                /* elements; slices start on whole cache lines and tiles */
 
 typedef struct {
     Job job;
@@ -119,25 +121,46 @@ static Job slice_job(const Job *job, int index, int64_t from, int64_t to)
     return part;
 }
 
-/* A conversion that gathers bits does so a slice at a time, and converts that from the cache. */
-static void walk_part(Job *job)
+/* Outer axes go first, so that rows stay long, but are left wide enough to be transposed. */
+static int axis_to_halve(const Job *job)
 {
-    if (job->gathers == CONVERT) {
-        walk_job(job);
+    int longest = 0;
+    for (int i = 0; i < job->ndim; i++) {
+        if (job->axes[i].size >= 2 * GRAIN)
+            return i;
+        longest = job->axes[i].size > job->axes[longest].size ? i : longest;
+    }
+    return longest;
+}
+
+/* A slice at a time. Between two, the job can be stopped. */
+static void walk_slices(Job *job, int64_t *gathered)
+{
+    bool gathers = job->gathers != CONVERT;
+    int64_t most = gathers ? 8 * CACHED_SLICE / lane_width(job->task.src.width) : SLICE;
+    if (element_count(job) > most) {
+        int index = axis_to_halve(job);
+        int64_t size = job->axes[index].size;
+        int64_t half = size >= 2 * GRAIN ? size / 2 / GRAIN * GRAIN : size / 2;
+        for (int side = 0; side < 2 && !(job->watch && job->watch->stopped); side++) {
+            Job slice = slice_job(job, index, side ? half : 0, side ? size : half);
+            walk_slices(&slice, gathered);
+        }
         return;
     }
-    int index = outermost_axis(job);
-    int64_t size = job->axes[index].size, inner = element_count(job) / size;
-    int64_t step = larger(1, 8 * SLICE_BYTES / lane_width(job->task.src.width) / inner);
-    for (int64_t from = 0; from < size; from += step) {
-        Job slice = slice_job(job, index, from, smaller(from + step, size)), gathering = slice;
-        gather_into(&gathering, job->gathers, &job->gathered);
+    if (gathers) { /* which leaves the slice in the cache, to be converted from there */
+        Job gathering = *job;
+        gather_into(&gathering, job->gathers, gathered);
         arrange_axes(&gathering);
         walk_job(&gathering);
-        slice.outgrows_cache = false;
-        walk_job(&slice);
+        job->outgrows_cache = false;
     }
+    walk_job(job);
+    if (job->watch && job->asks_watch && job->watch->is_interrupted(job->watch))
+        job->watch->stopped = true;
 }
+
+static void walk_part(Job *job) { walk_slices(job, &job->gathered); }
 
 /* Reductions along the axis that is cut */
 
@@ -191,8 +214,11 @@ static void run_in_parts(Job *job, Part *parts, int threads)
             part->job = slice_job(job, index, from, size);
             break;
         }
-        if (!(part->started = start(part)))
+        part->job.asks_watch = false;
+        if (!(part->started = start(part))) {
+            part->job.asks_watch = true;
             walk_part(&part->job);
+        }
     }
     walk_part(&parts[count].job);
 

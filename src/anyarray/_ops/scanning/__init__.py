@@ -41,6 +41,7 @@ def scan(
     op
         An operator's name, or an associative function `op(earlier, later)` of two arrays that have
         the axes of `x`. It need not commute: `earlier` has the lower indices, in reverse too.
+        Python's `sum`, `min` and `max` stand for `add`, `min` and `max`.
     starts
         Booleans that are true at the lowest index of each segment, which is scanned on its own.
         There is one for each index of the axis, or they have the rank of `x` and broadcast to it.
@@ -58,6 +59,7 @@ def scan(
     >>> scan(np.array([1, 2, 3, 4]), "multiply", exclusive=True, reverse=True)
     array([24, 12,  4,  1])
     """
+    op = operators.named(op)
     options = {"starts": starts, "identity": identity}
     options |= {"exclusive": bool(exclusive), "reverse": bool(reverse)}
     if isinstance(x, ArrayBase) and backend_of(x) is None:

@@ -132,8 +132,14 @@ def _describe_identity(identity: Any, dtype: DType) -> ArrayInfo:
         given = describe(array)
         if given.dtype.kind not in _KINDS_HELD[dtype.kind]:
             raise TypeError(problem)
-        has_values = given.device not in (None, "meta")  # Traced and lazy arrays have no device.
-        if dtype.kind in "biu" and given.dtype.kind != "b" and given.dtype != dtype and has_values:
+        if dtype.kind not in "biu" or np.can_cast(given.dtype.unpacked, dtype.unpacked):
+            return given
+        if given.device is None:
+            raise TypeError(
+                f"identity must be a value of {dtype}, and a traced or lazy {given.dtype} cannot "
+                f"be checked; pass a Python number, or an array of {dtype}"
+            )
+        if given.device != "meta":
             room = DType("uint1") if dtype.kind == "b" else dtype
             require_held(asarray(array, backend="numpy", dtype=given.dtype.unpacked), room)
     except OverflowError:

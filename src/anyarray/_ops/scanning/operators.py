@@ -27,6 +27,11 @@ _OPERATORS = {
 }
 
 
+def named(op: Any) -> Any:
+    """Python's own folds as names: called with two arrays, `sum` would add up the first."""
+    return "add" if op is sum else op.__name__ if op is min or op is max else op
+
+
 def require_valid(op: object, dtype: DType) -> None:
     """Refuse an unknown name, and an operator that means nothing for `dtype`."""
     if not isinstance(op, str) or op not in _OPERATORS:
