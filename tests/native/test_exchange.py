@@ -28,7 +28,7 @@ def test_every_backend_converts_to_native(backend):
         native.asarray(source, dtype="int4")
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float8_e5m2, torch.bool])
+@pytest.mark.parametrize("name", ["float32", "bfloat16", "float8_e5m2", "bool"])
 @pytest.mark.parametrize(
     ("to_native", "to_torch"),
     [
@@ -36,7 +36,8 @@ def test_every_backend_converts_to_native(backend):
         (native.asarray, lambda x: anyarray.asarray(x, backend="torch", copy=False)),
     ],
 )
-def test_a_round_trip_through_pytorch_shares_memory(dtype, to_native, to_torch):
+def test_a_round_trip_through_pytorch_shares_memory(name, to_native, to_torch):
+    dtype = getattr(torch, name)
     tensor = torch.zeros(2, 3).to(dtype).T
     x = to_native(tensor)
     x[2, 1] = 1

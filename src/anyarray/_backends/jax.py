@@ -13,6 +13,12 @@ from anyarray._contract.device import Device
 from anyarray._contract.dtypes import DType
 from anyarray._contract.info import ArrayInfo
 
+# JAX moved this class from `core` to `errors`, and deprecates the first name.
+_Inconclusive: type[Exception] = (
+    getattr(jax.errors, "InconclusiveDimensionOperation", None)
+    or jax.core.InconclusiveDimensionOperation
+)
+
 
 class JaxBackend(Backend):
     """Arrays, PRNG keys, and the tracers that stand for them."""
@@ -83,7 +89,7 @@ class JaxBackend(Backend):
             return True
         try:
             return False if a > b or a < b else None
-        except jax.errors.InconclusiveDimensionOperation:
+        except _Inconclusive:
             return None
 
     def _device_of(self, x: Any) -> Device | None:

@@ -30,7 +30,7 @@ def freeze(value: Any, sizes: list[Any]) -> Frozen:
     if isinstance(value, Mapping):
         keys = tuple(key if isinstance(key, str) else freeze(key, sizes) for key in value)
         return "mapping", cls, keys, tuple(freeze(item, sizes) for item in value.values())
-    if isinstance(value, Collection) and not isinstance(value, bytes | range):
+    if isinstance(value, Collection) and not isinstance(value, (bytes, range)):
         return "items", cls, tuple(freeze(item, sizes) for item in value)
     return "other", cls
 
