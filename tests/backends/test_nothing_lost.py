@@ -41,6 +41,36 @@ def test_a_python_number_beside_narrow_arrays_is_not_wrapped():
     assert asarray([x, 300], like=x).tolist() == [1, 300]
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32])
+@pytest.mark.parametrize("number", [257, 100_000.0, 2**24 + 1, 1e-50, 1e300])
+def test_nor_is_it_changed_beside_narrow_floats(dtype, number):
+    assert asarray([torch.ones((), dtype=dtype), number], backend="torch").tolist() == [1, number]
+
+
+@pytest.mark.parametrize("trace", [jax.jit, lambda function: function])
+@pytest.mark.parametrize(
+    ("x", "other"),
+    [(np.uint32(3e9), 0), (np.uint32(2**32 - 1), jnp.int32(1)), (np.int32(2**24 + 1), 0.5)],
+)
+def test_a_sequence_that_needs_64_bits_is_refused_where_there_are_none(trace, x, other):
+    with pytest.raises(ValueError, match="pass dtype="):
+        trace(lambda x: asarray([x, other], backend="jax"))(jnp.asarray(x))
+
+
+@pytest.mark.parametrize(
+    ("backend", "dtype"), [("torch", "int8"), ("jax", "int8"), ("jax", "int4")]
+)
+def test_an_array_in_a_sequence_is_not_wrapped(backend, dtype):
+    with pytest.raises(OverflowError, match="300"):
+        asarray([make(backend, np.array(300, np.int32)), 1], backend=backend, dtype=dtype)
+
+
+@pytest.mark.parametrize("item", ["1", None])
+def test_a_sequence_must_hold_numbers(item):
+    with pytest.raises(TypeError, match="expected an array or numbers"):
+        asarray([torch.tensor(1), item], backend="torch")
+
+
 SOURCES = {
     "numpy": lambda values: values,
     "torch": torch.from_numpy,
@@ -108,6 +138,26 @@ def test_a_file_is_not_copied(tmp_path, open_map):
     assert shared.compute().tolist() == [9, 2]
 
 
+@pytest.mark.skipif(not os.path.exists("/proc/self/maps"), reason="needs /proc")
+@pytest.mark.parametrize("open_map", MAPS.values(), ids=MAPS)
+@pytest.mark.parametrize("wrap", [np.asarray, native.asarray])
+def test_nor_is_it_when_another_library_views_it(tmp_path, open_map, wrap):
+    (path := tmp_path / "file").write_bytes(bytes(1 << 20))
+    writer = np.memmap(path, mode="r+")
+    writer[0] = 1  # The page is dirty from now on.
+    lazy = asarray(wrap(open_map(path)), backend="dask")
+    writer[0] = 2
+    with pytest.raises(OSError, match="has changed since"):
+        lazy.compute()
+
+
+def test_a_lazy_array_outlives_the_name_of_its_file(tmp_path):
+    (path := tmp_path / "file").write_bytes(b"\1\2")
+    lazy = asarray(np.memmap(path, mode="r"), backend="dask")
+    path.unlink()
+    assert lazy.compute().tolist() == [1, 2]
+
+
 def test_a_weight_on_a_gpu_is_viewed_there(monkeypatch):
     """The device is mocked, here and below."""
     weight = torch.nn.Linear(2, 1).weight
@@ -157,12 +207,12 @@ def test_python_floats_take_the_librarys_own_dtype():
     assert asarray([0.1], like=single).dtype == asarray(0.1, backend="torch").dtype == torch.float32
     assert asarray([0.1j], like=single).dtype == torch.complex64
     assert asarray([0.1], like=double).item() == 0.1
-    for exact in (1e300, 2**24 + 1):
+    for exact in (1e300, 1e-50, 2**24 + 1, 1_700_000_000.5):
         assert asarray([exact, 0.5], like=single)[0].item() == exact
 
 
 @pytest.mark.parametrize(
-    ("op", "expected"), [(sum, [5, 6, 8, 15]), (min, [5, 1, 1, 1]), (max, [5, 5, 5, 7])]
+    ("op", "expected"), [(sum, [5, 6, 8, 15]), (min, [5, 1, 1, 1]), (np.max, [5, 5, 5, 7])]
 )
 def test_scan_reads_pythons_folds_as_operators(backend, op, expected):
     assert values_of(scan(make(backend, np.int32([5, 1, 2, 7])), op)).tolist() == expected

@@ -168,12 +168,16 @@ def test_a_suspended_generator_does_not_silence_its_caller():
         with unchecked():
             yield
 
+    class Quietly(contextlib.ExitStack):
+        def __enter__(self):
+            self.enter_context(unchecked())
+
     def verdicts(silence):
         with silence():
             yield verdict(function, ones(2, 2), 0)
             yield verdict(function, ones(2, 2), 0)
 
-    for silence in (unchecked, quietly):
+    for silence in (unchecked, quietly, Quietly):
         for inside in verdicts(silence):
             assert (inside, verdict(function, ones(2, 2), 0)) == (None, ShapeError)
     with quietly():

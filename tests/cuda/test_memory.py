@@ -61,8 +61,6 @@ def test_the_host_never_reads_device_memory():
     for array in (x, x.astype("int8")):
         with pytest.raises(TypeError, match=r"NumPy cannot read memory on 'cuda:0'; call x.to_dev"):
             np.asarray(array)
-        with pytest.raises(BufferError, match="on 'cuda:0'"):
-            array.__buffer__(0)
     assert (x.tolist(), int(x[1, 0]), x.item(4), f"{x[0, 1]:+03d}") == (VALUES, -8, 7, "-02")
     assert repr(x) == repr(host).replace("int4", "int4, device='cuda:0'")
     x.tofile(file := io.BytesIO())

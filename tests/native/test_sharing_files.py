@@ -199,3 +199,40 @@ def test_a_signal_stops_a_kernel():
             endless.sum()
     finally:
         signal.signal(signal.SIGALRM, earlier)
+
+
+linux_only = pytest.mark.skipif(not os.path.exists("/proc/self/maps"), reason="needs /proc")
+
+
+@linux_only
+def test_numpys_map_keeps_the_old_contents(path):
+    source = np.memmap(path, mode="r")
+    native.asarray(source, dtype="uint4").tofile(path)
+    assert (source.tobytes(), path.read_bytes().hex()) == (BYTES, "10325476")
+    source = np.memmap(path, mode="r")
+    native.memmap(path, "uint8", 4, mode="w+")[:] = source[::-1]
+    assert path.read_bytes().hex() == "76543210"
+
+
+@linux_only
+@pytest.mark.parametrize("open_map", MAPS.values(), ids=MAPS)
+def test_an_open_file_is_not_cut_under_a_map(path, open_map):
+    source = open_map(path)
+    with path.open("rb"):
+        with pytest.raises(OSError, match="cannot empty"):
+            native.memmap(path, "uint8", 8, mode="w+")
+        with pytest.raises(OSError, match="cannot shorten"):
+            source[:4].tofile(path)
+    assert source.tobytes() == path.read_bytes() == BYTES
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda path: native.from_dlpack(Exporter(native.memmap(path, "uint8", mode="r+"))),
+        lambda path: np.lib.stride_tricks.sliding_window_view(np.memmap(path, mode="r"), 1)[:, 0],
+    ],
+)
+def test_a_map_is_known_through_another_librarys_wrapper(path, wrap):
+    native.memmap(path, "uint8", mode="r+")[:] = wrap(path)[::-1]
+    assert path.read_bytes() == BYTES[::-1]

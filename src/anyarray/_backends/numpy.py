@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from anyarray._contract.backend import Backend
 from anyarray._contract.device import CPU, Device
 from anyarray._contract.dtypes import DType
-from anyarray._contract.file_stamp import FileStamp, times_mapped_writes
+from anyarray._contract.file_stamp import FileStamp
 from anyarray._contract.info import ArrayInfo
+from anyarray._contract.regions import file_behind
 from anyarray._kernels.scan import plan
 
 
@@ -35,14 +36,14 @@ class NumPyBackend(Backend):
         return np.asanyarray(x).astype(self.own_dtype(dtype))
 
     def snapshot(self, x: Any) -> Any:
-        if not isinstance(x, np.memmap) or x.filename is None or not os.path.exists(x.filename):
-            return np.array(x, subok=not isinstance(x, np.memmap))
-        path = os.fspath(x.filename)
-        if x.mode == "c" or (x.mode != "r" and not times_mapped_writes(path)):
-            return np.array(x)
-        x.flush()
+        if type(x) not in (np.ndarray, np.memmap):
+            return np.array(x, subok=True)
+        distinct = x[(*(slice(None if step else 1) for step in x.strides), ...)]
+        if (path := _mapped_file(distinct)) is None or (stamp := FileStamp.of(path)) is None:
+            copy = np.array(distinct)
+            return copy if copy.shape == x.shape else np.broadcast_to(copy, x.shape)
         stamped = x.view(_StampedMap)
-        stamped.stamp = FileStamp.of(path)
+        stamped.stamp = stamp
         return stamped
 
     def scan(self, x: Any, op: str, **options: Any) -> Any:
@@ -57,6 +58,12 @@ class NumPyBackend(Backend):
 
     def own_dtype(self, dtype: DType) -> np.dtype[Any]:
         return host_dtype(self.name, dtype)
+
+
+def _mapped_file(x: NDArray[Any]) -> str | None:
+    if isinstance(x, np.memmap) and x.filename is not None:
+        return os.fspath(x.filename) if x.mode != "c" and os.path.exists(x.filename) else None
+    return None if x.flags.owndata else file_behind(x.ctypes.data, x.nbytes)
 
 
 class _StampedMap(np.ndarray[Any, Any]):

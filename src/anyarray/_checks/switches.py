@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from types import FrameType
 
 _GENERATES = inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
+_ENTERS = ("__enter__", "__aenter__")
 
 
 @dataclass(slots=True)
@@ -53,7 +54,7 @@ def _enclosing_generator(frame: FrameType | None) -> FrameType | None:
         if not _is_contextlibs(frame.f_back):
             return frame
         frame = frame.f_back
-        while frame and _is_contextlibs(frame):
+        while frame and (_is_contextlibs(frame) or frame.f_code.co_name in _ENTERS):
             frame = frame.f_back
     return None
 

@@ -25,11 +25,12 @@ from anyarray._ops.python_data import (
     has_only_python_numbers,
     is_nest,
     is_python_data,
+    only_rounds,
     plain_ndarray,
     read_python,
     require_numbers,
 )
-from anyarray._ops.stacking import first_array_of, has_array_of, stack, stacked_dtype
+from anyarray._ops.stacking import Nest
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -170,7 +171,10 @@ def _into_groups(obj: object, request: _Request) -> Any:
 def _stack_within(obj: object, request: _Request) -> Any:
     """A sequence that holds the target's own arrays, stacked by it. `None` for anything else."""
     target = request.backend
-    if target.name == "numpy" or not is_nest(obj) or (own := first_array_of(target, obj)) is None:
+    if target.name == "numpy" or not is_nest(obj):
+        return None
+    nest = Nest(obj)
+    if (own := nest.first_array_of(target)) is None:
         return None
     try:
         xp = target.namespace(own)
@@ -178,12 +182,18 @@ def _stack_within(obj: object, request: _Request) -> Any:
         return None
     request.permit_copy(f"{show(obj)} has no memory to share")
     if (dtype := request.dtype) is None:
-        dtype = stacked_dtype(obj)
-        # 64 bits that no array has are not a precision to guard.
-        if dtype.name in NARROWER and request.refusal(dtype) and not has_array_of(dtype, obj):
-            dtype = DType(NARROWER[dtype.name])
+        dtype = nest.dtype()
+        # 64 bits that no array needs are not a precision to guard.
+        narrower = DType(NARROWER.get(dtype.name, dtype))
+        is_narrowed = request.refusal(dtype) and nest.arrays_fit(narrower)
+        dtype = narrower if is_narrowed else _lossless_dtype(dtype, request)
     like = own if request.like is None else request.like
-    return stack(xp, obj, functools.partial(asarray, like=like, dtype=dtype, device=request.device))
+    convert = functools.partial(asarray, like=like, dtype=dtype, device=request.device)
+    if target.immutable and nest.devices == {CPU}:  # JAX would compile a function of every item.
+        return convert(read_python(obj, dtype))
+    if dtype.kind in "iu" and not nest.arrays_fit(dtype) and not nest.devices & {None, "meta"}:
+        require_held(read_python(obj, dtype), dtype)  # The library's cast would wrap.
+    return nest.stack(xp, convert)
 
 
 def _defer_stranger(obj: object, request: _Request) -> Any:
@@ -217,12 +227,9 @@ def _from_python(obj: object, request: _Request) -> NDArray[Any]:
         return read_python(values, DType(NARROWER[found.name]))
     usual = request.backend.default_dtype(found)
     beside = None if request.like is None else request.backend.describe(request.like).dtype
-    if usual == found or beside in ("float64", "complex128"):
+    if usual == found or beside in ("float64", "complex128") or not only_rounds(values, usual):
         return values
-    with np.errstate(over="ignore"):
-        narrowed = values.astype(usual._twin)
-    is_whole = (values == np.round(values)) | np.isinf(narrowed)  # and so must not be changed
-    return narrowed if (narrowed == values)[is_whole].all() else values
+    return values.astype(usual.unpacked)
 
 
 def _view_on_host(obj: object, request: _Request) -> NDArray[Any]:

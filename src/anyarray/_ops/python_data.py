@@ -59,6 +59,13 @@ def read_python(obj: object, dtype: DType | None) -> NDArray[Any]:
     return _widest_integers(values, obj) if values.dtype == object else values
 
 
+def only_rounds(values: NDArray[Any], dtype: DType) -> bool:
+    """Whether a float dtype keeps the whole part of each number, and makes no zero of any."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        narrowed = values.astype(dtype.unpacked).astype(np.result_type(values, float))
+        return not np.any((abs(narrowed - values) >= 0.5) | ((narrowed == 0) & (values != 0)))
+
+
 def require_numbers(values: NDArray[Any], obj: object) -> None:
     """Refuse `obj` if NumPy read it as text, times or objects."""
     if (found := DType(values.dtype)).kind == "V":

@@ -1,6 +1,8 @@
 """Sequences that hold arrays, stacked by the arrays' own library so that gradients survive."""
 
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,48 +10,94 @@ import numpy as np
 from anyarray._contract.backend import Backend
 from anyarray._contract.describe import describe
 from anyarray._contract.dtypes import DType
-from anyarray._contract.promotion import common_dtype, term_of
+from anyarray._contract.info import ArrayInfo
+from anyarray._contract.promotion import common_dtype
 from anyarray._contract.recognition import backend_of
 from anyarray._contract.wording import show
-from anyarray._ops.python_data import MAX_RANK, PYTHON_NUMBERS, is_nest
+from anyarray._ops.python_data import MAX_RANK, PYTHON_NUMBERS, is_nest, only_rounds, read_python
 
 
-def first_array_of(backend: Backend, obj: object) -> Any:
-    """The first array of `backend` in a nest of sequences, or `None`."""
-    return next((x for x in _arrays(obj, MAX_RANK) if backend_of(x) is backend), None)
+class Nest:
+    """Nested sequences of arrays and numbers."""
+
+    def __init__(self, items: Iterable[Any]) -> None:
+        self._items = items
+
+    def first_array_of(self, backend: Backend) -> Any:
+        """`None` if there is none."""
+        return next((x for x in _arrays(self._items) if backend_of(x) is backend), None)
+
+    @cached_property
+    def _infos(self) -> list[ArrayInfo]:
+        return [describe(x) for x in _arrays(self._items)]
+
+    @cached_property
+    def _dtypes(self) -> set[DType]:
+        return {info.dtype for info in self._infos}
+
+    @cached_property
+    def devices(self) -> set[Any]:
+        """Those of its arrays, with `None` for a traced or lazy one."""
+        return {info.device for info in self._infos}
+
+    def arrays_fit(self, dtype: DType) -> bool:
+        """Whether `dtype` holds every value that its arrays could have."""
+        return all(
+            one == dtype or (np.can_cast(one.unpacked, dtype.unpacked) and not dtype._is_packed)
+            for one in self._dtypes
+        )
+
+    def dtype(self) -> DType:
+        """That of its arrays if they agree and it suits the numbers, or else one that holds all."""
+        first, *others = self._dtypes
+        if not (loose := [x for x in _leaves(self._items) if not _has_arrays(x)]):
+            return DType(common_dtype([first, *others])) if others else first
+        numbers = read_python(loose, None)
+        is_alike = not others and first.kind in ("c" if numbers.dtype.kind == "c" else "fc")
+        if is_alike and first.bits >= 32 and only_rounds(numbers, first):
+            return first
+        return DType(common_dtype([first, *others, DType(numbers.dtype)]))
+
+    def stack(self, xp: Any, convert: Callable[[Any], Any]) -> Any:
+        """One array of `xp`. `convert` makes one of an array, or of a sequence of numbers."""
+        unchanged = set()  # the kinds of array that `convert` has given back as they were
+
+        def joined(obj: Any) -> Any:
+            if is_nest(obj):
+                parts = [
+                    [joined(item) for item in run] if has_arrays else convert(list(run))
+                    for has_arrays, run in itertools.groupby(obj, _has_arrays)
+                ]
+                _require_one_shape(obj, parts)
+                return xp.concat([xp.stack(x) if isinstance(x, list) else x for x in parts])
+            info = describe(obj)
+            if (kind := (type(obj), info.dtype, info.device)) in unchanged:
+                return obj
+            if (converted := convert(obj)) is obj:
+                unchanged.add(kind)
+            return converted
+
+        return joined(self._items)
 
 
-def has_array_of(dtype: DType, obj: object) -> bool:
-    """Whether a nest has an array that is as wide as `dtype`."""
-    return any(describe(x).dtype.bits >= dtype.bits for x in _arrays(obj, MAX_RANK))
+def _require_one_shape(obj: object, parts: list[Any]) -> None:
+    shapes = {
+        tuple(shape): None
+        for part in parts
+        for shape in ([x.shape for x in part] if isinstance(part, list) else [part.shape[1:]])
+    }
+    if len(shapes) > 1:
+        first, second, *_ = shapes
+        raise ValueError(
+            f"cannot make an array of {show(obj)}: it has items of shapes {first} and {second}"
+        )
 
 
-def stacked_dtype(obj: object) -> DType:
-    """The dtype that the arrays in a nest share, or else one that holds them and its numbers."""
-    terms = {_term(x) for x in _leaves(obj)}
-    arrays = {term for term in terms if isinstance(term, DType)}
-    is_inexact = any(dtype.kind in "fc" for dtype in arrays)
-    if len(arrays) == 1 and (terms == arrays or (is_inexact and 1j not in terms)):
-        return arrays.pop()
-    # A Python integer may be beyond the range of the others.
-    return DType(common_dtype([DType(int) if x == 2 and not is_inexact else x for x in terms]))
+def _has_arrays(obj: object) -> bool:
+    return type(obj) not in PYTHON_NUMBERS and next(_arrays(obj), None) is not None
 
 
-def stack(xp: Any, obj: Any, convert: Callable[[Any], Any]) -> Any:
-    """A nest as one array of `xp`. `convert` makes one of whatever is not to be taken apart."""
-    if not is_nest(obj) or next(_arrays(obj, MAX_RANK), None) is None:
-        return convert(obj)
-    items = [stack(xp, item, convert) for item in obj]
-    for position, item in enumerate(items):
-        if describe(item).shape != describe(items[0]).shape:
-            raise ValueError(
-                f"cannot make an array of {show(obj)}: item 0 is {describe(items[0])}, but item "
-                f"{position} is {describe(item)}"
-            )
-    return xp.stack(items)
-
-
-def _arrays(obj: object, rank_left: int) -> Iterator[Any]:
+def _arrays(obj: object, rank_left: int = MAX_RANK) -> Iterator[Any]:
     if not is_nest(obj):
         if backend_of(obj) is not None:
             yield obj
@@ -61,15 +109,8 @@ def _arrays(obj: object, rank_left: int) -> Iterator[Any]:
 
 
 def _leaves(obj: object) -> Iterator[Any]:
-    if is_nest(obj):
+    if type(obj) in PYTHON_NUMBERS or not is_nest(obj):
+        yield obj
+    else:
         for item in obj:
             yield from _leaves(item)
-    else:
-        yield obj
-
-
-def _term(leaf: Any) -> Any:
-    """One number stands for all of its type."""
-    if type(leaf) in PYTHON_NUMBERS:
-        return {bool: DType(np.bool), int: 2, float: 0.5, complex: 1j}[type(leaf)]
-    return term_of(leaf) if backend_of(leaf) is None else describe(leaf).dtype

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from anyarray._contract.backend import Access, Backend, Split
 from anyarray._contract.device import Device
 from anyarray._contract.dtypes import DType
-from anyarray._contract.file_stamp import FileStamp, times_mapped_writes
+from anyarray._contract.file_stamp import FileStamp
 from anyarray._contract.info import ArrayInfo
+from anyarray._contract.regions import file_behind
 from anyarray._ops.scanning import Operator, scan
 from anyarray.native import _blocks
 from anyarray.native._array import NativeArray
@@ -22,7 +23,6 @@ from anyarray.native._fingerprint import fingerprint
 from anyarray.native._inputs import dlpack_view
 from anyarray.native._maps import MappedFile
 from anyarray.native._memory import HOST, Memory, space_for
-from anyarray.native._replacing import writable_maps
 from anyarray.native._stores import converted, require_storable
 from anyarray.native._transfer import duplicate
 from anyarray.native._view import view_of
@@ -64,13 +64,12 @@ class NativeBackend(Backend):
 
     def snapshot(self, x: NativeArray) -> NativeArray:
         view, file = x._view, x._view.memory.owner
-        if isinstance(file, MappedFile) and file.is_shared():
-            writers = writable_maps(file.status)
-            if not writers or times_mapped_writes(str(file.path)):
-                for _, writer in writers:
-                    writer.flush()
-                stamp = FileStamp.of(str(file.path))
-                return x._of(view._replace(memory=dataclasses.replace(view.memory, stamp=stamp)))
+        if isinstance(file, MappedFile):
+            path = str(file.path) if file.is_shared() else None
+        else:
+            path = file_behind(view.memory.address, view.memory.nbytes)
+        if path is not None and (stamp := FileStamp.of(path)) is not None:
+            return x._of(view._replace(memory=dataclasses.replace(view.memory, stamp=stamp)))
         distinct = view.distinct()
         copy = duplicate(distinct, order=distinct.memory_order())
         _snapshots.add(copy.memory)

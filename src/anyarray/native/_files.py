@@ -20,7 +20,7 @@ from anyarray.native._convert import unpack
 from anyarray.native._layout import Layout
 from anyarray.native._maps import MappedFile, origin_of
 from anyarray.native._memory import HOST, Memory
-from anyarray.native._replacing import must_stay, note_map, overwriting, replacing, require_room
+from anyarray.native._replacing import must_stay, note_map, overwriting, replacing, require_unmapped
 from anyarray.native._tiles import tiles
 from anyarray.native._transfer import assign, duplicate
 from anyarray.native._view import View, dense_strides
@@ -60,7 +60,7 @@ def map_file(path: FilePath, mode: str, layout: Layout) -> View:
             file.truncate(layout.nbytes())
             return _map(file, file_path, "r+", layout)
     layout.within(layout.nbytes(), f"the file {str(file_path)!r}")  # while nothing is lost yet
-    require_room(file_path, layout.nbytes())
+    require_unmapped(file_path, "empty it")
     with file_path.open("w+b") as file:
         file.truncate(layout.nbytes())
         return _map(file, file_path, "r+", layout)
@@ -117,7 +117,8 @@ def _write_open(view: View, file: Any) -> None:
 
 def _is_map_of(view: View, status: os.stat_result) -> bool:
     """Whether the view may be of that file. If the file no longer holds it, that is an error."""
-    if (origin := origin_of(view.memory.owner)) is None or not origin.may_be_of(status):
+    origin = origin_of(view.memory.owner, view.memory.address)
+    if origin is None or not origin.may_be_of(status):
         return False
     if status.st_size < len(origin.mapping):
         raise OSError(

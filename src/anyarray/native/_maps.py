@@ -11,6 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+origins: weakref.WeakKeyDictionary[mmap.mmap, tuple[os.stat_result, int]]
+origins = weakref.WeakKeyDictionary()
+"""For each map that `memmap` has made, its file and its address."""
+
 
 class MappedFile(NamedTuple):
     """The owner of memory that `memmap` has mapped."""
@@ -61,27 +65,33 @@ class Origin(NamedTuple):
             return None
 
 
-def origin_of(owner: Any) -> Origin | None:
+def origin_of(owner: Any, address: int) -> Origin | None:
     """The map at the end of a chain of owners, views and buffers, if that is where it ends."""
     status = None
-    while owner is not None:
-        if isinstance(owner, MappedFile):
-            if not isinstance(owner.mapping, mmap.mmap):
-                return None
-            return Origin(owner.mapping, owner.status, _address(owner.mapping))
+    while owner is not None and not isinstance(owner, bytes | bytearray):
         if isinstance(owner, mmap.mmap):
-            return Origin(owner, status, None)
+            return Origin(owner, *origins.get(owner, (status, None)))
         if isinstance(owner, np.memmap) and owner.filename is not None:
             with contextlib.suppress(OSError):  # It may have been removed.
                 status = os.stat(owner.filename)
-        if isinstance(owner, np.ndarray | memoryview):
-            owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
-        else:  # Only our own wrappers are looked into.
-            is_ours = type(owner).__module__.startswith("anyarray.native._")
-            owner = getattr(owner, "owner", None) if is_ours else None
+        if (link := _link_of(owner)) is None:  # a tensor, a capsule or the like
+            return _origin_at(address)
+        owner = getattr(owner, link, None)
     return None
 
 
-def _address(mapping: mmap.mmap) -> int:
-    address: int = np.frombuffer(mapping, np.uint8).ctypes.data
-    return address
+def _link_of(owner: Any) -> str | None:
+    """The attribute that leads to what `owner` takes its memory from."""
+    module = type(owner).__module__
+    if isinstance(owner, np.ndarray) or module.startswith("numpy."):
+        return "base"
+    if isinstance(owner, MappedFile | memoryview):
+        return "obj" if isinstance(owner, memoryview) else "mapping"
+    return "owner" if module.startswith("anyarray.native._") else None
+
+
+def _origin_at(address: int) -> Origin | None:
+    for mapping, (status, start) in origins.copy().items():
+        if not mapping.closed and 0 <= address - start < len(mapping):
+            return Origin(mapping, status, start)
+    return None

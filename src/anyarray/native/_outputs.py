@@ -87,7 +87,8 @@ class Outputs:
         require_writable(view)
         # Written by NumPy, a native array would silently drop the units or the mask of the result.
         is_direct = not (view.dtype._is_packed or any(map(is_subclass, operands)))
-        if is_direct and origin_of(view.memory.owner):  # NumPy sees overlap by addresses alone.
+        # NumPy sees overlap by addresses alone.
+        if is_direct and origin_of(view.memory.owner, view.memory.address):
             arrays = (x for x in operands if isinstance(x, View | np.ndarray))
             views = (x if isinstance(x, View) else view_of(x) for x in arrays)
             is_direct = not any(map(view.may_overlap_in_file, views))

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import gc
 import mmap
 import os
 import shutil
@@ -13,21 +14,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from anyarray.native._maps import MappedFile
+from anyarray._contract.regions import regions
+from anyarray.native._maps import MappedFile, origins
 from anyarray.native._memory import Memory
 
 _maps: weakref.WeakKeyDictionary[Memory, None] = weakref.WeakKeyDictionary()
-_mappings: weakref.WeakKeyDictionary[mmap.mmap, os.stat_result] = weakref.WeakKeyDictionary()
 
 
 def note_map(memory: Memory, file: MappedFile) -> None:
     """Remember a map for as long as it lives."""
     if isinstance(file.mapping, mmap.mmap):
-        _maps[memory], _mappings[file.mapping] = None, file.status
+        _maps[memory], origins[file.mapping] = None, (file.status, memory.address)
 
 
-def writable_maps(status: os.stat_result) -> list[tuple[Memory, MappedFile]]:
-    """This process's maps that can write to a file."""
+def _writable_maps(status: os.stat_result) -> list[tuple[Memory, MappedFile]]:
     return [
         (memory, file)
         for memory in _maps.copy()
@@ -43,9 +43,10 @@ def must_stay(path: Path) -> bool:
     if not path.exists():
         return False
     status = path.stat()
-    if not status.st_size or any(file.writers for _, file in writable_maps(status)):
+    if not status.st_size or any(file.writers for _, file in _writable_maps(status)):
         return True
-    return _descriptors(status) > len(_mappings_of(status))  # Each map holds one of its own.
+    # Each map holds a descriptor of its own.
+    return (count := _descriptors(status)) > 0 and count > _map_count(status)
 
 
 @contextlib.contextmanager
@@ -55,7 +56,8 @@ def overwriting(path: Path) -> Iterator[BinaryIO]:
         if os.fstat(file.fileno()).st_size:
             with tempfile.TemporaryFile(dir=path.resolve().parent) as draft:
                 yield draft
-                require_room(path, nbytes := draft.seek(0, os.SEEK_END))
+                if (nbytes := draft.seek(0, os.SEEK_END)) < path.stat().st_size:
+                    require_unmapped(path, f"shorten it to {nbytes} bytes")
                 draft.seek(0)
                 shutil.copyfileobj(draft, file)
                 file.truncate(nbytes)
@@ -67,13 +69,16 @@ def overwriting(path: Path) -> Iterator[BinaryIO]:
             raise
 
 
-def require_room(path: Path, nbytes: int) -> None:
-    """Refuse to shorten a file under a map, which would kill the process that reads it."""
-    if any(len(mapping) > nbytes for mapping in _mappings_of(path.stat())):
+def require_unmapped(path: Path, action: str) -> None:
+    """Refuse to cut a file under a map, whose reader would find zeros, or be killed."""
+    status = path.stat()
+    if _map_count(status):
+        gc.collect()  # What is only garbage has no reader.
+    if _map_count(status):
         raise OSError(
             errno.EBUSY,
-            f"cannot shorten a file to {nbytes} bytes while it is mapped and also open or shared "
-            "with another library; delete those arrays first, or write to another path",
+            f"the file is mapped, and also open or shared with another library, so cannot {action}"
+            "; close it or delete those arrays first, or write to another path",
             str(path),
         )
 
@@ -98,12 +103,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         draft.unlink(missing_ok=True)
     if replaced and replaced.st_nlink == 1:
-        for memory, _ in writable_maps(replaced):
+        for memory, _ in _writable_maps(replaced):
             memory.readonly = True  # Its writes would go to a file that no longer has a name.
 
 
-def _mappings_of(status: os.stat_result) -> list[mmap.mmap]:
-    return [one for one, its in _mappings.copy().items() if os.path.samestat(its, status)]
+def _map_count(status: os.stat_result) -> int:
+    ours = sum(os.path.samestat(its, status) for its, _ in origins.copy().values())
+    return max(ours, sum(region.is_of(status) for region in regions()))
 
 
 def _descriptors(status: os.stat_result) -> int:

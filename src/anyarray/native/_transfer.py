@@ -48,7 +48,8 @@ def require_writable(view: View) -> None:
     """Refuse read-only memory."""
     if view.memory.readonly:
         raise ValueError(
-            f"this {view} array is read-only; write to a copy(), or map its file with mode='r+'"
+            f"this {view} array is read-only; write to a copy(), or map its file with mode='r+', "
+            "again if the file has since been replaced"
         )
 
 

@@ -79,8 +79,8 @@ class View(NamedTuple):
 
     def may_overlap_in_file(self, other: View) -> bool:
         """Whether the two are different maps of the same bytes of a file."""
-        mine = origin_of(self.memory.owner)
-        theirs = mine and origin_of(other.memory.owner)
+        mine = origin_of(self.memory.owner, self.memory.address)
+        theirs = mine and origin_of(other.memory.owner, other.memory.address)
         if not (mine and theirs and mine.may_share_file(theirs)):
             return False
         if mine.start is None or theirs.start is None:

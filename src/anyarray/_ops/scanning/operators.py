@@ -28,8 +28,9 @@ _OPERATORS = {
 
 
 def named(op: Any) -> Any:
-    """Python's own folds as names: called with two arrays, `sum` would add up the first."""
-    return "add" if op is sum else op.__name__ if op is min or op is max else op
+    """Python's and NumPy's folds as names: called with two arrays, `sum` would add up the first."""
+    folds = {"add": (sum, np.sum), "min": (min, np.min), "max": (max, np.max)}
+    return next((name for name, ones in folds.items() if any(op is one for one in ones)), op)
 
 
 def require_valid(op: object, dtype: DType) -> None:
