@@ -3,6 +3,7 @@
 Run: python -m tests.benchmarks.cluster. It writes 4 GB to the temporary folder.
 """
 
+import os
 import pickle
 import re
 import tempfile
@@ -54,6 +55,8 @@ def main(path):
         with path.open("ab") as file:
             while file.tell() < gigabytes * 1e9:
                 file.write(PIECE)
+            file.flush()
+            os.fsync(file.fileno())  # Writing the file is not what is measured.
         rows.append(measure(path))
     print_table(["File", "Time", "A worker's peak memory", "Tasks", "Graph, pickled"], rows)
 

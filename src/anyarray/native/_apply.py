@@ -103,7 +103,7 @@ def _plain_arguments(like: NativeCore, args: Sequence[Any], options: dict[str, A
     for x in args:
         if type(x) in _NOT_ARRAYS or (type(x) is np.ndarray and x.dtype.isbuiltin == 1):
             plain.append(x)
-        elif isinstance(x, NativeCore) and (values := x._plain()) is not None:
+        elif type(x) is type(like) and (values := x._plain()) is not None:
             plain.append(values)
         else:
             return None

@@ -38,7 +38,7 @@ class Computing(NativeCore):
 
     def _binary(self, ufunc: np.ufunc, other: Operand, *, reflected: bool = False) -> Self:
         operate: Callable[..., Any] | None = None
-        if not isinstance(other, NativeCore | int | float):
+        if type(other) not in (type(self), int, float) and not isinstance(other, NativeCore):
             if not is_operand(other):
                 return NotImplemented  # type: ignore[no-any-return]
             # Dask leaves its operators to any array that it does not know, but must stay lazy.

@@ -19,17 +19,19 @@ from anyarray.native._stores import converted
 from anyarray.native._transfer import require_writable
 from anyarray.native._view import View, view_of
 
+_NUMPYS = (np.ndarray, np.generic)
+
 
 def as_native(like: NativeCore, result: Any) -> Any:
     """A result, with a native array beside `like` for each array of numbers in it."""
-    if isinstance(result, list | tuple):
-        items = (as_native(like, item) for item in result)
-        return type(result)(*items) if hasattr(result, "_fields") else type(result)(items)
-    if isinstance(result, np.ndarray | np.generic):
+    if isinstance(result, _NUMPYS):
         if result.dtype.kind not in "biufc":
             return result
         is_on_host = like._plain() is not None or like._view.space is HOST
         return like._of_plain(result) if is_on_host else like.wrap(result)
+    if isinstance(result, list | tuple):
+        items = (as_native(like, item) for item in result)
+        return type(result)(*items) if hasattr(result, "_fields") else type(result)(items)
     return like.wrap(result) if isinstance(result, like._view.space.xp.ndarray) else result
 
 

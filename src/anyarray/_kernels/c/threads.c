@@ -142,7 +142,10 @@ static void walk_slices(Job *job, int64_t *gathered)
         int index = axis_to_halve(job);
         int64_t size = job->axes[index].size;
         int64_t half = size >= 2 * GRAIN ? size / 2 / GRAIN * GRAIN : size / 2;
-        for (int side = 0; side < 2 && !(job->watch && job->watch->stopped); side++) {
+        /* A check goes backwards, so that the store which follows starts on what is cached. */
+        int first = job->task.op >= SET_BITS;
+        for (int i = 0; i < 2 && !(job->watch && job->watch->stopped); i++) {
+            int side = i ^ first;
             Job slice = slice_job(job, index, side ? half : 0, side ? size : half);
             walk_slices(&slice, gathered);
         }

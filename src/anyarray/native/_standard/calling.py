@@ -35,7 +35,7 @@ def named(name: str, function: _Function) -> _Function:
 
 def compute(name: str, /, *operands: Any, **options: Any) -> NativeArray:
     """The function `name`, which gives one array."""
-    result = compute_several(name, *operands, **options)
+    result = apply_named(_model(operands), name, operands, options)
     if type(result) in _PASSED_AS_THEY_ARE:  # NumPy gives a few results as Python's numbers.
         return _model(operands).wrap(result)
     return result  # type: ignore[no-any-return]

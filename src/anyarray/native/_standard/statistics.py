@@ -5,6 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from anyarray._contract.aliases import DTypeLike
+from anyarray.native._apply import apply
 from anyarray.native._array import NativeArray
 from anyarray.native._standard.calling import Axes, Operand, compute, named, native, unchanged
 
@@ -60,9 +61,13 @@ class RunningTotal(Protocol):
 
 def _reduce(name: str, x: Operand, **options: Any) -> NativeArray:
     x = native(x)
+    function = getattr(np, name)
+    result: NativeArray
     if (values := x._plain()) is not None and values.size <= _ROOMY:
-        return compute(name, x, **options)
-    result: NativeArray = getattr(np, name)(x, **options)  # NumPy hands this back to `NativeArray`.
+        # The method saves microseconds, which a quick reduction would show.
+        result = apply(x, function, (x,), options, engine=getattr(np.ndarray, name, None))
+    else:
+        result = function(x, **options)  # NumPy hands this back to `NativeArray`.
     return result
 
 
