@@ -1,6 +1,6 @@
 """Reductions, which never unpack a whole array, and running totals and differences."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -62,13 +62,12 @@ class RunningTotal(Protocol):
 def _reduce(name: str, x: Operand, **options: Any) -> NativeArray:
     x = native(x)
     function = getattr(np, name)
-    result: NativeArray
     if (values := x._plain()) is not None and values.size <= _ROOMY:
         # The method saves microseconds, which a quick reduction would show.
         result = apply(x, function, (x,), options, engine=getattr(np.ndarray, name, None))
     else:
         result = function(x, **options)  # NumPy hands this back to `NativeArray`.
-    return result
+    return cast("NativeArray", result)
 
 
 def _reduction(name: str) -> Reduction:
