@@ -24,9 +24,7 @@ _AVERAGERS = in_numpy("digitize histogram histogram_bin_edges median nanmedian")
 
 
 def for_ufunc(ufunc: np.ufunc, operands: list[Any], target: DType | None) -> list[Any]:
-    """The operands of an elementwise call. `target` is any packed dtype that it is stored in."""
-    if not any(map(is_packed, operands)):
-        return operands
+    """The operands of a ufunc, one at least packed. `target` is any packed dtype of its `out`."""
     return [*map(_cast, operands, ufunc_dtypes(ufunc, [*map(term_of, operands)], target))]
 
 

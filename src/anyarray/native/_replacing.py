@@ -72,8 +72,9 @@ def overwriting(path: Path) -> Iterator[BinaryIO]:
 def require_unmapped(path: Path, action: str) -> None:
     """Refuse to cut a file under a map, whose reader would find zeros, or be killed."""
     status = path.stat()
-    if _map_count(status):
-        gc.collect()  # What is only garbage has no reader.
+    if not _map_count(status):
+        return
+    gc.collect()  # What is only garbage has no reader.
     if _map_count(status):
         raise OSError(
             errno.EBUSY,
