@@ -1,44 +1,161 @@
-"""Each folder imports only what the table on the architecture page allows."""
+"""The source keeps to the layout on the architecture page."""
 
 import ast
+import functools
+import graphlib
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
-import anyarray
-
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "src/anyarray"
-ROWS = re.findall(r"^\| `(\w+)` \|.*\| (.*) \|$", (ROOT / "docs/architecture.md").read_text(), re.M)
-ALLOWED = {
-    folder: set(anyarray.__all__) if text == "the public API" else set(re.findall(r"`(\w+)`", text))
-    for folder, text in ROWS
+FILES = sorted([*SOURCE.rglob("*.py"), *SOURCE.rglob("*.pyi")])
+FOLDERS = sorted(path.parent for path in SOURCE.rglob("__init__.py"))
+PAGE = (ROOT / "docs/architecture.md").read_text()
+MAY_IMPORT = {
+    folder: set(re.findall(r"`(\w+)`", text))
+    for folder, text in re.findall(r"^\| `(\w+)` \|.*\| (.*) \|$", PAGE, re.MULTILINE)
 }
+MOST_MEMBERS = 13
+
+# Where each library may be named: in the tables that list them all, and in its own files.
+SHARED = ("_bundled", "mypy/_libraries/", "mypy/_names")
+HOMES = {
+    "cupy": ("_backends/cupy", "_kernels/", "native/", "__main__"),
+    "dask": ("_backends/dask", "native/_integrations/dask"),
+    "jax": ("_backends/jax",),
+    "jaxtyping": ("_checks/reading/jaxtyping_annotations",),
+    "native": ("native/", "__init__"),
+    "pydantic": ("_checks/integrations/pydantic_fields",),
+    "torch": (
+        *("_backends/torch", "_contract/torch_compile"),
+        *("_checks/calling/torch_compile/", "_checks/integrations/jit_compilers"),
+    ),
+    "xarray": ("native/_integrations/xarray",),
+}
+# Attributes that would tell a library without its name.
+TELLTALES = {"requires_grad": "torch", "rechunk": "dask", "_meta": "dask"}
 
 
-def imported(source):
-    """What follows `anyarray.` in each import of some code."""
-    names = []
-    for node in ast.walk(ast.parse(source)):
+def module_of(path):
+    return path.relative_to(SOURCE).with_suffix("").parts
+
+
+MODULES = {module_of(path) for path in FILES}
+
+
+def is_dotted_name(node):
+    is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
+    return is_text and re.fullmatch(r"[\w.:]+", node.value)
+
+
+def names_in(source):
+    """Every dotted name that some code imports, or spells in a string that is not its own name."""
+    nodes = list(ast.walk(ast.parse(source)))
+    own_names = {
+        node.value
+        for node in nodes
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]).endswith("__module__")
+    }
+    for node in nodes:
         if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, "a relative import would slip past this test"
-            names += [f"{node.module}.{alias.name}" for alias in node.names]
-    return {name.split(".")[1] for name in names if name.startswith("anyarray.")}
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Attribute) and node.attr in TELLTALES:
+            yield TELLTALES[node.attr]
+        elif is_dotted_name(node) and node not in own_names:
+            yield TELLTALES.get(node.value, node.value.partition(":")[0])
+
+
+def imports_of(source):
+    """The modules of ours that some code needs."""
+    found = set()
+    for package, *parts in (name.split(".") for name in names_in(source)):
+        if package == "anyarray" and all(parts):
+            prefixes = (tuple(parts[:length]) for length in range(len(parts), -1, -1))
+            candidates = (one for prefix in prefixes for one in (prefix, (*prefix, "__init__")))
+            found.add(next(one for one in candidates if one in MODULES))
+    return found
+
+
+@functools.cache
+def all_imports():
+    return [(module_of(path), other) for path in FILES for other in imports_of(path.read_text())]
+
+
+def members_of(folder):
+    paths = [path for path in folder.iterdir() if not path.name.startswith(("__", "."))]
+    return {path.name.partition(".")[0] for path in paths} - {"py"}
+
+
+def label(path):
+    return path.relative_to(SOURCE.parent).as_posix()
 
 
 def test_imports_are_found_in_each_spelling():
-    source = "import anyarray.a\nfrom anyarray import b\ndef f():\n    from anyarray.c.d import e"
-    assert imported(source) == {"a", "b", "c"}
+    source = """
+import anyarray._ops.namespace
+from anyarray import Array, native
+class Public:
+    __module__ = "anyarray.testing"
+def later():
+    from anyarray._spec.dims import Dims
+    load("anyarray._backends.jax:JaxBackend")
+"""
+    assert imports_of(source) == {
+        *[("_ops", "namespace"), ("__init__",), ("native", "__init__")],
+        *[("_spec", "dims"), ("_backends", "jax")],
+    }
 
 
-def test_every_folder_is_in_the_table():
-    assert set(ALLOWED) == {path.parent.name for path in SOURCE.glob("*/__init__.py")}
+def test_only_the_root_and_the_plugin_loader_import_by_a_computed_name():
+    """No test could follow such an import."""
+    pattern = r"\b(import_module|__import__)\("
+    users = {module_of(path) for path in FILES if re.search(pattern, path.read_text())}
+    assert users == {("__init__",), ("_contract", "plugins")}
 
 
-@pytest.mark.parametrize("folder", ALLOWED)
-def test_a_folder_imports_only_what_it_may(folder):
-    for path in [*(SOURCE / folder).rglob("*.py"), *(SOURCE / folder).rglob("*.pyi")]:
-        assert imported(path.read_text()) <= ALLOWED[folder] | {folder}, path
+def test_a_top_folder_imports_only_what_the_page_allows():
+    assert set(MAY_IMPORT) == {folder.name for folder in FOLDERS if folder.parent == SOURCE}
+    for module, other in all_imports():
+        if module[0] in MAY_IMPORT:
+            assert other[0] in {module[0], *MAY_IMPORT[module[0]]}, (module, other)
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=label)
+def test_the_members_of_a_folder_import_each_other_in_no_circle(folder):
+    """A subfolder counts as one member, so this holds for files and for folders at every depth."""
+    here = folder.relative_to(SOURCE).parts
+    needs, depth = defaultdict(set), len(here)
+    for module, other in all_imports():
+        if module[:depth] == other[:depth] == here and module[depth] != other[depth]:
+            needs[module[depth]].add(other[depth])
+    graphlib.TopologicalSorter(needs).prepare()
+
+
+@pytest.mark.parametrize("folder", [*FOLDERS, *SOURCE.glob("_kernels/c/**/")], ids=label)
+def test_a_folder_is_small(folder):
+    assert len(members_of(folder)) <= MOST_MEMBERS
+
+
+@pytest.mark.parametrize("folder", [f for f in FOLDERS if f != SOURCE], ids=label)
+def test_a_folder_introduces_its_modules(folder):
+    """Its docstring is where a newcomer learns its stages."""
+    introduction = ast.get_docstring(ast.parse((folder / "__init__.py").read_text()))
+    modules = {path.stem for path in folder.glob("*.py")} - {"__init__"}
+    modules |= {other.name for other in FOLDERS if other.parent == folder}
+    assert modules <= set(re.findall(r"`(\w+)`", introduction))
+
+
+@pytest.mark.parametrize("library", HOMES)
+def test_a_library_is_named_only_at_home(library):
+    naming = {
+        "/".join(module_of(path))
+        for path in FILES
+        if any(name.partition(".")[0] == library for name in names_in(path.read_text()))
+    }
+    assert not {name for name in naming if not name.startswith((*HOMES[library], *SHARED))}

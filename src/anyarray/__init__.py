@@ -6,7 +6,7 @@ PYTEST_DONT_REWRITE: we ship a pytest plugin, and pytest would warn if we were i
 import importlib as _importlib
 from typing import TYPE_CHECKING
 
-from anyarray._checks.errors import AnnotationError, CheckError, DTypeError, ShapeError
+from anyarray._bundled import declare_all as _declare_all
 from anyarray._contract.markers import (
     BFloat16,
     Bool,
@@ -41,46 +41,53 @@ from anyarray._contract.markers import (
     UInt64,
     UnsignedInteger,
 )
+from anyarray._spec.errors import AnnotationError, CheckError, DTypeError, ShapeError
+
+_declare_all()
 
 # These load on first use: a library that only annotates pays for no checks, and the mypy plugin
 # does not wait for NumPy.
 _HOMES = {
-    "_checks.decorator": "checked",
-    "_checks.dims": "Dims",
-    "_checks.one_value": "check",
-    "_checks.switches": "unchecked",
-    "_contract.aliases": "ArrayLike DTypeLike",
-    "_contract.array": "AnyShape Array ArrayT Typed",
-    "_contract.backend": "Backend",
-    "_contract.describe": "describe",
-    "_contract.device": "Device",
-    "_contract.dtypes": "DType dtype",
-    "_contract.info": "ArrayInfo",
+    "_checks.calling.check": "check",
+    "_checks.calling.switches": "unchecked",
+    "_checks.wrapping.decorator": "checked",
+    "_contract.array.aliases": "ArrayLike",
+    "_contract.array.annotations": "AnyShape Array ArrayT Typed",
+    "_contract.array.recognition": "ArrayMeta",
+    "_contract.backend.describe": "describe",
+    "_contract.backend.interface": "Backend",
+    "_contract.backend.registry": "register_backend",
+    "_contract.dtypes": "DType DTypeLike dtype",
+    "_contract.metadata.device": "Device",
+    "_contract.metadata.info": "ArrayInfo",
+    "_contract.metadata.size": "Size",
+    "_contract.plugins": "backends",
     "_contract.protocols": "DimSize DuckTypedArray ExtendedDType Shape SupportsDType SymbolicDim",
-    "_contract.recognition": "ArrayMeta",
-    "_contract.registry": "backends register_backend",
-    "_contract.size": "Size",
     "_ops.base": "ArrayBase",
-    "_ops.convert": "asarray",
+    "_ops.converting.asarray": "asarray",
     "_ops.namespace": "backend_device backend_dtype namespace",
     "_ops.scanning": "scan",
+    "_spec.dims": "Dims",
 }
 _LAZY = {name: module for module, names in _HOMES.items() for name in names.split()}
 
 if TYPE_CHECKING:
     # Not in __all__, since `from anyarray import *` must work without the C extension.
     from anyarray import native as native
-    from anyarray._checks.decorator import checked
-    from anyarray._checks.dims import Dims
-    from anyarray._checks.one_value import check
-    from anyarray._checks.switches import unchecked
-    from anyarray._contract.aliases import ArrayLike, DTypeLike
-    from anyarray._contract.array import AnyShape, Array, ArrayT, Typed
-    from anyarray._contract.backend import Backend
-    from anyarray._contract.describe import describe
-    from anyarray._contract.device import Device
-    from anyarray._contract.dtypes import DType, dtype
-    from anyarray._contract.info import ArrayInfo
+    from anyarray._checks.calling.check import check
+    from anyarray._checks.calling.switches import unchecked
+    from anyarray._checks.wrapping.decorator import checked
+    from anyarray._contract.array.aliases import ArrayLike
+    from anyarray._contract.array.annotations import AnyShape, Array, ArrayT, Typed
+    from anyarray._contract.array.recognition import ArrayMeta
+    from anyarray._contract.backend.describe import describe
+    from anyarray._contract.backend.interface import Backend
+    from anyarray._contract.backend.registry import register_backend
+    from anyarray._contract.dtypes import DType, DTypeLike, dtype
+    from anyarray._contract.metadata.device import Device
+    from anyarray._contract.metadata.info import ArrayInfo
+    from anyarray._contract.metadata.size import Size
+    from anyarray._contract.plugins import backends
     from anyarray._contract.protocols import (
         DimSize,
         DuckTypedArray,
@@ -89,13 +96,11 @@ if TYPE_CHECKING:
         SupportsDType,
         SymbolicDim,
     )
-    from anyarray._contract.recognition import ArrayMeta
-    from anyarray._contract.registry import backends, register_backend
-    from anyarray._contract.size import Size
     from anyarray._ops.base import ArrayBase
-    from anyarray._ops.convert import asarray
+    from anyarray._ops.converting.asarray import asarray
     from anyarray._ops.namespace import backend_device, backend_dtype, namespace
     from anyarray._ops.scanning import scan
+    from anyarray._spec.dims import Dims
 else:
 
     def __getattr__(name: str) -> object:

@@ -4,7 +4,8 @@ import platform
 import warnings
 from importlib.metadata import version
 
-from anyarray._contract.registry import backend_named, backends
+from anyarray._contract.backend.registry import backend_named
+from anyarray._contract.plugins import backends
 from anyarray._kernels.availability import require_cuda
 
 

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from anyarray import DType, asarray
-from anyarray._ops.python_data import read_python
+from anyarray._ops.converting.python_data import read_python
 
 NAN, INF = float("nan"), float("inf")
 

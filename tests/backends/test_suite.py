@@ -167,6 +167,55 @@ def test_a_planted_fault_is_found(fault, tmp_path):
     assert passed > 5
 
 
+SPARSE = """
+from scipy import sparse
+from anyarray import ArrayInfo, Backend, register_backend
+from anyarray.testing import BackendSuite
+
+class SparseBackend(Backend):
+    name, array_types = "sparse", (sparse.sparray,)
+    def describe(self, x):
+        return ArrayInfo(x.shape, x.dtype, device="cpu", backend="sparse")
+    def to_host(self, x):
+        return x.toarray()
+    def from_host(self, values, *, device, like):
+        if device not in (None, "cpu"):
+            raise ValueError(f"no device {device}")
+        return sparse.csr_array(values)
+    def own_dtype(self, dtype):
+        if dtype == "float16":
+            raise TypeError("no dtype float16")
+        return dtype.unpacked
+    def copy(self, x, *, dtype, device):
+        return x.astype(dtype.unpacked)
+
+register_backend(SparseBackend())
+
+class TestSparse(BackendSuite):
+    backend = "sparse"
+    lacks = {"namespace", "sharing", "float16", "0-d", "3-d"}
+"""
+
+
+@pytest.mark.parametrize(
+    ("edits", "failures"),
+    [
+        ({}, set()),
+        ({"def copy": "def unused"}, {"test_copies_stay_compact"}),
+        ({"def copy": "def unused", '"0-d"': '"0-d", "copying"'}, set()),
+        ({'"0-d"': '"copying"'}, {"test_describe", "test_copies_stay_compact"}),
+    ],
+    ids=["right", "the default copy", "the default copy, declared", "false declarations"],
+)
+def test_a_backend_for_scipys_sparse_arrays(edits, failures, tmp_path):
+    adapter = SPARSE
+    for right, wrong in edits.items():
+        adapter = adapter.replace(right, wrong)
+    (tmp_path / "test_sparse.py").write_text(adapter)
+    failed, _, output = run_pytest(tmp_path, "--tb=line", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    assert failed == failures, output
+
+
 def test_the_opencl_example_once_installed(tmp_path):
     """Nothing imports it: it is found through its entry point."""
     source, site = shutil.copytree(EXAMPLE, tmp_path / "source"), tmp_path / "site"

@@ -28,8 +28,8 @@ from anyarray import (
     checked,
     native,
 )
-from anyarray._checks import wrapper
-from anyarray._checks.checker import Checker
+from anyarray._checks.calling.checker import Checker
+from anyarray._checks.wrapping import wrapper
 from tests.checks.build import function_of, ones, shaped, verdict
 
 D = TypeVar("D")

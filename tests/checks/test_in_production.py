@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 from anyarray import ArrayInfo, Backend, ShapeError, check, checked, register_backend, unchecked
-from anyarray._checks import solver
-from anyarray._contract import registry
+from anyarray._checks.solving import solver
+from anyarray._contract import plugins
 from tests.checks.build import function_of, ones, shaped, verdict
 from tests.libraries import run_python
 
@@ -123,8 +123,7 @@ def test_a_new_backend_is_consulted(monkeypatch):
 
     function, x = function_of("2"), ones(2).view(Packed)
     assert verdict(function, x) is None
-    for table in ("_backends", "_array_types"):
-        monkeypatch.setattr(registry, table, dict(getattr(registry, table)))
+    monkeypatch.setattr(plugins, "_loaded", dict(plugins._loaded))
     register_backend(PackedBackend())
     assert verdict(function, x) is ShapeError
     assert verdict(function, x[:1]) is None

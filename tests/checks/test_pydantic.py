@@ -1,6 +1,6 @@
 """Array annotations as the fields of pydantic's models."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeVar, Union
 
 import numpy as np
 import pydantic
@@ -69,3 +69,26 @@ def test_forward_references_and_json_schema():
     assert Model.model_json_schema()["required"] == ["x"]
     with pytest.raises(pydantic.ValidationError):
         Model(x=ones(2, 2))
+
+
+@pytest.mark.parametrize(
+    "dtypes",
+    [Float32 | Float64, Union[Float32, Float64], TypeVar("T", Float32, Float64)],  # noqa: UP007
+    ids=str,
+)
+@pytest.mark.parametrize("order", [1, -1], ids=["before", "after"])
+def test_dtypes_that_cannot_carry_a_hook_are_checked(dtypes, order):
+    """Pydantic passes over metadata that it does not know."""
+    metadata = (dtypes, pydantic.AfterValidator(lambda x: x), Dims("n"))[::order]
+    adapter = pydantic.TypeAdapter(Annotated[np.ndarray | None, *metadata])
+    assert adapter.validate_python(None) is None
+    assert adapter.validate_python(ones(2)).shape == (2,)
+    with pytest.raises(pydantic.ValidationError, match="must be Float32 or Float64"):
+        adapter.validate_python(np.ones(2, int))
+
+
+def test_a_dtype_of_a_library_is_refused_in_our_fields_alone():
+    """Beside Dims it would look checked. Elsewhere it is not ours to read."""
+    with pytest.raises(AnnotationError, match="write a marker"):
+        pydantic.TypeAdapter(Annotated[np.ndarray, np.float32, Dims("n")])
+    assert pydantic.TypeAdapter(Annotated[int, np.float32]).validate_python(3) == 3

@@ -156,11 +156,14 @@ def test_a_damaged_file_is_an_error_on_the_worker(cluster, path, damage, message
 
 
 @pytest.mark.parametrize("scheduler", ["threads", "processes", "cluster"])
-def test_store_where_blocks_meet_inside_a_byte(request, tmp_path, scheduler):
+@pytest.mark.parametrize("spell", [native.StoreTarget, lambda x: x], ids=["explicit", "bare"])
+def test_store_where_blocks_meet_inside_a_byte(request, tmp_path, scheduler, spell):
     values = np.random.default_rng(0).integers(0, 4, (3000, 7), np.uint8)
     target = native.memmap(tmp_path / "out", "uint2", values.shape, mode="w+")
     scheduler = request.getfixturevalue("cluster") if scheduler == "cluster" else scheduler
-    da.store(da.from_array(values, chunks=(1001, 1)), target, lock=False, scheduler=scheduler)
+    da.store(
+        da.from_array(values, chunks=(1001, 1)), spell(target), lock=False, scheduler=scheduler
+    )
     assert target.tolist() == values.tolist()
     assert (tmp_path / "out").read_bytes() == native.asarray(values, dtype="uint2").tobytes()
 
@@ -174,6 +177,61 @@ def test_a_store_that_cannot_reach_its_target_is_refused(request, path, schedule
         da.store(da.ones(target.shape), target, lock=False, scheduler=scheduler)
 
 
+@pytest.mark.parametrize("spell", [lambda x: x, dask.delayed], ids=["bare", "delayed"])
+def test_each_way_to_call_store_refuses_to_lose_writes(cluster, spell):
+    source, target = da.ones(3), native.zeros(3, "uint2")
+    for job in (
+        lambda: source.store(spell(target), lock=False, scheduler=cluster),
+        lambda: da.store(sources=[source], targets=(spell(target),), lock=False, scheduler=cluster),
+    ):
+        with pytest.raises(ValueError, match="writes would be lost"):
+            job()
+
+
+def test_a_store_that_was_imported_first_refuses_too():
+    code = """
+        from dask.array import ones, store
+        from anyarray import native
+        try:
+            store(ones(3), native.zeros(3, "uint2"), lock=False, scheduler="processes")
+        except ValueError as error:
+            print(error)
+    """
+    assert "writes would be lost" in run_python(code)
+
+
+def test_a_task_cannot_write_to_its_copy_of_a_writable_map(cluster, path):
+    """The scheduler unpickles and pickles it again on the way."""
+    with pytest.raises(ValueError, match=r"pickled copy of a memmap.*StoreTarget"):
+        cluster.submit(lambda x: x.fill(1), framed(path, "r+")).result()
+
+
+@pytest.mark.parametrize("mode", ["r", "r+", "c"])
+def test_a_pickle_is_the_same_whoever_asks(path, mode):
+    x = framed(path, mode)
+    assert dumps(x, protocol=4) == pickle.dumps(x, protocol=4)
+    copy = pickle.loads(dumps(x))
+    assert (copy.tolist(), copy.readonly) == (x.tolist(), mode == "r+")
+
+
+def test_a_store_target_is_sent_as_its_path(path, monkeypatch):
+    x = framed(path, "r+")
+    sent = pickle.dumps(pickle.loads(pickle.dumps(native.StoreTarget(x))))
+    assert len(sent) < 1000
+    pickle.loads(sent)[...] = 1
+    assert x.min() == 1
+    assert pickle.loads(pickle.dumps(native.StoreTarget(framed(path)))).array.readonly
+    monkeypatch.setattr(platform, "node", lambda: "elsewhere")
+    with pytest.raises(OSError, match="cannot be written from 'elsewhere'"):
+        pickle.loads(sent)[...] = 1
+
+
+def test_what_is_stored_can_be_read_back(tmp_path):
+    target = native.memmap(tmp_path / "out", "uint2", 6, mode="w+")
+    stored = da.store(da.arange(6, chunks=2) % 4, target, return_stored=True, scheduler="threads")
+    assert stored.compute().tolist() == target.tolist() == [0, 1, 2, 3, 0, 1]
+
+
 def test_a_task_may_write_to_the_copy_that_it_is_sent(cluster):
     def marked(x):
         x[0] = 3
@@ -182,11 +240,6 @@ def test_a_task_may_write_to_the_copy_that_it_is_sent(cluster):
     result = cluster.submit(marked, native.zeros(3, "uint2")).result()
     result[1] = 2
     assert result.tolist() == [3, 2, 0]
-
-
-def test_a_read_only_map_is_sent_as_its_path(path):
-    assert len(dumps(framed(path))) < 1000
-    assert pickle.loads(dumps(framed(path))).tolist() == framed(path).tolist()
 
 
 def test_targets_that_start_out_equal_are_all_written():
@@ -214,27 +267,15 @@ def test_writers_in_two_processes_lose_no_bits(cluster, tmp_path, key):
         lost = 0
         for value in range(2000 if key is ... else 300):
             mine[key] = value % 16
-            lost += bool((mine != value % 16).any())
+            lost += bool((mine.array != value % 16).any())
         return lost
 
     start = time.time() + 0.5
     jobs = [
-        cluster.submit(lost_writes, target[:, column], start, workers=[worker], pure=False)
+        cluster.submit(lost_writes, native.StoreTarget(target[:, column]), start, workers=[worker])
         for column, worker in enumerate(cluster.nthreads())
     ]
     assert cluster.gather(jobs) == [0, 0]
-
-
-def test_only_dasks_pickle_of_a_writable_map_is_a_reference(path, monkeypatch):
-    x = framed(path, "r+")
-    ordinary, dasks = pickle.dumps(x), dumps(x)
-    pickle.loads(ordinary)[...] = 1
-    assert x.min() < 0
-    pickle.loads(dasks)[...] = 1
-    assert x.min() == 1
-    monkeypatch.setattr(platform, "node", lambda: "elsewhere")
-    with pytest.raises(OSError, match="cannot be written from 'elsewhere'"):
-        pickle.loads(dasks)
 
 
 def test_an_operator_in_place_computes_its_lazy_operand():

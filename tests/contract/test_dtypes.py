@@ -10,7 +10,7 @@ import torch
 
 import anyarray as aa
 from anyarray import DType, dtype
-from anyarray._contract.encoding import SMALL_FLOATS
+from anyarray._contract.dtypes.encoding import SMALL_FLOATS
 from anyarray._contract.markers import MEMBERS
 
 NUMPY_DTYPES = [

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anyarray import DType, native
-from anyarray.native._cuda import DeviceSpace
+from anyarray.native._memory.cuda import DeviceSpace
 from tests.cuda.arrays import GPUS, Placed, assert_on
 from tests.native.cases import INTEGERS, cases
 

@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anyarray import native
-from anyarray.native import _bus, _in_flight
-from anyarray.native._cuda import DeviceSpace
+from anyarray.native._copy import host_device
+from anyarray.native._memory import in_flight
+from anyarray.native._memory.cuda import DeviceSpace
 from tests.cuda.arrays import DEVICES, GPUS, Placed, assert_on, pinned_ndarray
 from tests.native.cases import COMPLEX, DTYPES, INTEGERS, REAL, cases
 
@@ -66,7 +67,7 @@ def test_quantize_between_any_spaces(dst, route, scale, data):
 @given(cases(INTEGERS, writable=True), routes, st.data())
 def test_a_copy_too_large_to_stage_at_once(dst, route, data):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_bus, "_STAGE_BITS", 64)
+        patch.setattr(host_device, "_STAGE_BITS", 64)
         check_like_the_cpu(wrap_into, dst, data.draw(cases(INTEGERS, dst.array.shape)), route)
 
 
@@ -199,7 +200,7 @@ HAZARDS = [
 def survives(hazard):
     """The values are new each time, as recycled memory could hold the last ones."""
     values = _RANDOM.integers(1, 100, 8, np.int8)
-    _in_flight.release(wait=True)  # Freeing managed memory midway would wait for every stream.
+    in_flight.release(wait=True)  # Freeing managed memory midway would wait for every stream.
     gc.collect()
     return hazard(values).tolist() == values.tolist()
 

@@ -13,7 +13,7 @@ import torch
 import anyarray
 from anyarray import native
 from anyarray._backends.cupy import CuPyBackend
-from anyarray.native._cuda import DeviceSpace
+from anyarray.native._memory.cuda import DeviceSpace
 from tests.cuda.arrays import GPUS, assert_on, pinned_ndarray
 
 VALUES = np.arange(12, dtype=np.int16).reshape(3, 4)

@@ -6,7 +6,7 @@ import torch
 
 import anyarray
 from anyarray import native
-from anyarray._contract.encoding import SMALL_FLOATS
+from anyarray._contract.dtypes.encoding import SMALL_FLOATS
 from tests.cuda.arrays import DEVICES
 from tests.cuda.standin.kernels import Kernel
 

@@ -39,7 +39,7 @@ def copy_without_extension(folder: Path) -> Path:
 
 def test_every_c_file_is_declared():
     """A source distribution holds only those that are."""
-    found = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("src/anyarray/_kernels/c/*")}
+    found = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("src/**/*.[ch]")}
     assert found == {*EXTENSION["sources"], *EXTENSION["depends"]}
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from anyarray.native._memory import Space
+from anyarray.native._memory.space import Space
 
 
 @pytest.fixture(scope="module", params=[5, Space.tile_size], ids=["tiny tiles", "real tiles"])

@@ -1,1 +1,4 @@
-"""One adapter for each library. The registry imports each on first need."""
+"""One adapter for each library: `numpy`, `cupy`, `torch`, `jax`, `dask` and any other `array_api`.
+
+`dask_packed` gives Dask the arithmetic of packed integers. `sharing` guards read-only memory.
+"""

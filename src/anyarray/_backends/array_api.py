@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from anyarray._contract.backend import Backend
-from anyarray._contract.device import CPU, Device, dlpack_device
+from anyarray._contract.backend.interface import Backend
 from anyarray._contract.dtypes import DType
-from anyarray._contract.info import ArrayInfo
-from anyarray._contract.registry import GENERIC
+from anyarray._contract.metadata.device import CPU, Device, dlpack_device
+from anyarray._contract.metadata.info import ArrayInfo
+from anyarray._contract.plugins import GENERIC
 
 _STANDARD_DTYPES = (
     *("bool", "float32", "float64", "complex64", "complex128"),

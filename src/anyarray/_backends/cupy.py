@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from anyarray._backends.numpy import host_dtype
 from anyarray._backends.sharing import require_writable
-from anyarray._contract.backend import Backend
-from anyarray._contract.device import Device
+from anyarray._contract.backend.interface import Backend
 from anyarray._contract.dtypes import DType
-from anyarray._contract.info import ArrayInfo
+from anyarray._contract.metadata.device import Device
+from anyarray._contract.metadata.info import ArrayInfo
 from anyarray._kernels import cuda_scan
 from anyarray._kernels.availability import require_cuda
 from anyarray._kernels.scan import plan
@@ -22,6 +22,8 @@ class CuPyBackend(Backend):
 
     name = "cupy"
     array_types = (cupy.ndarray,)
+    home = "cuda"
+    follows_numpy = True
 
     def describe(self, x: cupy.ndarray) -> ArrayInfo:
         return ArrayInfo(x.shape, x.dtype, device=self.read_device(x.device), backend=self.name)

@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 
 from anyarray._backends.dask_packed import computing_as, shown_dtype
 from anyarray._backends.numpy import host_dtype, require_host
-from anyarray._contract.backend import Backend, Split
-from anyarray._contract.describe import describe
-from anyarray._contract.device import Device
+from anyarray._contract.backend.describe import describe
+from anyarray._contract.backend.groups import Split
+from anyarray._contract.backend.interface import Backend
+from anyarray._contract.backend.registry import backend_of
 from anyarray._contract.dtypes import DType
-from anyarray._contract.info import ArrayInfo
-from anyarray._contract.recognition import backend_of
+from anyarray._contract.metadata.device import Device
+from anyarray._contract.metadata.info import ArrayInfo
 
 
 class DaskBackend(Backend):
@@ -46,6 +47,12 @@ class DaskBackend(Backend):
         if not isinstance(dtype, DType):
             return _lazy(x, blocks, blocks.dtype.itemsize)
         return computing_as(dtype, _lazy(x, blocks, shown_dtype(dtype).itemsize))
+
+    def cut_like(self, x: Any, model: Any) -> Any:
+        return x.rechunk(model.chunks)
+
+    def has_mask(self, x: Any) -> bool:
+        return isinstance(x._meta, np.ma.MaskedArray)
 
     def copy(self, x: Any, *, dtype: DType, device: Device | None) -> Any:
         require_host(self.name, device)

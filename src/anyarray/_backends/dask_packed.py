@@ -17,7 +17,7 @@ import numpy as np
 
 from anyarray._contract import dtypes
 from anyarray._contract.dtypes import DType
-from anyarray._contract.promotion import (
+from anyarray._contract.dtypes.promotion import (
     OPERATORS,
     PROMOTERS,
     Term,

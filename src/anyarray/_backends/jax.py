@@ -8,10 +8,11 @@ from jax.core import ShapedArray, Tracer
 from numpy.typing import NDArray
 
 from anyarray._backends.numpy import host_dtype
-from anyarray._contract.backend import Access, Backend
-from anyarray._contract.device import Device
+from anyarray._contract.backend.groups import Access
+from anyarray._contract.backend.interface import Backend
 from anyarray._contract.dtypes import DType
-from anyarray._contract.info import ArrayInfo
+from anyarray._contract.metadata.device import Device
+from anyarray._contract.metadata.info import ArrayInfo
 
 # JAX moved this class from `core` to `errors`, and deprecates the first name.
 _Inconclusive: type[Exception] = (
@@ -25,7 +26,7 @@ class JaxBackend(Backend):
 
     name = "jax"
     array_types = (jax.Array, Tracer)
-    immutable = takes_numpy = True
+    immutable = takes_numpy = follows_numpy = True
 
     def accepts(self, x: Any) -> bool:
         return not isinstance(x, Tracer) or isinstance(x.aval, ShapedArray)

@@ -6,12 +6,11 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from anyarray._contract.backend import Backend
-from anyarray._contract.device import CPU, Device
+from anyarray._contract.backend.interface import Backend
 from anyarray._contract.dtypes import DType
-from anyarray._contract.file_stamp import FileStamp
-from anyarray._contract.info import ArrayInfo
-from anyarray._contract.regions import file_behind
+from anyarray._contract.mapped_files import FileStamp, file_behind
+from anyarray._contract.metadata.device import CPU, Device
+from anyarray._contract.metadata.info import ArrayInfo
 from anyarray._kernels.scan import plan
 
 
@@ -45,6 +44,9 @@ class NumPyBackend(Backend):
         stamped = x.view(_StampedMap)
         stamped.stamp = stamp
         return stamped
+
+    def has_mask(self, x: Any) -> bool:
+        return isinstance(x, np.ma.MaskedArray)
 
     def scan(self, x: Any, op: str, **options: Any) -> Any:
         try:

@@ -1,6 +1,6 @@
 """What the adapters of libraries with no read-only arrays share."""
 
-from anyarray._contract.recognition import backend_of
+from anyarray._contract.backend.registry import backend_of
 
 
 def require_writable(x: object, library: str) -> None:

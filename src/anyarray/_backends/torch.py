@@ -7,11 +7,12 @@ import torch.utils.dlpack
 from numpy.typing import NDArray
 
 from anyarray._backends.sharing import require_writable
-from anyarray._contract.backend import Access, Backend
-from anyarray._contract.device import Device
+from anyarray._contract.backend.groups import Access
+from anyarray._contract.backend.interface import Backend
 from anyarray._contract.dtypes import DType, opaque
-from anyarray._contract.encoding import parse_name
-from anyarray._contract.info import ArrayInfo
+from anyarray._contract.dtypes.encoding import parse_name
+from anyarray._contract.metadata.device import Device
+from anyarray._contract.metadata.info import ArrayInfo
 from anyarray._contract.protocols import DimSize
 
 
@@ -32,6 +33,7 @@ class TorchBackend(Backend):
 
     name = "torch"
     array_types = (torch.Tensor,)
+    only_stores = ("uint16", "uint32", "uint64")
 
     def describe(self, x: torch.Tensor) -> ArrayInfo:
         return ArrayInfo(_shape(x), _DTYPES[x.dtype], device=str(x.device), backend=self.name)
@@ -72,7 +74,7 @@ class TorchBackend(Backend):
         return "none" if x.is_neg() else "write"  # It would export the values before negation.
 
     def detach(self, x: torch.Tensor) -> torch.Tensor:
-        return x.detach()
+        return x.detach() if x.requires_grad else x
 
     def copy(self, x: torch.Tensor, *, dtype: DType, device: Device | None) -> torch.Tensor:
         place = x.device if device is None else _own_device(device)

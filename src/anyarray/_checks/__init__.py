@@ -1,1 +1,6 @@
-"""Run-time checks: annotation, spec, solver, wrapper, message."""
+"""The run-time checks, in the order of a checked call.
+
+`reading` turns annotations into specs, and `solving` holds values against those. `calling` does so
+for a whole call, and `wrapping` generates the function that makes it. `integrations` apply the
+checks from pytest and pydantic.
+"""

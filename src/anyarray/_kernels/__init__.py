@@ -1,1 +1,5 @@
-"""Loops over raw memory. They know no array class, and trust their callers on bounds."""
+"""Loops over raw memory. They know no array class.
+
+`interface` and `scan` say what a kernel is given. `cpu` runs those in `c`, and `cuda` and
+`cuda_scan` those in `cu`, once `availability` has found a GPU.
+"""

@@ -31,6 +31,9 @@ def scan(
 ) -> None:
     """The `Scan` of scan.h. The arrays are addresses, and 0 stands for no `starts`."""
 
+def address_of(array: object, /) -> int:
+    """The address of the element at index 0 of an array in host memory."""
+
 def paths() -> list[str]:
     """The names of the paths that this processor can run, slowest first."""
 

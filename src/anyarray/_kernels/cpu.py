@@ -10,6 +10,7 @@ from anyarray._kernels.scan import Scan
 
 try:
     from anyarray._kernels._loops import (
+        address_of,
         convert,
         current_path,
         fits,
@@ -32,6 +33,7 @@ except ModuleNotFoundError as _error:
 
 __all__ = [
     "THREADS",
+    "address_of",
     "convert",
     "current_path",
     "fits",

@@ -1,1 +1,5 @@
-"""Operations that work on every backend."""
+"""What works on every backend.
+
+`namespace` reaches an array's own library, and `converting` moves it to another. `general_scan`
+computes in any namespace, for both `base`, which is `ArrayBase`, and `scanning`, which is `scan`.
+"""

@@ -3,12 +3,16 @@
 from typing import Any
 
 from anyarray._contract import dtypes
-from anyarray._contract.aliases import ArrayLike, DTypeLike
-from anyarray._contract.array import Array
-from anyarray._contract.backend import Backend
-from anyarray._contract.recognition import backend_of, library_name
-from anyarray._contract.registry import backend_for_class
-from anyarray._contract.tracing import is_tracing, untraced
+from anyarray._contract.array.aliases import ArrayLike
+from anyarray._contract.array.annotations import Array
+from anyarray._contract.backend.interface import Backend
+from anyarray._contract.backend.registry import (
+    HOST_BACKEND,
+    backend_of,
+    library_name,
+)
+from anyarray._contract.dtypes import DTypeLike
+from anyarray._contract.torch_compile import traced_namespace
 from anyarray._contract.wording import show
 
 
@@ -24,10 +28,8 @@ def namespace(*arrays: ArrayLike | None) -> Any:
     >>> namespace(x, 2.5).flip(x)
     array([2, 1, 0])
     """
-    if is_tracing() and _are_tensors(*map(type, arrays)):  # The compiler cannot trace the registry.
-        import array_api_compat.torch
-
-        return array_api_compat.torch
+    if (xp := traced_namespace(*map(type, arrays))) is not None:
+        return xp
     found: dict[Backend, object] = {
         require_backend(x, f"argument {position} of namespace()"): x
         for position, x in enumerate(arrays)
@@ -37,7 +39,7 @@ def namespace(*arrays: ArrayLike | None) -> Any:
     found = found or {backend: x for x in arrays if (backend := backend_of(x)) is not None}
     if not found:
         raise TypeError(f"namespace() needs at least one array; got {show(arrays)}")
-    others = {backend: x for backend, x in found.items() if backend.name != "numpy"}
+    others = {backend: x for backend, x in found.items() if backend.name != HOST_BACKEND}
     if others and all(backend.takes_numpy for backend in others):
         found = others
     if len(found) > 1:
@@ -48,13 +50,6 @@ def namespace(*arrays: ArrayLike | None) -> Any:
         )
     ((backend, x),) = found.items()
     return backend.namespace(x)
-
-
-@untraced
-def _are_tensors(*classes: type) -> bool:
-    scalars = (type(None), bool, int, float, complex)
-    backends = {backend_for_class(cls) for cls in classes if cls not in scalars}
-    return [backend and backend.name for backend in backends] == ["torch"]
 
 
 def backend_dtype(dtype: DTypeLike, /, *, like: Array) -> Any:
@@ -74,7 +69,7 @@ def backend_device(x: Array, /) -> Any:
     >>> namespace(x).zeros(2, device=backend_device(x))
     array([0., 0.])
     """
-    if not (is_tracing() and _are_tensors(type(x))):
+    if traced_namespace(type(x)) is None:
         backend = require_backend(x, "the argument of backend_device()")
         if backend.describe(x).device is None:
             return None

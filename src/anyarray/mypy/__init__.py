@@ -1,6 +1,10 @@
 """A mypy plugin that follows dtypes and axes through function bodies.
 
 Turn it on with `plugins = ["anyarray.mypy"]`.
+
+`_plugin` hears of each function from the `_doorbell`, and skips one that `_mentions` no arrays.
+`_visits` has `_flow` walk the `_syntax` of the rest. That reads `_annotations`, known by their
+`_names`, into `_values`, and applies the `_rules` that `_libraries` gives for each call.
 """
 
 import zlib as _zlib

@@ -253,7 +253,7 @@ class Reader:
             bound = self._library(get_proper_type(cls.upper_bound))
             return bound and self._libraries.get(cls.id, bound)
         if isinstance(cls, Instance) and cls.type.fullname in ARRAY_CLASSES:
-            return Library[ARRAY_CLASSES[cls.type.fullname]]
+            return ARRAY_CLASSES[cls.type.fullname]
         if isinstance(cls, UnionType):
             libraries = {self._library(get_proper_type(item)) for item in cls.items}
             return None if None in libraries else Library.PORTABLE

@@ -13,7 +13,7 @@ from mypy.types import (
     UnionType,
 )
 
-from anyarray.mypy._names import ARRAY, TYPED
+from anyarray.mypy._names import ARRAY, TYPED, UNANNOTATED_LIBRARIES
 
 
 def mentions_arrays(declared: Type | None, within: tuple[TypeAlias, ...] = ()) -> bool:
@@ -29,7 +29,7 @@ def mentions_arrays(declared: Type | None, within: tuple[TypeAlias, ...] = ()) -
                 return True
             # An alias from one of the libraries can be huge, and is never ours.
             # `is_recursive` will not do: asked too early, it keeps a wrong answer.
-            opaque = alias.fullname.startswith(("numpy.", "torch.")) or alias in within
+            opaque = alias.fullname.startswith(UNANNOTATED_LIBRARIES) or alias in within
             if not opaque and mentions_arrays(alias.target, (*within, alias)):
                 return True
             parts = declared.args

@@ -1,24 +1,47 @@
-"""The full names under which mypy knows the classes that matter here."""
+"""The libraries, and the full names under which mypy knows their classes and ours."""
 
-CONTRACT = "anyarray._contract.array"
+from enum import Enum
+
+
+class Library(Enum):
+    """Whose meaning an operation's name has."""
+
+    NUMPY = "NumPy, CuPy, Dask or the native array"
+    JAX = "JAX"
+    TORCH = "PyTorch"
+    PORTABLE = "any of those: `Array` or `ArrayT`"
+    FOREIGN = "a class whose operations may mean anything, such as `np.matrix`"
+
+    @property
+    def updates_in_place(self) -> bool:
+        """Whether `x += y` is sure to change `x`, and not to rebind it."""
+        return self in (Library.NUMPY, Library.TORCH)
+
+    @property
+    def resizes_out(self) -> bool:
+        """Whether an `out=` of the wrong shape is resized to fit."""
+        return self is Library.TORCH
+
+
+CONTRACT = "anyarray._contract.array.annotations"
 ARRAY = f"{CONTRACT}.Array"
 TYPED = f"{CONTRACT}.Typed"
 ARRAY_T_BOUND = f"{CONTRACT}._SameClass"
-TORCH_MODULE = "torch.nn.modules.module.Module"
+LAYER = "torch.nn.modules.module.Module"
+"""Calling an instance of this class calls its `forward`."""
 
 ARRAY_CLASSES = {
-    "numpy.ndarray": "NUMPY",
-    "numpy._core.memmap.memmap": "NUMPY",
-    "cupy.ndarray": "NUMPY",
-    "dask.array.core.Array": "NUMPY",
-    "anyarray.native._array.NativeArray": "NUMPY",
-    "jax._src.basearray.Array": "JAX",
-    "torch._tensor.Tensor": "TORCH",
-    "torch.nn.parameter.Parameter": "TORCH",
-    ARRAY: "PORTABLE",
-    ARRAY_T_BOUND: "PORTABLE",
+    "numpy.ndarray": Library.NUMPY,
+    "numpy._core.memmap.memmap": Library.NUMPY,
+    "cupy.ndarray": Library.NUMPY,
+    "dask.array.core.Array": Library.NUMPY,
+    "anyarray.native._array.array.NativeArray": Library.NUMPY,
+    "jax._src.basearray.Array": Library.JAX,
+    "torch._tensor.Tensor": Library.TORCH,
+    "torch.nn.parameter.Parameter": Library.TORCH,
+    ARRAY: Library.PORTABLE,
+    ARRAY_T_BOUND: Library.PORTABLE,
 }
-"""Each with the name of its `Library`."""
 
 LIBRARIES = ("numpy.", "cupy.", "torch.", "jax.", "anyarray.native.")
 CREATORS = frozenset({"zeros", "ones", "empty", "full", "eye", "arange", "rand", "randn"})
@@ -26,5 +49,6 @@ CREATORS = frozenset({"zeros", "ones", "empty", "full", "eye", "arange", "rand",
 NUMPY_CONSTRUCTOR = "numpy._core.multiarray._ConstructorEmpty"
 """In NumPy's stubs, `zeros`, `ones` and `empty` are instances of this class."""
 
-UNANNOTATED = ("builtins.", "typing.", "numpy.", "torch.", "jax.")
+UNANNOTATED_LIBRARIES = ("numpy.", "torch.", "jax.")
+UNANNOTATED = ("builtins.", "typing.", *UNANNOTATED_LIBRARIES)
 """Packages with many names, and no array annotations of ours."""

@@ -69,7 +69,7 @@ class ArrayPlugin(Plugin):
         return self._on_call if wanted else None
 
     def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], Type] | None:
-        wanted = fullname in (_doorbell.ATTRIBUTE, f"{_names.TORCH_MODULE}.__call__")
+        wanted = fullname in (_doorbell.ATTRIBUTE, f"{_names.LAYER}.__call__")
         return self._on_attribute if wanted or self._is_annotated(fullname) else None
 
     def get_function_signature_hook(

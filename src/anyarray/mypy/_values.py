@@ -1,25 +1,15 @@
 """What the plugin knows of an expression's value. `None` stands for knowing nothing."""
 
 from dataclasses import dataclass
-from enum import Enum
 from functools import reduce
 from types import EllipsisType
 from typing import TypeAlias
 
+from anyarray.mypy._names import Library as Library
 from anyarray.mypy._rules import dtypes, shapes
 from anyarray.mypy._rules.axes import Axis, names_in
 from anyarray.mypy._rules.dtypes import ANY_DTYPE, DTypes
 from anyarray.mypy._rules.shapes import ANY_SHAPE, Run, Shape
-
-
-class Library(Enum):
-    """Whose meaning an operation's name has."""
-
-    NUMPY = "NumPy, CuPy, Dask or the native array"
-    JAX = "JAX"
-    TORCH = "PyTorch"
-    PORTABLE = "any of those: `Array` or `ArrayT`"
-    FOREIGN = "a class whose operations may mean anything, such as `np.matrix`"
 
 
 class Known:

@@ -1,15 +1,17 @@
 """An array that views packed data in place: any bit width, at any strides.
 
-This module is also its namespace, in the sense of the Array API standard.
+This module is also its namespace, in the sense of the Array API standard, with `fft` and `linalg`.
+
+Its stages are `_memory`, `_layout`, `_copy`, `_io`, `_compute`, `_array`, `_api` and
+`_integrations`.
 """
 
+import sys as _sys
 from math import e, inf, nan, pi
 from typing import TYPE_CHECKING, Final
 
-from anyarray.native import _integrations, fft, linalg
-from anyarray.native._array import NativeArray
-from anyarray.native._copying import copyto, quantize
-from anyarray.native._creation import (
+from anyarray.native import fft, linalg
+from anyarray.native._api.creation import (
     asarray,
     empty,
     empty_like,
@@ -24,10 +26,9 @@ from anyarray.native._creation import (
     zeros,
     zeros_like,
 )
-from anyarray.native._exports import API_VERSIONS as _API_VERSIONS
-from anyarray.native._standard.beyond import BEYOND as _BEYOND
-from anyarray.native._standard.creation import arange, eye, linspace, meshgrid, tril, triu
-from anyarray.native._standard.data_types import (
+from anyarray.native._api.filling import copyto, quantize
+from anyarray.native._api.standard.creation import arange, eye, linspace, meshgrid, tril, triu
+from anyarray.native._api.standard.data_types import (
     astype,
     bool,
     can_cast,
@@ -48,7 +49,7 @@ from anyarray.native._standard.data_types import (
     uint32,
     uint64,
 )
-from anyarray.native._standard.elementwise import (
+from anyarray.native._api.standard.elementwise import (
     abs,
     acos,
     acosh,
@@ -117,8 +118,8 @@ from anyarray.native._standard.elementwise import (
     tanh,
     trunc,
 )
-from anyarray.native._standard.inspection import __array_namespace_info__
-from anyarray.native._standard.manipulation import (
+from anyarray.native._api.standard.inspection import __array_namespace_info__
+from anyarray.native._api.standard.manipulation import (
     broadcast_arrays,
     broadcast_shapes,
     broadcast_to,
@@ -138,8 +139,8 @@ from anyarray.native._standard.manipulation import (
     tile,
     unstack,
 )
-from anyarray.native._standard.products import matmul, tensordot, vecdot
-from anyarray.native._standard.searching import (
+from anyarray.native._api.standard.products import matmul, tensordot, vecdot
+from anyarray.native._api.standard.searching import (
     argsort,
     isin,
     nonzero,
@@ -151,7 +152,7 @@ from anyarray.native._standard.searching import (
     unique_values,
     where,
 )
-from anyarray.native._standard.statistics import (
+from anyarray.native._api.standard.statistics import (
     all,
     any,
     argmax,
@@ -168,22 +169,30 @@ from anyarray.native._standard.statistics import (
     sum,
     var,
 )
+from anyarray.native._api.store_target import StoreTarget
+from anyarray.native._array.array import NativeArray
+from anyarray.native._array.exports import API_VERSIONS as _API_VERSIONS
+from anyarray.native._integrations import dask as _dask
+from anyarray.native._integrations import xarray as _xarray
 
 __array_api_version__: Final[str] = _API_VERSIONS[-1]
 newaxis: Final[None] = None
 
-_integrations.install()
+NativeArray._namespace = _sys.modules[__name__]
+_dask.install()
+_xarray.install()
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _BEYOND:
+        if name not in _xarray.BEYOND:
             raise AttributeError(f"module 'anyarray.native' has no attribute {name!r}")
-        return _BEYOND[name]
+        return _xarray.BEYOND[name]
 
 
 __all__ = [
     "NativeArray",
+    "StoreTarget",
     "__array_api_version__",
     "__array_namespace_info__",
     "abs",

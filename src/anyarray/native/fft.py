@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal, Protocol, TypeAlias
 
-from anyarray._contract.aliases import DTypeLike
-from anyarray.native._array import NativeArray
-from anyarray.native._creation import asarray
-from anyarray.native._standard.calling import Axes, Operand, compute, moved, named, unchanged
+from anyarray._contract.dtypes import DTypeLike
+from anyarray.native._api.creation import asarray
+from anyarray.native._api.standard.calling import Axes, Operand, compute, moved, named, unchanged
+from anyarray.native._array.array import NativeArray
 
 __all__ = [
     "fft",

@@ -2,9 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from anyarray._contract.aliases import DTypeLike
-from anyarray.native._array import NativeArray
-from anyarray.native._standard.calling import (
+from anyarray._contract.dtypes import DTypeLike
+from anyarray.native._api.standard.calling import (
     Axes,
     Operand,
     compute,
@@ -12,8 +11,9 @@ from anyarray.native._standard.calling import (
     native,
     unchanged,
 )
-from anyarray.native._standard.manipulation import matrix_transpose
-from anyarray.native._standard.products import matmul, tensordot, vecdot
+from anyarray.native._api.standard.manipulation import matrix_transpose
+from anyarray.native._api.standard.products import matmul, tensordot, vecdot
+from anyarray.native._array.array import NativeArray
 
 __all__ = [
     "cholesky",

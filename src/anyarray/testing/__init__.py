@@ -1,4 +1,7 @@
-"""Tests for a backend: subclass `BackendSuite`, and run pytest."""
+"""Tests for a backend: subclass `BackendSuite`, and run pytest.
+
+`_suite` has the tests, and `_reference` the values that they expect.
+"""
 
 import pytest
 

@@ -1,6 +1,7 @@
 """`BackendSuite`. It uses nothing but the public API, as an adapter does."""
 
 import contextlib
+import tracemalloc
 from collections.abc import Callable, Collection
 from typing import Annotated, Any, ClassVar
 
@@ -12,7 +13,7 @@ import anyarray
 from anyarray import Array, Dims, DTypeError, Floating, ShapeError, checked, describe
 from anyarray.testing._reference import OPERATORS, sample, scan_by_loop
 
-_FEATURES = {"namespace", "sharing", "slicing"}
+_FEATURES = {"copying", "namespace", "sharing", "slicing", "0-d", "3-d"}
 _DTYPES = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
 _DTYPES += ["bool", "float16", "float32", "float64", "complex64", "complex128"]
 _LAYOUTS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
@@ -41,6 +42,8 @@ class BackendSuite:
 
     `namespace`: it has no Array API namespace. `sharing`: it cannot view a NumPy array's memory.
     `slicing`: its arrays take no slices, or those are arrays of another library.
+    `0-d`, `3-d`: it has no arrays with that number of axes.
+    `copying`: it is a sparse or compressed format that can only be copied by expanding it.
     Any dtype's name but `int32` and `float32`.
     """
 
@@ -73,8 +76,12 @@ class BackendSuite:
 
     @pytest.mark.parametrize("shape", [(), (1,), (5,), (0, 3), (2, 3), (3, 1, 4)], ids=str)
     def test_describe(self, shape: tuple[int, ...]) -> None:
-        """It gives the shape and the dtype, and the values come back."""
-        self._assert_holds(self._make(sample(shape)), sample(shape))
+        """The shape, the dtype and the values come back, unless the rank is lacking."""
+        if f"{len(shape)}-d" in self.lacks:
+            with pytest.raises((TypeError, ValueError)):
+                self._make(sample(shape))
+        else:
+            self._assert_holds(self._make(sample(shape)), sample(shape))
 
     @pytest.mark.parametrize("dtype", _DTYPES)
     def test_dtypes(self, dtype: str) -> None:
@@ -137,6 +144,18 @@ class BackendSuite:
         for copy in copies:
             np.testing.assert_array_equal(anyarray.asarray(copy, backend="numpy"), original)
         assert anyarray.asarray(x, copy=False) is x
+
+    def test_copies_stay_compact(self) -> None:
+        """A format that holds zeros in little memory must not need much more to copy them."""
+        zeros = np.broadcast_to(np.float32(0), (1000, 1000))
+        x, stored, _ = _traced(lambda: self._make(zeros))
+        is_compact = "sharing" in self.lacks and describe(x).device in ("cpu", None)
+        _, _, peak = _traced(lambda: anyarray.asarray(x, copy=True))
+        expands = is_compact and stored < zeros.nbytes // 2 <= peak
+        assert expands == ("copying" in self.lacks), (
+            "`copying` belongs in `lacks` exactly if a copy goes through a dense array, as the "
+            f"default copy() does. This one took {peak:,} bytes for an array of {stored:,}"
+        )
 
     def test_devices(self) -> None:
         """An array goes to the device that is asked for, and an unknown device is refused."""
@@ -227,3 +246,12 @@ class BackendSuite:
         expected = np.array([1, np.nan, np.nan, 4, 9], np.float32)
         self._assert_holds(anyarray.scan(x, starts=starts), expected)
         self._assert_holds(anyarray.scan(x, "max", starts=starts), np.minimum(expected, 5))
+
+
+def _traced(job: Callable[[], Any]) -> tuple[Any, int, int]:
+    """The result of a job, with the bytes that it has kept and the most that it used."""
+    tracemalloc.start()
+    try:
+        return job(), *tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()

@@ -1,5 +1,5 @@
 /* Put a job's axes in the order of memory, and make its rows as long as they can be. */
-#include "job.h"
+#include "loops/job.h"
 
 /* Moves follow the memory they write, and reductions the memory they read. */
 static int64_t leading_stride(const Task *task, Axis axis)

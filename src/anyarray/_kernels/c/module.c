@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "scan.h"
+#include "loops/scan.h"
 
 /* `cpu.py` sets both as it is imported. They are read and written under the GIL. */
 static const Path *path = &general_path;
@@ -323,7 +323,19 @@ static PyObject *use_threads(PyObject *Py_UNUSED(module), PyObject *args)
 
 #define FAST(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL}
 
+/* NumPy's own ways to an array's address take a microsecond. */
+static PyObject *address_of(PyObject *Py_UNUSED(module), PyObject *array)
+{
+    Py_buffer buffer;
+    if (PyObject_GetBuffer(array, &buffer, PyBUF_STRIDES) < 0)
+        return NULL;
+    void *address = buffer.buf;
+    PyBuffer_Release(&buffer);
+    return PyLong_FromVoidPtr(address);
+}
+
 static PyMethodDef methods[] = {
+    {"address_of", address_of, METH_O, NULL},
     FAST(convert),
     FAST(translate),
     FAST(quantize),

@@ -1,6 +1,6 @@
 #include "rows.h"
 
-#include "general.h"
+#include "loops/general.h"
 
 enum { BUFFER = 4096 }; /* bytes */
 

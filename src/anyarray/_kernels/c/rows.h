@@ -2,7 +2,7 @@
 #ifndef ANYARRAY_ROWS_H
 #define ANYARRAY_ROWS_H
 
-#include "paths.h"
+#include "loops/paths.h"
 
 enum { MAX_LOOPS = 4 };
 

@@ -4,8 +4,8 @@
  */
 #include <stdlib.h>
 
-#include "general.h"
-#include "paths.h"
+#include "loops/general.h"
+#include "loops/paths.h"
 
 #ifdef _WIN32
 #include <process.h>

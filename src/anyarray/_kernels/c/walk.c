@@ -6,7 +6,7 @@
 #endif
 #include <stdlib.h>
 
-#include "general.h"
+#include "loops/general.h"
 #include "rows.h"
 
 enum {

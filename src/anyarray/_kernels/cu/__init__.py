@@ -1,1 +1,1 @@
-"""The CUDA kernels' source, and the Python that plans, compiles and launches them."""
+"""The CUDA kernels' source. `layout` plans a job, and `program` compiles and launches it."""

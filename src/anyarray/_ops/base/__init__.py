@@ -1,7 +1,7 @@
 """`ArrayBase`, which derives NumPy's operators and methods from four primitives.
 
 `core`, `operators`, `reductions`, `methods` and `at` hold the signatures. They hand the work to
-`routes`, which calls NumPy directly, and other libraries through `recipes` and `indexing`.
+`routes`, which calls NumPy directly, and any other `library` through `recipes` and `indexing`.
 """
 
 from anyarray._ops.base.methods import Methods

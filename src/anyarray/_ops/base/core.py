@@ -13,17 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyarray._contract import dtypes
-from anyarray._contract.aliases import DTypeLike
-from anyarray._contract.array import Array
-from anyarray._contract.describe import describe
-from anyarray._contract.device import HOST_SPACES
-from anyarray._contract.dtypes import DType
-from anyarray._contract.info import ArrayInfo
+from anyarray._contract.array.annotations import Array
+from anyarray._contract.backend.describe import describe
+from anyarray._contract.dtypes import DType, DTypeLike
+from anyarray._contract.dtypes.holding import require_held
+from anyarray._contract.metadata.device import HOST_SPACES
+from anyarray._contract.metadata.info import ArrayInfo
 from anyarray._contract.wording import show
 from anyarray._ops.base import routes
 from anyarray._ops.base.library import to_host
-from anyarray._ops.convert import asarray
-from anyarray._ops.holding import require_held
+from anyarray._ops.converting.asarray import asarray
 
 Operand: TypeAlias = Any
 """An array of any library, a number, or a list or tuple of numbers."""

@@ -13,8 +13,11 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
 
-from anyarray._contract.recognition import backend_of
+from anyarray._contract.backend.registry import backend_of
+from anyarray._contract.dtypes import DType
+from anyarray._contract.wording import show
 from anyarray._ops.base.library import Library, Unsupported, dtype_of, to_host
+from anyarray._ops.general_scan import general_scan
 
 Key = tuple[Any, ...]
 _UFUNCS = {"add": "add", "multiply": "multiply", "min": "minimum", "max": "maximum"}
@@ -23,7 +26,7 @@ _UFUNCS = {"add": "add", "multiply": "multiply", "min": "minimum", "max": "maxim
 def getitem(library: Library, x: Any, key: Key) -> Any:
     """`x[key]`."""
     key = tuple(map(_with_plain_bounds, key))
-    if library.imitates_numpy:
+    if library.backend.follows_numpy:
         return x[_checked(key, x.shape)]
     if not any(isinstance(item, bool) or backend_of(item) for item in key):
         _checked(key, x.shape)
@@ -36,8 +39,8 @@ def getitem(library: Library, x: Any, key: Key) -> Any:
 def take(library: Library, x: Any, indices: Any, axis: Any = None, mode: str = "raise") -> Any:
     """`x.take(indices, axis, mode=mode)`."""
     x, axis = along(library, x, axis)
-    if library.imitates_numpy:
-        indices = confine(library, indices, x.shape[axis], mode)
+    if library.backend.follows_numpy:
+        indices = confine(library.xp, library.array(indices), x.shape[axis], mode)
         return getitem(library, x, (*[slice(None)] * axis, indices))
     positions = np.arange(x.shape[axis]).take(to_host(indices), mode=mode)  # type: ignore[call-overload]
     return _gather(library, x, np.asarray(positions), axis)
@@ -71,7 +74,7 @@ def update(library: Library, x: Any, key: Key, operation: str, values: Any) -> A
         updated = _gather(library, values, source.clip(0), 0)
     else:
         combine = getattr(xp, _UFUNCS[operation])
-        totals = _running_totals(library, combine, values, positions)
+        totals = _totals_by_run(library, combine, values, positions)
         updated = combine(start, _gather(library, totals, source.clip(0), 0))
     result = xp.where(library.array(source >= 0), updated, start)
     return library.array(xp.reshape(result, x.shape), dtype)
@@ -99,14 +102,17 @@ def along(library: Library, x: Any, axis: Any) -> tuple[Any, int]:
     return x, normalize_axis_index(0 if axis is None else axis, x.ndim)
 
 
-def confine(library: Library, indices: Any, size: int, mode: str) -> Any:
-    """Indices brought into `range(size)` if `mode` is `wrap` or `clip`."""
-    if dtype_of(indices).kind not in "biu" or mode not in ("raise", "wrap", "clip") or size == 0:
-        raise Unsupported
-    indices = library.array(indices, np.intp)
-    if mode == "raise":
+def confine(xp: Any, indices: Any, size: int, mode: str) -> Any:
+    """Integer indices for an axis of `size`, wrapped or clipped into it if `mode` says so."""
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"mode must be 'raise', 'wrap' or 'clip'; got {show(mode)}")
+    if (kind := DType(indices.dtype).kind) not in "biu":
+        raise TypeError(f"indices must be integers; got {indices.dtype}")
+    if mode != "raise" or kind == "b":
+        indices = xp.astype(indices, xp.arange(0).dtype)  # the library's dtype for indices
+    if mode == "raise" or not size:
         return indices
-    return indices % size if mode == "wrap" else library.xp.clip(indices, 0, size - 1)
+    return indices % size if mode == "wrap" else xp.clip(indices, 0, size - 1)
 
 
 def _with_plain_bounds(item: Any) -> Any:
@@ -140,19 +146,15 @@ def _gather(library: Library, x: Any, positions: NDArray[np.intp], axis: int) ->
     shape = (*x.shape[:axis], *positions.shape, *x.shape[axis + 1 :])
     if 0 in shape:  # Dask cannot reshape an empty array.
         return library.array(np.empty(shape, dtype_of(x)))
-    # Dask plans its chunks from indices that it can read, and the others want their own.
+    # A lazy library plans its blocks from indices that it can read. The others want their own.
     indices = positions.ravel()
-    if not library.lazy:
+    if not (library.lazy and library.backend.takes_numpy):
         indices = library.array(indices)
     return library.xp.reshape(library.xp.take(x, indices, axis=axis), shape)
 
 
-def _running_totals(library: Library, combine: Any, values: Any, runs: NDArray[np.intp]) -> Any:
-    """A scan of `values` that restarts where `runs` changes, in log(longest run) steps."""
-    xp, step = library.xp, 1
-    while (continues := runs[step:] == runs[:-step]).any():
-        later = values[step:]
-        combined = xp.where(library.array(continues), combine(values[:-step], later), later)
-        values = xp.concat([values[:step], combined])
-        step *= 2
-    return values
+def _totals_by_run(library: Library, combine: Any, values: Any, runs: NDArray[np.intp]) -> Any:
+    """The running totals of `values`, which restart wherever `runs` changes."""
+    if (starts := np.diff(runs, prepend=-1) != 0).all():
+        return values
+    return general_scan(library.backend, values, combine, axis=0, starts=library.array(starts))

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from anyarray._contract.describe import describe
+from anyarray._contract.backend.describe import describe
+from anyarray._contract.backend.groups import is_lazy
+from anyarray._contract.backend.registry import backend_of
 from anyarray._contract.dtypes import NARROWER, DType
-from anyarray._contract.recognition import backend_of
-from anyarray._ops.convert import asarray
-from anyarray._ops.holding import require_held
+from anyarray._contract.dtypes.holding import require_held
+from anyarray._ops.converting.asarray import asarray
 from anyarray._ops.namespace import require_backend
 
 # The standard gives these functions no booleans, and those that order no complex numbers either.
@@ -23,11 +24,11 @@ _NUMERIC = _ORDERING | {"absolute", "add", "matmul", "multiply", "tensordot"}
 
 
 class Unsupported(NotImplementedError):
-    """A recipe's word that its library cannot do the work as NumPy does, so NumPy must."""
+    """Raised by a recipe whose library cannot match NumPy's result. NumPy then does the work."""
 
 
 class _Namespace:
-    """A library's namespace, whose functions take booleans, or else raise `Unsupported`."""
+    """A library's namespace, extended to booleans. What it lacks raises `Unsupported`."""
 
     def __init__(self, xp: Any, *, orders_complex: bool) -> None:
         self._xp, self._orders_complex = xp, orders_complex
@@ -39,7 +40,7 @@ class _Namespace:
         return functools.partial(self.call, name, function) if name in _NUMERIC else function
 
     def call(self, name: str, function: Callable[..., Any], *arrays: Any, **options: Any) -> Any:
-        """`function`, which does what NumPy's `name` does, of arrays that have one dtype."""
+        """Call the library's counterpart of NumPy's `name` on arrays that have one dtype."""
         xp, kind = self._xp, dtype_of(arrays[0]).kind
         if kind == "c" and name in (_EXTREME_PLACES if self._orders_complex else _ORDERING):
             raise Unsupported
@@ -55,29 +56,20 @@ class Library:
     def __init__(self, like: Any) -> None:
         self.like = like
         self.backend = require_backend(like, "the result of unwrap()")
+        self.lazy = is_lazy(self.backend)  # Reading a value would run a whole computation.
 
     @functools.cached_property
     def xp(self) -> Any:
         """The Array API namespace."""
         try:
             xp = self.backend.namespace(self.like)
-        except TypeError:  # a backend's word for having none
+        except TypeError:  # The library has no namespace.
             raise Unsupported from None
-        return _Namespace(xp, orders_complex=self.lazy or self.imitates_numpy)
+        return _Namespace(xp, orders_complex=self.backend.follows_numpy or self.backend.takes_numpy)
 
     def dtype(self, dtype: Any) -> Any:
         """The library's own dtype. Raises `TypeError` if it has no such dtype."""
         return self.backend.own_dtype(DType(dtype))
-
-    @property
-    def lazy(self) -> bool:
-        """Whether reading a value would run a whole computation."""
-        return self.backend.name == "dask"
-
-    @property
-    def imitates_numpy(self) -> bool:
-        """Whether it indexes and orders as NumPy does, bounds aside. JAX is known by its `at`."""
-        return hasattr(self.like, "at") or self.backend.name == "cupy"
 
     def nearest(self, dtype: Any) -> DType:
         """`dtype` or, if the library lacks it, what stands in for it: 32 bits for 64."""

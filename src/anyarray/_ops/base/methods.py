@@ -10,9 +10,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from anyarray._contract import dtypes
-from anyarray._contract.aliases import DTypeLike
-from anyarray._contract.array import Array
-from anyarray._contract.dtypes import DType
+from anyarray._contract.array.annotations import Array
+from anyarray._contract.dtypes import DType, DTypeLike
 from anyarray._contract.wording import show
 from anyarray._ops.base import routes
 from anyarray._ops.base.at import At

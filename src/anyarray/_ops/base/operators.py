@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from anyarray._contract.recognition import backend_of
+from anyarray._contract.backend.registry import backend_of
 from anyarray._ops.base import routes
 from anyarray._ops.base.core import Core, Operand
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from anyarray._contract.promotion import OPERATORS
+from anyarray._contract.dtypes.promotion import OPERATORS
 from anyarray._ops.base import indexing
 from anyarray._ops.base.indexing import along, take
 from anyarray._ops.base.library import (
@@ -212,8 +212,9 @@ def _nonzero(library: Library, x: Any) -> Any:
 
 
 def _choose(library: Library, x: Any, choices: Any, mode: str = "raise") -> Any:
-    xp, x = library.xp, indexing.confine(library, x, len(choices), mode)
-    if mode == "raise" and xp.any((x < 0) | (x >= len(choices))):
+    xp, x = library.xp, indexing.confine(library.xp, x, len(choices), mode)
+    x = library.array(x, np.intp)
+    if not choices or (mode == "raise" and xp.any((x < 0) | (x >= len(choices)))):
         raise Unsupported
     require_broadcastable(x, *(choices := library.promote(*choices)))
     x, result, *others = xp.broadcast_arrays(x, *choices)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Self, SupportsIndex, TypeAlias
 
-from anyarray._contract.aliases import DTypeLike
-from anyarray._contract.array import Array
+from anyarray._contract.array.annotations import Array
+from anyarray._contract.dtypes import DTypeLike
 from anyarray._ops.base.core import Core, Operand, given
 
 Axes: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None

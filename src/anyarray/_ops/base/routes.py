@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from anyarray._contract.promotion import OPERATORS
+from anyarray._contract.backend.registry import HOST_BACKEND, has_gradient
+from anyarray._contract.dtypes.promotion import OPERATORS
 from anyarray._ops.base import indexing, recipes
 from anyarray._ops.base.library import Library, to_host
 
@@ -43,7 +44,7 @@ def _route(
     library = Library(like)
     if "dtype" in options:
         library.dtype(options["dtype"])  # No route may substitute another for the one asked for.
-    if library.backend.name == "numpy":
+    if library.backend.name == HOST_BACKEND:
         return _in_numpy(direct, args, options)
     if _honours(recipe, options):
         # That is `Unsupported`, or a library's own word for a dtype that a function lacks.
@@ -72,7 +73,7 @@ def _through_host(
     result = _in_numpy(direct, args, options)
     if isinstance(result, tuple):
         return tuple(map(library.array, result))
-    if result.dtype.kind not in "biu" and _has_gradient((*args, *options.values())):
+    if result.dtype.kind not in "biu" and _any_has_gradient((*args, *options.values())):
         raise TypeError(
             f"{name} cannot compute this with these dtypes and options, and NumPy would lose the "
             "gradient; detach the values first"
@@ -80,7 +81,7 @@ def _through_host(
     return library.array(result)
 
 
-def _has_gradient(value: object) -> bool:
+def _any_has_gradient(value: object) -> bool:
     if isinstance(value, tuple):
-        return any(map(_has_gradient, value))
-    return getattr(value, "requires_grad", False)
+        return any(map(_any_has_gradient, value))
+    return has_gradient(value)

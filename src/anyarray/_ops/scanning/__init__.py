@@ -1,4 +1,8 @@
-"""`scan`, a prefix scan on any backend."""
+"""`scan`, a prefix scan on any backend.
+
+It checks its `arguments` and names its `operators`. Then it runs the backend's own kernel or the
+general scan, which `unsigned` adapts to integers that a library cannot compute with.
+"""
 
 from __future__ import annotations
 
@@ -7,14 +11,14 @@ from typing import Any, Literal, SupportsIndex, TypeAlias, TypeVar
 
 import numpy as np
 
-from anyarray._contract.array import Array
-from anyarray._contract.backend import Backend
-from anyarray._contract.recognition import backend_of
+from anyarray._contract.array.annotations import Array
+from anyarray._contract.backend.interface import Backend
+from anyarray._contract.backend.registry import backend_of
 from anyarray._ops.base import ArrayBase
-from anyarray._ops.convert import asarray
+from anyarray._ops.converting.asarray import asarray
+from anyarray._ops.general_scan import general_scan
 from anyarray._ops.namespace import require_backend
 from anyarray._ops.scanning import arguments, operators, unsigned
-from anyarray._ops.scanning.general import general_scan
 
 _Array = TypeVar("_Array", bound=Array)
 # Stubtest takes an alias of one `Literal` with several values for a mismatch, hence the union.
@@ -101,7 +105,7 @@ def _run(x: Any, backend: Backend, op: Any, axis: int, options: dict[str, Any]) 
         options["identity"] = asarray(options["identity"], like=x, dtype=info.dtype)
     if callable(op):
         op = arguments.guarded(op, backend)
-    if unsigned.needs_signed(info):
-        return unsigned.scan_as_signed(xp, x, op, axis=axis, **options)
+    if info.dtype.name in backend.only_stores:
+        return unsigned.scan_as_signed(backend, x, op, axis=axis, **options)
     function = op if callable(op) else operators.function(op, info.dtype, xp)
-    return general_scan(xp, x, function, axis=axis, **options)
+    return general_scan(backend, x, function, axis=axis, **options)

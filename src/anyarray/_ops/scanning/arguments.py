@@ -7,17 +7,17 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from anyarray._contract.backend import Backend
-from anyarray._contract.describe import describe
+from anyarray._contract.backend.describe import describe
+from anyarray._contract.backend.interface import Backend
+from anyarray._contract.backend.registry import backend_of
 from anyarray._contract.dtypes import DType
-from anyarray._contract.info import ArrayInfo
-from anyarray._contract.recognition import backend_of
+from anyarray._contract.dtypes.holding import require_held
+from anyarray._contract.metadata.info import ArrayInfo
 from anyarray._contract.wording import show
 from anyarray._ops.base import ArrayBase
 from anyarray._ops.base.library import Library
-from anyarray._ops.convert import asarray
-from anyarray._ops.holding import require_held
-from anyarray._ops.python_data import plain_ndarray
+from anyarray._ops.converting.asarray import asarray
+from anyarray._ops.converting.python_data import plain_ndarray
 
 _KINDS_HELD = {"b": "biu", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
 
@@ -148,8 +148,7 @@ def _describe_identity(identity: Any, dtype: DType) -> ArrayInfo:
 
 
 def _require_no_mask(x: Any, name: str) -> None:
-    blocks = getattr(x, "_meta", x)  # Dask's sample of its blocks
-    if isinstance(blocks, np.ma.MaskedArray):
+    if (backend := backend_of(x)) is not None and backend.has_mask(x):
         raise TypeError(f"scan() takes no mask, but {name} has one; fill in its masked elements")
 
 

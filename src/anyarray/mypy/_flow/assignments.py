@@ -19,7 +19,6 @@ from anyarray.mypy._values import (
     Holder,
     Integer,
     Items,
-    Library,
     Value,
     axis_names,
     either,
@@ -81,7 +80,7 @@ class Assignments(Expressions):
         old, other = self.evaluate(target), self.evaluate(source)
         new = self.operator(statement, statement.op, old, other)
         if isinstance(old, ArrayValue) and statement.op != "@":
-            if old.library in (Library.NUMPY, Library.TORCH):
+            if old.library.updates_in_place:
                 if old.shape:
                     self.apply(arithmetic.update, Call(old.library, (old, new)), statement)
                 new = old if old.shape else None  # NumPy's scalars are rebound, not changed.

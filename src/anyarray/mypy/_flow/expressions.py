@@ -16,7 +16,7 @@ from anyarray.mypy._flow.members import Class, LibraryFunction, Namespace
 from anyarray.mypy._flow.variables import Variables
 from anyarray.mypy._libraries import layout, table
 from anyarray.mypy._libraries.call import Call, Operation, Unsure
-from anyarray.mypy._names import TORCH_MODULE
+from anyarray.mypy._names import LAYER
 from anyarray.mypy._rules import axes, dtypes
 from anyarray.mypy._rules.conflicts import Conflict
 from anyarray.mypy._rules.shapes import Run
@@ -218,10 +218,10 @@ class Expressions(ABC):
 
     def _called_object(self, callee: Object) -> Value:
         info = callee.type.type
-        if not info.has_base(TORCH_MODULE):
+        if not info.has_base(LAYER):
             return members.attribute(callee, "__call__")
-        if info.fullname.startswith("torch.nn.") and info.name in table.TORCH_LAYERS:
-            return LibraryFunction(table.TORCH_LAYERS[info.name], Library.TORCH)
+        if (known := table.layer(info.fullname)) is not None:
+            return LibraryFunction(*known)
         self.findings.consulted.add(f"{info.fullname}.forward")
         return members.attribute(callee, "forward")
 
@@ -238,7 +238,7 @@ class Expressions(ABC):
             elif kind == n.ARG_STAR:
                 positional += _items(value)
         if "out" in keywords:
-            if callee.library is Library.TORCH:  # It resizes `out` to fit.
+            if callee.library.resizes_out:
                 self.variables.reshaped_in_place(keywords["out"], node)
             return None
         call = Call(callee.library, tuple(positional), keywords, n.ARG_STAR2 in node.arg_kinds)

@@ -1,1 +1,4 @@
-"""The libraries' functions and methods: which rule each name means, and how it takes arguments."""
+"""The libraries' functions and methods.
+
+`table` says which rule a name means. `arithmetic`, `creation` and `layout` read each `call` for it.
+"""

@@ -277,3 +277,9 @@ DTYPES = markers.MEMBERS | {
     "cdouble": markers.Complex128,
 }
 """The dtypes that the libraries' modules name."""
+
+
+def layer(fullname: str) -> tuple[Operation, Library] | None:
+    """The rule for calling one of a library's own layers, if there is one."""
+    operation = TORCH_LAYERS.get(fullname.rpartition(".")[2])
+    return (operation, Library.TORCH) if operation and fullname.startswith("torch.nn.") else None

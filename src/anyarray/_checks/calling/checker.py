@@ -1,0 +1,78 @@
+"""`Checker`, which takes the calls of one function to the solver."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from anyarray._checks.calling.call_solver import CallSolver
+from anyarray._checks.calling.signature import Signature
+from anyarray._checks.calling.switches import is_silenced
+from anyarray._checks.solving.bindings import Key, restored
+from anyarray._checks.solving.references import follow
+from anyarray._checks.solving.screens import Screen
+from anyarray._checks.solving.solver import Solver
+from anyarray._contract.torch_compile import is_tracing, quickest_probe
+from anyarray._spec.errors import CheckError
+from anyarray._spec.formulas import Reference
+
+
+class Checker(CallSolver):
+    """Decides whatever a wrapper's fast path does not accept, and holds that path's tables."""
+
+    __slots__ = ("is_tracing", "successor", "tables")
+
+    def __init__(
+        self,
+        signature: Signature,
+        same_device: bool,
+        screens: Sequence[Screen] = (),
+        reread: Callable[[], Signature] | None = None,
+    ) -> None:
+        super().__init__(signature, same_device, screens, reread)
+        # A wrapper reaches these through us, so that cloudpickle leaves them behind.
+        self.tables = tuple(screen.table for screen in screens)
+        self.is_tracing = quickest_probe()
+        self.successor: Callable[..., Any] | None = None  # a wrapper for the reread signature
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Checker, (self.signature, self.same_device, self._screens)
+
+    def enter(self, arguments: Sequence[Any]) -> Any:
+        """Check the arguments, and return what `leave` needs."""
+        if is_tracing():
+            from anyarray._checks.calling.torch_compile import checks
+
+            return checks.enter(self.label, arguments)
+        return None if is_silenced() else self.solve_inputs(arguments, self._finder(arguments))
+
+    def leave(self, call: Any, results: Mapping[int, Any]) -> None:
+        """Check results, given by their positions."""
+        if isinstance(call, Solver):
+            if not is_silenced():
+                self.solve_outputs(call, results)
+        elif call is not None:
+            from anyarray._checks.calling.torch_compile import checks
+
+            checks.leave(self.label, call, results)
+
+    def reconsider(
+        self, arguments: Sequence[Any], found: dict[Key, Any], results: Mapping[int, Any]
+    ) -> None:
+        """Check results against what a fast path `found` in the arguments."""
+        if is_silenced():
+            return
+        try:
+            self.solve_outputs(self._solver(self._finder(arguments), restored(found)), results)
+            return
+        except CheckError as error:
+            kind, message = type(error), str(error)  # Kept whole, it would hold this frame.
+        # The arguments say who set each size, but cannot decide: the call may have changed them.
+        try:
+            solver = self.enter(arguments)
+        except CheckError:
+            raise kind(message) from None
+        self.solve_outputs(solver, results)
+        raise kind(message)
+
+    def _finder(self, arguments: Sequence[Any]) -> Callable[[Reference], Any]:
+        position = self.signature.parameters.index
+        return lambda reference: follow(arguments[position(reference.argument)], reference.path)

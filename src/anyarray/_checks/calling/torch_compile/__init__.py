@@ -1,0 +1,1 @@
+"""Checks under `torch.compile`: values are `frozen` into constants, on which the `checks` run."""

@@ -1,0 +1,169 @@
+"""Checks under `torch.compile`, which are decided while it traces and cost its graph nothing.
+
+The compiler traces only the freezing of values into constants and a list of sizes. The solver then
+runs untraced, on stand-ins. Comparing their symbolic sizes leaves guards, so a call that would
+fail a check also fails a guard, is traced again, and is refused.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import torch
+from torch._dynamo.comptime import comptime
+from torch.fx import Proxy
+
+from anyarray._checks.calling import switches
+from anyarray._checks.calling.call_solver import by_label
+from anyarray._checks.calling.signature import Slot
+from anyarray._checks.calling.torch_compile.frozen import Frozen, freeze, thaw
+from anyarray._checks.solving.non_arrays import holds_array
+from anyarray._checks.solving.one_value import check_now
+from anyarray._checks.solving.references import follow
+from anyarray._contract.metadata.size import Size
+from anyarray._contract.torch_compile import is_tracing, untraced
+from anyarray._spec.errors import AnnotationError, CheckError
+from anyarray._spec.formulas import Reference
+from anyarray._spec.specs import references_in
+
+_Path = tuple[int, str, tuple[str | int, ...]]  # a parameter's position, and a `Reference` to it
+
+# One thread compiles at a time, so these need no lock.
+_captured: list[list[Any]] = []  # sizes on their way from `_capture` to the next untraced call
+_labels: dict[Frozen, str] = {}
+_filed: dict[str, Frozen] = {}
+
+
+def enter(label: str, arguments: Sequence[Any]) -> Any:
+    """Check the arguments of a traced call to the function `label`, and give what `leave` needs."""
+    sizes: list[Any] = []
+    positions, paths = _watched(label, True)
+    inputs = _freeze_all(arguments, positions, arguments, paths, sizes)
+    _decide(label, inputs, None, sizes)
+    return arguments, inputs, sizes
+
+
+def leave(label: str, call: Any, results: Mapping[int, Any]) -> None:
+    """Check a traced call's results. The graph may have broken since `enter`, so start afresh."""
+    arguments, inputs, sizes = call
+    sizes = sizes.copy()
+    positions, paths = _watched(label, False)
+    present = [position for position in positions if position in results]
+    _decide(label, inputs, _freeze_all(results, present, arguments, paths, sizes), sizes)
+
+
+def check(spec: object, x: object, given: dict[str, Any]) -> dict[str, Any]:
+    """`anyarray.check`, on a traced value."""
+    sizes: list[Any] = []
+    frozen = freeze((x, given), sizes)
+    comptime(_capture)
+    found = {}
+    for name, is_run, sources in _check_value(spec, frozen):
+        values = [size if position is None else sizes[position] for position, size in sources]
+        found[name] = tuple(values) if is_run else values[0]
+    return found
+
+
+def _freeze_all(
+    values: Any, positions: Sequence[int], arguments: Any, paths: Sequence[_Path], sizes: list[Any]
+) -> str:
+    references = []
+    for position, argument, path in paths:
+        try:  # noqa: SIM105
+            references.append((argument, path, freeze(follow(arguments[position], path), sizes)))
+        except (AttributeError, LookupError, TypeError):
+            pass  # The solver complains if it needs this one.
+    return _file((tuple((n, freeze(values[n], sizes)) for n in positions), tuple(references)))
+
+
+@untraced
+def _file(frozen: Frozen) -> str:
+    """A label for `frozen`, which stays constant across a graph break as its integers would not."""
+    label = _labels.setdefault(frozen, str(len(_labels)))
+    _filed[label] = frozen
+    return label
+
+
+def _decide(label: str, inputs: str, outputs: str | None, sizes: list[Any]) -> None:
+    if not is_tracing():  # The compiler gave up on what follows a graph break.
+        check_call = torch.compiler.disable(_check_call)  # type: ignore[no-untyped-call]
+        check_call(label, inputs, outputs, sizes)
+        return
+    comptime(_capture)
+    if not _check_call(label, inputs, outputs, None) and not switches.open_scopes:
+        raise AssertionError  # Never reached: the test makes this graph end with `unchecked()`.
+
+
+def _capture(context: Any) -> None:
+    """Take the local variable `sizes` out of the frame being traced."""
+    proxies = context.get_local("sizes").as_proxy()
+    _captured.append(
+        [one.node.meta["example_value"] if isinstance(one, Proxy) else one for one in proxies]
+    )
+
+
+@untraced
+def _watched(label: str, of_inputs: bool) -> tuple[tuple[int, ...], tuple[_Path, ...]]:
+    signature = by_label[label].signature
+    slots = signature.inputs if of_inputs else signature.outputs
+    references = references_in(slot.spec for slot in slots.values())
+    return tuple(slots), tuple((signature.parameters.index(one[0]), *one) for one in references)
+
+
+@untraced
+def _check_call(name: str, inputs: str, outputs: str | None, sizes: list[Any] | None) -> bool:
+    """Whether the call was checked, rather than silenced."""
+    checker = by_label[name]
+
+    def solve(sizes: list[Any]) -> None:
+        given: dict[Reference, Any] = {}
+
+        def thawed(label: str, slots: dict[int, Slot]) -> dict[int, Any]:
+            values, references = _filed[label]
+            given.update({Reference(*one[:2]): thaw(one[2], sizes) for one in references})
+            return {n: _or_exempt(thaw(value, sizes), slots[n]) for n, value in values}
+
+        solver = checker.solve_inputs(thawed(inputs, checker.signature.inputs), given.__getitem__)
+        if outputs is not None:
+            checker.solve_outputs(solver, thawed(outputs, checker.signature.outputs))
+
+    sizes = _captured.pop() if sizes is None else sizes
+    if not switches.is_silenced():
+        _solve(solve, sizes)
+    return not switches.is_silenced()
+
+
+def _or_exempt(value: Any, slot: Slot) -> Any:
+    """The slot's exempt default, if `value` stands in for it. Only its class can tell."""
+    return slot.exempt if value.__class__ is type(slot.exempt) and not holds_array(value) else value
+
+
+@untraced
+def _check_value(spec: object, frozen: Frozen) -> tuple[Any, ...]:
+    """Each size that `check` found: its position among the sizes, or else its value."""
+    sizes = _captured.pop()
+
+    def source(size: Any) -> tuple[int | None, int | None]:
+        position = next((n for n, other in enumerate(sizes) if other is size), None)
+        return position, int(size) if position is None else None
+
+    found = _solve(lambda sizes: check_now(spec, *thaw(frozen, sizes)), sizes)
+    return tuple(
+        (name, isinstance(one, Size), tuple(map(source, one if isinstance(one, Size) else [one])))
+        for name, one in found.items()
+    )
+
+
+def _solve(solve: Callable[[list[Any]], Any], sizes: list[Any]) -> Any:
+    try:
+        return solve(sizes)
+    except (AnnotationError, CheckError) as symbolic:
+        error = symbolic
+    try:  # once more, for a message with this call's sizes in place of their symbols
+        solve([size.node.hint if isinstance(size, torch.SymInt) else size for size in sizes])
+    except CheckError as concrete:
+        error = concrete
+    # The compiler lets an AssertionError through, and reports other errors as its own bugs.
+    kind = type(
+        type(error).__name__, (type(error), AssertionError), {"__module__": error.__module__}
+    )
+    raise kind(*error.args)

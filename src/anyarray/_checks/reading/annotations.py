@@ -1,0 +1,277 @@
+"""Finding the arrays in an annotation: inside unions, containers, aliases and quotes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import (
+    Callable,
+    Collection,
+    Container,
+    ItemsView,
+    Iterable,
+    Mapping,
+    Reversible,
+)
+from dataclasses import InitVar
+from typing import Annotated, Any, ForwardRef, NamedTuple, NewType, TypeVar, get_args, get_origin
+
+from anyarray._checks.reading import generics
+from anyarray._checks.reading.array_annotations import is_marker, read_annotated, read_array
+from anyarray._checks.reading.deferred import annotations_of, evaluated
+from anyarray._checks.reading.generics import UNIONS, Arguments, is_standard
+from anyarray._checks.reading.jaxtyping_annotations import jaxtyping_base
+from anyarray._checks.reading.scope import Opaque, Resolver, module_resolver
+from anyarray._contract.array.annotations import Typed
+from anyarray._spec.dims import Dims
+from anyarray._spec.errors import AnnotationError
+from anyarray._spec.specs import (
+    AllOf,
+    ArraySpec,
+    Constraint,
+    Each,
+    Fields,
+    Link,
+    OneOf,
+    Other,
+    Record,
+    Spec,
+    Unresolved,
+)
+
+_QUALIFIERS = ("Final", "Required", "NotRequired", "ReadOnly")
+_MAX_DEPTH = 40  # An alias that grows its own arguments never comes back to itself.
+
+
+class Reader(NamedTuple):
+    """Reads annotations in one scope."""
+
+    resolve: Resolver
+    enclosing: tuple[tuple[Any, Callable[[], Spec]], ...] = ()  # the definitions being read
+
+    def read(self, annotation: Any) -> Spec:
+        """What `annotation` demands of arrays."""
+        try:
+            return self._read(evaluated(annotation))
+        except NameError as error:
+            return Unresolved(error.name or str(annotation))
+
+    def read_collected(self, annotation: Any, container: type) -> Spec:
+        """What the annotation of `*args` or `**kwargs` demands of their tuple or dict."""
+        if (whole := self._starred(annotation)) is not None:
+            return self.read(whole)
+        item = self.read(annotation)
+        return item if isinstance(item, Other) else Each(container, item, container is dict)
+
+    def read_arguments(self, annotation: Any) -> tuple[Any, list[Spec]]:
+        """The class of a generic, such as `Iterator[...]`, and what its arguments demand."""
+        try:
+            annotation = generics.unalias(self._unquoted(annotation))
+        except Exception:
+            return None, [self.read(annotation)]
+        if get_origin(annotation) is Annotated:
+            return self.read_arguments(get_args(annotation)[0])
+        return get_origin(annotation), [self.read(arg) for arg in get_args(annotation)]
+
+    def _read(self, annotation: Any) -> Spec:
+        origin, args = get_origin(annotation), get_args(annotation)
+        if isinstance(annotation, str | ForwardRef):
+            return self._read_text(annotation)
+        if (whole := generics.unpacked(annotation)) is not None:
+            if isinstance(self.read(whole), Other):
+                return Other(annotation)
+            raise AnnotationError(f"{annotation} belongs in a tuple, or on *args or **kwargs")
+        if (alias := generics.alias_of(annotation)) is not None:
+            arguments = generics.arguments_of(annotation, alias.__type_params__)
+            reader = self._inside(alias, arguments)
+            value = generics.substitute(alias.__value__, arguments)
+            return reader._read_definition(annotation, lambda inner: inner.read(value))
+        if (array := read_array(annotation, self.resolve)) is not None:
+            return self._within_class(array, args[0]) if origin is Typed else array
+        if origin is Annotated:
+            spec = read_annotated(annotation, self.resolve)
+            return self.read(args[0]) if spec is None else self._within_class(spec, args[0])
+        if isinstance(annotation, TypeVar):
+            return self._inside(annotation, {})._read_variable(annotation)
+        if isinstance(annotation, NewType):
+            return self._inside(annotation, {}).read(annotation.__supertype__)
+        if isinstance(annotation, InitVar):
+            return self.read(annotation.type)
+        if generics.form_name(annotation) in _QUALIFIERS:
+            return self.read(args[0])
+        if origin in UNIONS:
+            return _union(annotation, map(self.read, args))
+        if _is_record(cls := origin or annotation):
+            return self._read_definition(annotation, lambda inner: inner._read_record(annotation))
+        return self._read_container(annotation) if args and is_standard(cls) else Other(annotation)
+
+    def _inside(self, definition: object, arguments: Arguments) -> Reader:
+        """The reader for what `definition` holds, whose quotes mean what they did in its module."""
+        resolve = module_resolver(definition, self.resolve)
+        return self._replace(resolve=lambda text: generics.substitute(resolve(text), arguments))
+
+    def _read_definition(self, key: Any, read: Callable[[Reader], Spec]) -> Spec:
+        """Read what may refer to itself."""
+        for enclosing, refer in self.enclosing:
+            if enclosing is key or (get_origin(key) and enclosing == key):
+                return refer()
+        if len(self.enclosing) > _MAX_DEPTH:
+            raise AnnotationError(f"{self.enclosing[0][0]} expands without end")
+        links: list[Link] = []
+
+        def refer_to_nothing() -> Spec:
+            links.append(Link())
+            return Other(key)
+
+        # Referring to itself gives it no arrays, so find out first whether it has any.
+        spec = read(self._replace(enclosing=(*self.enclosing, (key, refer_to_nothing))))
+        if links and not isinstance(spec, Other):
+            reader = self._replace(enclosing=(*self.enclosing, (key, lambda: links[0])))
+            spec = links[0].target = read(reader)
+        return spec
+
+    def _read_text(self, quoted: str | ForwardRef) -> Spec:
+        text = quoted if isinstance(quoted, str) else quoted.__forward_arg__
+        reader = self._inside(quoted, {})
+        try:
+            value = reader.resolve(text)
+        except (NameError, AnnotationError):
+            raise
+        except Exception as error:
+            if any(map(reader._is_about_arrays, re.findall(r"[^\W\d][\w.]*", text))):
+                raise AnnotationError(f"{text!r} is not a valid annotation: {error}") from error
+            return Unresolved(text) if isinstance(error, AttributeError) else Other(Opaque)
+        if generics.alias_of(value) is not None or _is_record(get_origin(value) or value):
+            return reader.read(value)
+        return reader._read_definition(value, lambda inner: inner.read(value))
+
+    def _is_about_arrays(self, name: str) -> bool:
+        try:
+            value = self.resolve(name)
+        except Exception:
+            return False
+        if value is Typed or value is Dims or is_marker(value) or jaxtyping_base(value):
+            return True
+        return not isinstance(self.read(value), Other)
+
+    def _unquoted(self, annotation: Any) -> Any:
+        if isinstance(annotation := evaluated(annotation), ForwardRef):
+            annotation = annotation.__forward_arg__
+        while isinstance(annotation, str) and (value := self.resolve(annotation)) != annotation:
+            annotation = value
+        return annotation
+
+    def _starred(self, annotation: Any) -> Any:
+        try:
+            return generics.unpacked(self._unquoted(annotation))
+        except Exception:  # `read` comes next, and says what is wrong.
+            return None
+
+    def _within_class(self, spec: Spec, cls: Any) -> Spec:
+        """Add the demands of what stands for the class, such as a TypeVar's bound."""
+        demands = self.read(cls)
+        if isinstance(demands, ArraySpec) and demands._replace(class_variable=None) == ArraySpec():
+            return spec
+        return spec if isinstance(demands, Other) else AllOf((demands, spec))
+
+    def _read_variable(self, variable: TypeVar) -> Spec:
+        name = variable.__name__
+        options = [_tie(self.read(limit), name) for limit in generics.limits(variable)]
+        if not variable.__constraints__:
+            return options[0]
+        return _union(
+            variable,
+            (
+                option if isinstance(option, Other) else Constraint(name, position, option)
+                for position, option in enumerate(options)
+            ),
+        )
+
+    def _read_record(self, annotation: Any) -> Spec:
+        cls = get_origin(annotation) or annotation
+        arguments = generics.arguments_of(annotation, getattr(cls, "__parameters__", ()))
+        # A subclass of a NamedTuple adds no fields.
+        owner = next((base for base in cls.__mro__ if "_fields" in vars(base)), cls)
+        reader, hints = self._inside(owner, arguments), annotations_of(owner)
+        fields = {
+            name: reader.read(generics.substitute(hint, arguments)) for name, hint in hints.items()
+        }
+        if all(isinstance(field, Other) for field in fields.values()):
+            return Other(annotation)
+        if issubclass(cls, tuple):
+            return Fields(tuple(fields.values()), container=cls)
+        # `__required_keys__` does not see a qualifier in quotes.
+        required = {key for key in cls.__required_keys__ if "NotRequired[" not in str(hints[key])}
+        return Record(fields, frozenset(required))
+
+    def _read_container(self, annotation: Any) -> Spec:
+        origin, args = get_origin(annotation), get_args(annotation)
+        parts: list[Each]
+        if origin is tuple:
+            return self._read_tuple(annotation)
+        if origin is ItemsView:
+            parts = [Each(origin, self.read(tuple[args]))]  # type: ignore[valid-type]
+        elif issubclass(origin, Collection) or origin in (Iterable, Reversible, Container):
+            parts = [Each(origin, self.read(args[0]))]
+            if issubclass(origin, Mapping) and len(args) == 2:
+                parts.append(Each(origin, self.read(args[1]), over_values=True))
+        else:  # Iterators, callables and awaitables yield their arrays only by being run.
+            parts = []
+        parts = [part for part in parts if not isinstance(part.item, Other)]
+        if not parts:
+            return Other(annotation)
+        return parts[0] if len(parts) == 1 else AllOf(tuple(parts))
+
+    def _read_tuple(self, annotation: Any) -> Spec:
+        entries = self._tuple_entries(annotation)
+        if all(isinstance(item, Other) for item, _ in entries):
+            return Other(annotation)
+        rests = [position for position, (_, repeats) in enumerate(entries) if repeats]
+        if len(rests) > 1:
+            raise AnnotationError(f"{annotation} has two parts of any length; keep one")
+        if rests and len(entries) == 1:
+            return Each(tuple, entries[0][0])
+        return Fields(tuple(item for item, _ in entries), rests[0] if rests else None)
+
+    def _tuple_entries(self, annotation: Any) -> list[tuple[Spec, bool]]:
+        """The spec of each item, and whether it repeats."""
+        args = get_args(annotation)
+        if get_origin(annotation) is not tuple:  # a TypeVarTuple
+            return [(Other(Any), True)]
+        if args[1:] == (...,):
+            return [(self.read(args[0]), True)]
+        entries = []
+        for arg in args:
+            if (whole := self._starred(arg)) is None:
+                entries.append((self.read(arg), False))
+            else:
+                entries += self._tuple_entries(generics.unalias(whole))
+        return entries
+
+
+def _is_record(cls: object) -> bool:
+    """Whether `cls` is a NamedTuple or a TypedDict."""
+    return isinstance(cls, type) and (
+        (issubclass(cls, tuple) and hasattr(cls, "_fields"))
+        or (issubclass(cls, dict) and hasattr(cls, "__required_keys__"))
+    )
+
+
+def _union(annotation: Any, parts: Iterable[Spec]) -> Spec:
+    options: list[Any] = []
+    for part in parts:
+        options += (isinstance(part, OneOf | Other) and part.options) or [part]
+    if all(isinstance(option, Other) for option in options):
+        return Other(annotation, tuple(options))
+    return OneOf(tuple(options))
+
+
+def _tie(spec: Spec, variable: str) -> Spec:
+    """Make the array that `spec` stands for share its library with the variable's other uses."""
+    match spec:
+        case ArraySpec():
+            return spec._replace(class_variable=variable)
+        case OneOf(options):
+            return OneOf(tuple(_tie(option, variable) for option in options))
+        case AllOf(parts):
+            return AllOf(tuple(_tie(part, variable) for part in parts))
+    return spec

@@ -1,0 +1,103 @@
+"""The parts of `typing` that stand for other annotations: aliases, TypeVars and stars."""
+
+import types
+import typing
+from typing import Any, TypeAlias, TypeVar, TypeVarTuple, get_args, get_origin
+
+from anyarray._checks.reading.deferred import evaluated
+from anyarray._spec.errors import AnnotationError
+
+UNIONS = (typing.Union, types.UnionType)
+
+Arguments: TypeAlias = dict[Any, tuple[Any, ...]]
+"""What each type parameter stands for. Only a TypeVarTuple has more or fewer than one."""
+
+
+def form_name(annotation: Any) -> str | None:
+    """The name of a subscripted special form, such as `Unpack`."""
+    # By name, as typing_extensions has forms of its own and is slow to import.
+    name: str | None = getattr(get_origin(annotation), "_name", None)
+    return name
+
+
+def is_standard(cls: object) -> bool:
+    """Whether `cls` is one of Python's own classes, whose type arguments have a known meaning."""
+    return isinstance(cls, type) and cls.__module__ in (
+        "builtins",
+        "collections",
+        "collections.abc",
+    )
+
+
+def unpacked(annotation: Any) -> Any:
+    """What `*annotation` unpacks, or `None` if it is not starred."""
+    if form_name(annotation) == "Unpack":
+        return get_args(annotation)[0]
+    if getattr(annotation, "__unpacked__", False) is True:
+        return types.GenericAlias(get_origin(annotation), get_args(annotation))
+    return None
+
+
+def alias_of(annotation: Any) -> Any:
+    """The `TypeAliasType` that `annotation` is or subscripts, if any."""
+    alias = get_origin(annotation) or annotation
+    return alias if type(alias).__name__ == "TypeAliasType" else None
+
+
+def unalias(annotation: Any) -> Any:
+    """What a `TypeAliasType` or a deferred part stands for. Anything else stands for itself."""
+    annotation = evaluated(annotation)
+    while (alias := alias_of(annotation)) is not None and unpacked(annotation) is None:
+        annotation = substitute(alias.__value__, arguments_of(annotation, alias.__type_params__))
+    return annotation
+
+
+def members(annotation: Any) -> list[Any]:
+    """The members of a union, through aliases. Anything else is its own one member."""
+    annotation = unalias(annotation)
+    if get_origin(annotation) not in UNIONS:
+        return [annotation]
+    return [member for arg in get_args(annotation) for member in members(arg)]
+
+
+def limits(variable: TypeVar) -> tuple[Any, ...]:
+    """A TypeVar's constraints, or its bound."""
+    return variable.__constraints__ or (variable.__bound__ or Any,)
+
+
+def arguments_of(annotation: Any, parameters: tuple[Any, ...]) -> Arguments:
+    """Pair a generic's `parameters` with the arguments that `annotation` gives them."""
+    given = list(get_args(annotation))
+    arguments: Arguments = {}
+    for position, parameter in enumerate(parameters):
+        is_run = isinstance(parameter, TypeVarTuple)
+        if is_run and get_origin(annotation) is not None:
+            count = max(len(given) - len(parameters[position + 1 :]), 0)
+            arguments[parameter], given = tuple(given[:count]), given[count:]
+        elif given:
+            arguments[parameter] = (given.pop(0),)
+        elif getattr(parameter, "has_default", bool)():
+            arguments[parameter] = (substitute(parameter.__default__, arguments),)
+        else:
+            arguments[parameter] = (*tuple[Any, ...],) if is_run else (Any,)  # type: ignore[misc]
+    if given:
+        raise AnnotationError(f"{annotation} has too many arguments; it takes {parameters}")
+    return arguments
+
+
+def substitute(annotation: Any, arguments: Arguments) -> Any:
+    """`annotation`, with the arguments in place of their parameters."""
+    if isinstance(annotation, TypeVar):
+        return arguments.get(annotation, (annotation,))[0]
+    # The parameters of a bare class or alias are its own, whatever they are called.
+    parameters = getattr(annotation, "__parameters__", ()) if get_origin(annotation) else ()
+    if not any(parameter in arguments for parameter in parameters):
+        return annotation
+    values: list[Any] = []
+    for parameter in parameters:
+        itself = parameter if isinstance(parameter, TypeVarTuple) else [parameter]
+        values += arguments.get(parameter, itself)
+    try:
+        return annotation[tuple(values)]
+    except TypeError as error:
+        raise AnnotationError(f"cannot fill in {annotation} with {values}: {error}") from None

@@ -1,0 +1,183 @@
+"""The solver: it decides whether values fit their specs, and says why not.
+
+A union can fit in several ways that bind names differently, and only a later value tells which
+way was right. So the solver carries every set of bindings that is still possible.
+"""
+
+import contextlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from anyarray._checks.solving.bindings import Binding, Bindings, Key
+from anyarray._checks.solving.match_array import Call, match_array
+from anyarray._checks.solving.match_shape import open_split
+from anyarray._checks.solving.message import Mismatch, Place
+from anyarray._checks.solving.non_arrays import can_revisit, is_other, shows_array
+from anyarray._checks.solving.screens import speaks_for_its_class
+from anyarray._contract.array.annotations import Array
+from anyarray._contract.backend.describe import describe
+from anyarray._contract.wording import show
+from anyarray._spec.determinacy import undetermined_split
+from anyarray._spec.errors import AnnotationError, CheckError, DTypeError, ShapeError
+from anyarray._spec.specs import (
+    AllOf,
+    ArraySpec,
+    Constraint,
+    Each,
+    Fields,
+    Link,
+    OneOf,
+    Other,
+    Record,
+    Spec,
+    Unresolved,
+)
+
+# Of several failures, the one that got furthest is likeliest to be about what the caller meant.
+_PROGRESS = {CheckError: 0, DTypeError: 1, ShapeError: 2}
+_MOST_SOLUTIONS = 1024
+
+
+class Solver:
+    """Checks values in turn, remembering what their names were bound to."""
+
+    def __init__(self, call: Call, known: Bindings) -> None:
+        self._call = call
+        self.solutions = [known]
+        self._settled: dict[object, Bindings] = {}  # what a kind of array has added nothing to
+
+    def require(self, spec: Spec, value: object, place: Place) -> None:
+        """Keep the solutions under which `value` fits. Raises `Mismatch` if there are none."""
+        self.solutions = self._narrow(self.solutions, spec, value, place)
+
+    def conclude(self) -> Bindings:
+        """A solution in which every shape has been checked. Call it after the last value."""
+        splits = [open_split(solution) for solution in self.solutions]
+        if None not in splits and splits[0] is not None:
+            raise undetermined_split(splits[0].spec.axes)
+        return self.solutions[splits.index(None)]
+
+    def _narrow(
+        self, solutions: list[Bindings], spec: Spec, value: object, place: Place
+    ) -> list[Bindings]:
+        survivors, failures = [], []
+        for known in solutions:
+            try:
+                survivors += self._extend(known, spec, value, place)
+            except Mismatch as failure:
+                failures.append(failure.unlinked())
+        if not survivors:
+            raise failures[0]
+        if len(survivors) > _MOST_SOLUTIONS:
+            raise AnnotationError(
+                f"{place.prose} fits its unions in more than {_MOST_SOLUTIONS} ways; annotate an "
+                "earlier parameter with the axes that they use"
+            )
+        return survivors
+
+    def _extend(self, known: Bindings, spec: Spec, value: Any, place: Place) -> list[Bindings]:
+        match spec:
+            case ArraySpec():
+                return [self._match(known, spec, value, place)]
+            case OneOf():
+                return self._choose(known, spec, value, place)
+            case AllOf():
+                solutions = [known]
+                for part in spec.parts:
+                    solutions = self._narrow(solutions, part, value, place)
+                return solutions
+            case Constraint():
+                solutions = self._extend(known, spec.spec, value, place)
+                return [_commit_to(spec, found, place) for found in solutions]
+            case Link():
+                return self._extend(known, spec.target, value, place)
+            case Each() | Fields() | Record():
+                solutions = [known]
+                for key, item_spec, item in _items(spec, value, place):
+                    solutions = self._narrow(solutions, item_spec, item, place.item(key))
+                return solutions
+            case Unresolved() if shows_array(value):
+                self._call.on_unresolved(spec.name, place)
+        return [known]
+
+    def _match(self, known: Bindings, spec: ArraySpec, value: Any, place: Place) -> Bindings:
+        """A long list is mostly arrays that are alike, and each after the second adds nothing."""
+        kind = _kind_of(value, spec) if self._settled else None
+        if kind is not None and self._settled.get(kind) is known:
+            return known
+        found = match_array(spec, value, place, known, self._call)
+        if "[" not in place.code or found != known:
+            return found
+        with contextlib.suppress(Exception):  # Attributes may raise anything.
+            if (kind := _kind_of(value, spec)) and speaks_for_its_class(value, describe(value)):
+                self._settled[kind] = known
+        return known
+
+    def _choose(self, known: Bindings, union: OneOf, value: Any, place: Place) -> list[Bindings]:
+        if any(isinstance(option, Other) and is_other(value, option) for option in union.options):
+            return [known]
+        solutions, failures = [], []
+        for option in union.options:
+            if not isinstance(option, Other):
+                try:
+                    solutions += self._extend(known, option, value, place)
+                except Mismatch as failure:
+                    failures.append(failure.unlinked())
+        if not solutions:
+            nearest = max(failures, key=lambda failure: _PROGRESS[failure.kind])
+            if len(failures) > 1 or nearest.kind is CheckError:
+                nearest.sentence += "; no other member of the union fits either"
+            raise nearest
+        # A way to fit that binds nothing allows all that the others do. Dropping those keeps the
+        # number of solutions bounded by the names, however many items a list has.
+        return [known] if any(found.keys() == known.keys() for found in solutions) else solutions
+
+
+def _kind_of(value: Any, spec: ArraySpec) -> object:
+    """All that the verdict on an array rests on, if it speaks for its class."""
+    try:
+        kind = id(spec), type(value), value.dtype, value.shape, getattr(value, "device", None)
+        hash(kind)
+    except Exception:  # It may be no array at all.
+        return None
+    return kind
+
+
+def _commit_to(constraint: Constraint, known: Bindings, place: Place) -> Bindings:
+    key = Key("constraint", constraint.variable)
+    first = known.get(key, Binding(constraint.position, place.prose))
+    if first.value != constraint.position:
+        sentence = f"{place.prose} and {first.origin} meet different constraints of {key.name}"
+        raise Mismatch(CheckError, sentence)
+    return known | {key: first}
+
+
+def _items(
+    spec: Each | Fields | Record, value: Any, place: Place
+) -> Iterable[tuple[Any, Spec, Any]]:
+    container = Mapping if isinstance(spec, Record) else spec.container
+    # An array is iterable, but walking it may compute, and `V | Iterable[V]` would be ambiguous.
+    if not isinstance(value, container) or isinstance(value, Array | str):
+        article = "an" if container.__name__[0] in "AEIOU" else "a"
+        sentence = f"{place.prose} must be {article} {container.__name__}; got {show(value)}"
+        raise Mismatch(CheckError, sentence)
+    collection: Any = value
+    if isinstance(spec, Record):
+        if missing := spec.required - collection.keys():
+            raise Mismatch(CheckError, f"{place.prose} must have the key {min(missing)!r}")
+        return (
+            (key, item, collection[key]) for key, item in spec.fields.items() if key in collection
+        )
+    if isinstance(spec, Each):
+        if not can_revisit(collection):
+            return ()
+        pairs = collection.items() if spec.over_values else enumerate(collection)
+        return ((key, spec.item, item) for key, item in pairs)
+
+    specs = list(spec.items)
+    if spec.rest is not None:
+        specs[spec.rest : spec.rest + 1] = [specs[spec.rest]] * (len(collection) - len(specs) + 1)
+    if len(specs) != len(collection):
+        sentence = f"{place.prose} must have {len(specs)} items; got {len(collection)}"
+        raise Mismatch(CheckError, sentence)
+    return zip(range(len(specs)), specs, collection, strict=True)

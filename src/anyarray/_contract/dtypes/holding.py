@@ -1,0 +1,173 @@
+"""Which numbers a dtype can hold, and the error for one that it cannot.
+
+An integer dtype holds a fraction, which is truncated, and a float holds what it only has to round.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from anyarray._contract import dtypes
+from anyarray._contract.dtypes import DType
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Index = tuple[int, ...]
+
+_MOST_ENTRIES_SHOWN = 16
+
+
+def require_held(numbers: NDArray[Any], dtype: DType, *, wrapping: bool = False) -> None:
+    """Refuse numbers that storing in `dtype` would change. See `first_lacking`."""
+    if (index := first_lacking(np, numbers, dtype, wrapping=wrapping)) is not None:
+        raise refusal(numbers.item(index), dtype, index)
+
+
+def first_lacking(xp: Any, values: Any, dtype: DType, *, wrapping: bool = False) -> Index | None:
+    """Where an array of NumPy or CuPy first has a value that `dtype` lacks.
+
+    With `wrapping`, only a value that no cast can wrap or round into `dtype` counts.
+    """
+    if holds_any_number(dtype):
+        return None
+    if values.dtype.isbuiltin == 2:  # ml_dtypes would compare in its own few bits.
+        values = values.astype(DType(values.dtype).unpacked)
+    parts = [values.real] if values.dtype.kind == "c" else [values]
+    if dtype.kind == "c":
+        parts.append(values.imag if values.dtype.kind == "c" else xp.zeros_like(values))
+    component = dtypes.component(dtype)
+    with np.errstate(all="ignore"):
+        masks = [
+            _lacks(xp, part, component, wrapping)
+            for part in parts
+            if part.size and not _extremes_are_held(part, component)
+        ]
+    if not masks or not (lacking := xp.asarray(functools.reduce(xp.logical_or, masks))).any():
+        return None
+    return tuple(map(int, np.unravel_index(int(lacking.argmax()), values.shape)))
+
+
+def refusal(value: Any, dtype: DType, index: Index) -> Exception:
+    """The error for a value that `dtype` lacks, which was to be stored at `index`."""
+    place = f", at index {index[0] if len(index) == 1 else index}" if index else ""
+    remedy = "to store the nearest value that it has, call native.quantize()"
+    if value != value and not has_nan(dtype):
+        return ValueError(
+            f"NaN has no value in {dtype}{place}; replace it, or call native.quantize(), which "
+            "takes it for 0"
+        )
+    if (table := dtype._table) is not None:
+        entries = np.array2string(table, separator=", ", threshold=_MOST_ENTRIES_SHOWN)
+        return ValueError(f"{dtype} has no value {value}{place}: its table is {entries}; {remedy}")
+    if (integers := dtype._integers) is not None:
+        limits = f"{integers[0]} to {integers[-1]}"
+    else:
+        floats = _float_limits(dtypes.component(dtype))
+        if value == 0:
+            return ValueError(f"{dtype} has no value 0{place}; {remedy}")
+        limits = f"{floats.lowest:g} to {floats.highest:g}"
+    name = dtype.name.removeprefix("packed_")
+    return OverflowError(f"{value} is out of range for {name} ({limits}){place}; {remedy}")
+
+
+def holds_any_number(dtype: DType) -> bool:
+    """Whether `dtype` is boolean or one of NumPy's floats, for which NumPy's casts are the rule."""
+    is_plain_float = dtype.kind in "fc" and not dtype._is_packed
+    return is_plain_float or dtype._encoding.scheme == "bool"
+
+
+def has_nan(dtype: DType) -> bool:
+    """Whether some code of `dtype` stands for NaN."""
+    if dtype._table is not None:
+        return bool(np.isnan(dtype._table).any())
+    is_float = dtype.kind in "fc" and dtype._integers is None
+    return is_float and _float_limits(dtypes.component(dtype)).has_nan
+
+
+def finite_limits(dtype: DType) -> tuple[float, float]:
+    """The lowest and the highest finite value of a dtype, or of each part of a complex one."""
+    if dtype._table is not None:
+        finite = dtype._table[np.isfinite(dtype._table)]
+        return (finite.min().item(), finite.max().item()) if finite.size else (0.0, 0.0)
+    if dtype._integers is not None:
+        return dtype._integers[0], dtype._integers[-1]
+    return _float_limits(dtypes.component(dtype))[:2]
+
+
+def float_info(dtype: DType) -> Any:
+    """`finfo` of a real float of any format and byte order."""
+    import ml_dtypes  # It knows the small floats, and asks NumPy about the rest.
+
+    return ml_dtypes.finfo(dtypes.with_endian(dtype, big=False)._twin)  # type: ignore[no-untyped-call]
+
+
+def _extremes_are_held(values: Any, dtype: DType) -> bool:
+    """Whether the least and greatest values fit, which is much quicker to find than a mask."""
+    if dtype._table is not None or values.dtype == object:
+        return False
+    least, most = values.min().item(), values.max().item()
+    if (integers := dtype._integers) is not None:
+        return bool(integers.start <= least and most < integers.stop)
+    floats = _float_limits(dtype)
+    return bool(floats.lowest <= least and most <= floats.highest)
+
+
+def _lacks(xp: Any, values: Any, dtype: DType, wrapping: bool) -> Any:
+    """For each real number, whether the real `dtype` lacks it."""
+    if (integers := dtype._integers) is not None:
+        return ~xp.isfinite(values) if wrapping else _outside(xp, values, integers)
+    if wrapping:
+        return (values != values) & (not has_nan(dtype))
+    if dtype._table is not None:
+        return _missing(xp, values, dtype._table)
+    floats, values = _float_limits(dtype), values.astype(np.float64)
+    least = floats.lowest if floats.lowest >= 0 else -floats.overflow  # Some have no sign.
+    held = (least <= values) & (values < floats.overflow)
+    held |= (values != values) & floats.has_nan
+    return ~(held | (xp.isinf(values) & floats.has_infinity))
+
+
+def _outside(xp: Any, values: Any, integers: range) -> Any:
+    if values.dtype.kind == "f":
+        # Both limits are powers of two, and so are exact as floats.
+        whole = xp.trunc(values.astype(np.promote_types(values.dtype, np.float32)))
+        return ~((whole >= float(integers.start)) & (whole < float(integers.stop)))
+    if values.dtype == object:
+        return ~np.asarray((values > integers.start - 1) & (values < integers.stop), bool)
+    values = values.astype(np.uint8) if values.dtype == bool else values
+    own = np.iinfo(values.dtype)
+    return (values < max(integers[0], own.min)) | (values > min(integers[-1], own.max))
+
+
+def _missing(xp: Any, values: Any, table: NDArray[Any]) -> Any:
+    entries = values.astype(table.dtype)  # which rounds -3.3 as it was rounded for the table
+    found = xp.isin(entries, xp.asarray(table))
+    if table.dtype.kind != "f":
+        return ~(found & (entries == values))
+    found &= xp.isinf(entries) == xp.isinf(values)
+    return ~(found | ((values != values) & bool(np.isnan(table).any())))
+
+
+class _FloatLimits(NamedTuple):
+    lowest: float
+    highest: float
+    overflow: float  # the least magnitude that rounds to beyond `highest`
+    has_nan: bool
+    has_infinity: bool
+
+
+@functools.cache
+def _float_limits(dtype: DType) -> _FloatLimits:
+    info = float_info(dtype)
+    highest = float(info.max)
+    half_step = math.ldexp(float(info.eps), math.frexp(highest)[1] - 2)
+    with np.errstate(all="ignore"):
+        nan, infinity = np.array([np.nan, np.inf]).astype(info.dtype).astype(float)
+    # Casts go through float32, whose own rounding can reach the midpoint from just below.
+    overflow = (highest + half_step) * (1 - 2**-24)
+    return _FloatLimits(float(info.min), highest, overflow, math.isnan(nan), math.isinf(infinity))

@@ -1,0 +1,140 @@
+"""What an annotation demands, in the one form that the solver reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+from anyarray._spec.formulas import Formula, Reference, leaves
+
+
+class Axis(NamedTuple):
+    """One axis: named, given by a formula, or, with neither, free."""
+
+    name: str | None = None
+    formula: Formula | None = None
+    broadcast: bool = False  # A size of 1 fits too, and binds nothing.
+    text: str = ""
+
+    def __str__(self) -> str:
+        return self.text or self.name or ("Any" if self.formula is None else str(self.formula))
+
+
+class Run(NamedTuple):
+    """Any number of axes. Runs of one name have the same sizes."""
+
+    name: str | None = None
+    formula: Reference | None = None  # an argument that holds the sizes
+    broadcast: bool = False  # Any shape fits that broadcasts to the run.
+    text: str = ""
+
+    def __str__(self) -> str:
+        return self.text or f"*{self.name or 'AnyShape'}"
+
+
+class ArraySpec(NamedTuple):
+    """One array."""
+
+    axes: tuple[Axis | Run, ...] = (Run(),)
+    dtypes: tuple[Any, ...] = ()  # markers or DTypes, of which one must match; none means any
+    dtype_variable: str | None = None  # arrays that share it have one dtype
+    classes: tuple[type, ...] = ()  # none means any array
+    class_variable: str | None = None  # arrays that share it have one backend
+    subscripted: bool = False  # written as Array[...] or Typed[...], where no axes means rank 0
+
+
+class OneOf(NamedTuple):
+    """A union."""
+
+    options: tuple[Spec, ...]
+
+
+class AllOf(NamedTuple):
+    """Several demands on one value."""
+
+    parts: tuple[Spec, ...]
+
+
+class Constraint(NamedTuple):
+    """One constraint of a TypeVar. All uses of the variable must meet the same one."""
+
+    variable: str
+    position: int
+    spec: Spec
+
+
+class Each(NamedTuple):
+    """A collection whose items, or a mapping whose values, all fit one spec."""
+
+    container: type
+    item: Spec
+    over_values: bool = False
+
+
+class Fields(NamedTuple):
+    """A tuple with a spec for each position. `rest` is the one that may repeat, if any."""
+
+    items: tuple[Spec, ...]
+    rest: int | None = None
+    container: type = tuple
+
+
+class Record(NamedTuple):
+    """A TypedDict."""
+
+    fields: dict[str, Spec]
+    required: frozenset[str]
+
+
+class Link:
+    """Where a recursive annotation refers to itself."""
+
+    target: Spec
+
+
+class Other(NamedTuple):
+    """An annotation with no array to check. Only as a member of a union does it test anything."""
+
+    annotation: Any
+    options: tuple[Other, ...] = ()  # its members, if it is a union
+
+
+class Unresolved(NamedTuple):
+    """An annotation that uses a name which does not exist at run time."""
+
+    name: str
+
+
+Spec: TypeAlias = (
+    ArraySpec | OneOf | AllOf | Constraint | Each | Fields | Record | Link | Other | Unresolved
+)
+
+
+def walk(spec: Spec) -> Iterator[Spec]:
+    """`spec`, and every spec within it."""
+    yield spec
+    match spec:
+        case Each(item=inner) | Constraint(spec=inner):
+            yield from walk(inner)
+        case OneOf(parts) | AllOf(parts) | Fields(parts):
+            for part in parts:
+                yield from walk(part)
+        case Record(fields):
+            for part in fields.values():
+                yield from walk(part)
+
+
+def axes_in(spec: Spec) -> Iterator[Axis | Run]:
+    """Every axis and run that `spec` mentions."""
+    return (entry for part in walk(spec) if isinstance(part, ArraySpec) for entry in part.axes)
+
+
+def references_in(specs: Iterable[Spec]) -> list[Reference]:
+    """Every `{argument}` that some specs mention."""
+    found = (leaf for spec in specs for entry in axes_in(spec) for leaf in leaves(entry.formula))
+    return list(dict.fromkeys(leaf for leaf in found if isinstance(leaf, Reference)))
+
+
+def spell(axes: Iterable[Axis | Run]) -> str:
+    """Axes as messages show them: `[*batch, n]`."""
+    return f"[{', '.join(map(str, axes))}]"

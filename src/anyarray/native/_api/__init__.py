@@ -1,0 +1,1 @@
+"""The public functions: `creation`, `filling`, `store_target`, and those of the `standard`."""

@@ -1,0 +1,203 @@
+"""`apply`, the one path by which a native array computes.
+
+Operators, methods, NumPy's ufuncs and functions, and the namespace all call it. It reads the
+operands, unpacks them to the dtypes that `promotion` names, calls NumPy or CuPy, and delivers.
+"""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from anyarray._contract.dtypes import DType
+from anyarray._contract.dtypes.promotion import BITWISE, kept_dtype, term_of, within_bits
+from anyarray._ops.converting.python_data import plain_ndarray
+from anyarray.native._compute import overflow
+from anyarray.native._compute.core import NativeCore, is_subclass
+from anyarray.native._compute.engine import counterpart
+from anyarray.native._compute.operands import (
+    Function,
+    each,
+    for_function,
+    for_ufunc,
+    is_packed,
+    leaves,
+    unpacked,
+    widened,
+)
+from anyarray.native._compute.outputs import Outputs, as_native
+from anyarray.native._copy.assign import duplicate
+from anyarray.native._copy.checked_store import converted
+from anyarray.native._memory.space import HOST
+
+_NOT_ARRAYS = frozenset({int, float, complex, bool, str, type(None)})
+
+
+def apply(
+    like: NativeCore,
+    function: Function,
+    args: Sequence[Any],
+    options: dict[str, Any],
+    *,
+    method: str = "__call__",
+    engine: Function | None = None,
+    moves: bool = False,
+) -> Any:
+    """NumPy's `function(*args, **options)`, on the device of `like`.
+
+    Parameters
+    ----------
+    options
+        Any `out` is among them, and not among `args`.
+    method
+        Of a ufunc, such as `reduce`.
+    engine
+        What to call in place of `function` or of CuPy's counterpart.
+    moves
+        Whether the elements of the first result all come from `like`, and so keep its dtype.
+    """
+    if (ready := _unpack_simple_call(like, function, method, args, options)) is not None:
+        return as_native(like, (engine or getattr(function, method))(*ready, **options))
+
+    options = dict(options)
+    out, asked = options.pop("out", None), _take_packed_dtype(options)
+    stays_narrow = moves or method == "at" or _updates_plain(args, out)
+    with like._computing():
+        args, options = each(like._read, [*args]), each(like._read, options)
+        if isinstance(function, np.ufunc):
+            args = [_as_array(like, x) if type(x) in (list, tuple) else x for x in args]
+        operands = [*leaves([args, options])]
+        has_subclass = _has_subclass(function, operands)
+        outputs = None if out is None else Outputs(like, out, operands, in_place=stays_narrow)
+        if asked and (has_subclass or (outputs and outputs.packed_dtype != asked)):
+            raise TypeError(f"dtype={asked} needs an out= of that dtype, or none, and plain arrays")
+
+        kept = None
+        has_dtype = options.get("dtype") is not None or "signature" in options
+        if not stays_narrow and isinstance(function, np.ufunc):
+            target = outputs.packed_dtype if outputs else None
+            function, args, kept = _plan_ufunc(function, method, args, options, has_dtype, target)
+        elif not stays_narrow:
+            args, options = for_function(function, [args, options], has_dtype=has_dtype)
+        args, options = each(unpacked, args), each(unpacked, options)
+
+        call = functools.partial(engine or counterpart(like._view.space, function, method), *args)
+        is_ufunc_call = isinstance(function, np.ufunc) and method == "__call__"
+        if outputs is not None:
+            may_wrap = overflow.may_hide(function, outputs.packed_dtype)
+            if may_wrap and is_ufunc_call and not has_subclass:
+                call = functools.partial(_without_wrapping, like, function, call, args)
+            return outputs.write(call, options, broadcasts=is_ufunc_call)
+        if "where" in options and isinstance(function, np.ufunc):
+            options["out"] = None if function.nout == 1 else (None,) * function.nout
+        result = call(**options)
+        if has_subclass:
+            return result
+        result = as_native(like, result)
+        if asked is not None:
+            is_each = isinstance(function, np.ufunc)
+            return _changed(result, lambda x: x._of(converted(x._view, asked)), is_each=is_each)
+        if kept is not None:
+            return result._of(duplicate(result._view, dtype=kept))
+        return _changed(result, lambda x: like._wrap_moved(x.unwrap())) if moves else result
+
+
+def _unpack_simple_call(
+    like: NativeCore, function: Function, method: str, args: Sequence[Any], options: dict[str, Any]
+) -> list[Any] | None:
+    """The arguments as NumPy takes them, for a call on the host that needs no more than that.
+
+    Gives `None` if there is an `out=`, a `dtype=`, an array of another kind, or a packed result.
+    """
+    if like._view.memory.space is not HOST or options.get("dtype") is not None:
+        return None
+    for option in options.values():
+        if type(option) not in _NOT_ARRAYS:
+            return None
+    ready, has_packed = [], False
+    for x in args:
+        if type(x) is type(like):
+            if x._view.dtype._is_packed and x._view.memory.space is HOST:
+                x, has_packed = x._view, True
+            elif (x := x._view.plain()) is None:
+                return None
+        elif type(x) not in _NOT_ARRAYS and not (type(x) is np.ndarray and x.dtype.isbuiltin == 1):
+            return None
+        ready.append(x)
+    if not has_packed:
+        return None if like._view.dtype._is_packed else ready
+    if not isinstance(function, np.ufunc) or function in BITWISE or method != "__call__" or options:
+        return None
+    return for_ufunc(function, ready, None)
+
+
+def _take_packed_dtype(options: dict[str, Any]) -> DType | None:
+    """Replace a packed `dtype=` by the dtype that it computes in, and give the packed one."""
+    if options.get("dtype") is None or not (asked := DType(options["dtype"]))._is_packed:
+        return None
+    options["dtype"] = asked._computed
+    return asked
+
+
+def _updates_plain(args: Sequence[Any], out: Any) -> bool:
+    """Whether an array of NumPy's dtypes is updated in place, and so keeps NumPy's rules."""
+    first = out[0] if isinstance(out, tuple) else out
+    return first is not None and bool(args) and args[0] is first and not DType(first)._is_packed
+
+
+def _as_array(like: NativeCore, nest: Any) -> Any:
+    for array in filter(is_subclass, leaves(nest)):
+        plain_ndarray(array, "an array made from a sequence")
+    return like._view.space.xp.asarray(each(widened, nest))
+
+
+def _has_subclass(function: Function, operands: list[Any]) -> bool:
+    """Whether an operand has units, a mask or the like. Its class then decides the result."""
+    subclasses = [*filter(is_subclass, operands)]
+    if not isinstance(function, np.ufunc) or function.signature:
+        for array in filter(np.ma.is_masked, subclasses):  # NumPy would overlook the mask.
+            plain_ndarray(array, f"the result of {function.__name__}()")
+    return bool(subclasses)
+
+
+def _plan_ufunc(
+    ufunc: np.ufunc,
+    method: str,
+    args: list[Any],
+    options: dict[str, Any],
+    has_dtype: bool,
+    target: DType | None,
+) -> tuple[np.ufunc, list[Any], DType | None]:
+    """The ufunc to call, its operands, and the packed dtype that its result stays in, if any."""
+    if method in ("__call__", "outer"):
+        ufunc, extra = within_bits(ufunc, term_of(args[0]))
+        args = [*args, *extra]
+        if has_dtype or not any(map(is_packed, args)):
+            return ufunc, args, None
+        kept = kept_dtype(ufunc, [*map(term_of, args)])
+        return ufunc, for_ufunc(ufunc, args, target), kept
+    # The other methods fold the elements of their first operand.
+    if has_dtype:
+        return ufunc, args, None
+    kept = None if "initial" in options else kept_dtype(ufunc, [term_of(args[0])] * 2)
+    return ufunc, args if kept else [widened(args[0]), *args[1:]], kept
+
+
+def _without_wrapping(like: NativeCore, ufunc: Any, call: Any, args: Any, **options: Any) -> Any:
+    result, space = call(**options), like._view.space
+    if result.dtype.kind not in "iu" or result.dtype.itemsize < 8:  # Narrower is known to do.
+        return result
+    first, *others = args
+    estimator, floats = overflow.in_floats(space.xp, ufunc, *others)
+    with np.errstate(all="ignore"):
+        estimate = counterpart(space, estimator)(space.xp.asarray(first, np.float64), *floats)
+    return overflow.saturated(space.xp, result, estimate)
+
+
+def _changed(result: Any, change: Function, *, is_each: bool = False) -> Any:
+    """A result after `change`. Of several, only the first is changed, unless `is_each`."""
+    if not isinstance(result, tuple):
+        return change(result)
+    items = [change(x) if is_each or not position else x for position, x in enumerate(result)]
+    return type(result)(*items) if hasattr(result, "_fields") else tuple(items)

@@ -1,0 +1,237 @@
+"""Reductions that never unpack a whole array: fused in a kernel, or else tile by tile."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from anyarray.native._copy.convert import unpack, unpacked_in_place
+from anyarray.native._layout.tiles import Tile, tiles
+from anyarray.native._layout.view import View, view_of
+
+_COMBINERS = {
+    "all": "logical_and",
+    "any": "logical_or",
+    "max": "maximum",
+    "min": "minimum",
+    "prod": "multiply",
+    "sum": "add",
+}
+_NEUTRAL = {"all": True, "any": False, "prod": 1, "sum": 0}
+_NEED_TEMPORARIES = ("argmax", "argmin", "std", "var")
+_WORTH_FUSING = 1 << 14  # elements
+_NEVER = np.iinfo(np.intp).max
+
+
+def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
+    """NumPy's reduction `name`, in the dtype that the view computes in."""
+    if not view.space.on_host:
+        # NumPy's verdict: CuPy has other errors, and lets no 0-d array have an axis.
+        getattr(np, name)(np.ones((1,) * len(view.shape)), axis=options.get("axis"))
+        if not view.shape:
+            options.pop("axis", None)
+        if not view.size:
+            on_host = {key: x.get() if hasattr(x, "get") else x for key, x in options.items()}
+            return getattr(np, name)(np.empty(view.shape, view.dtype._computed), **on_host)
+    if _is_done_whole(view, name, options):
+        return getattr(view.space.xp, name)(unpack(view, view.dtype._computed), **options)
+
+    axis, keepdims, ndim = (
+        options.pop("axis", None),
+        options.pop("keepdims", False),
+        len(view.shape),
+    )
+    if name in ("argmax", "argmin") and axis is not None:
+        axis = normalize_axis_index(axis, ndim)
+    axes = tuple(range(ndim)) if axis is None else normalize_axis_tuple(axis, ndim)
+    where = options.pop("where", None)
+    if where is not None:
+        where = view.space.xp.broadcast_to(view.space.xp.asarray(where), view.shape)
+        if where.dtype != bool:
+            raise TypeError(f"where= must hold booleans; got {where.dtype}")
+    reduction = _Reduction(view, axes, where)
+
+    method = getattr(reduction, name, None) or functools.partial(reduction.fold, name)
+    result = method(**options).astype(_result_dtype(view, name, options), copy=False)
+    return result if keepdims else result.squeeze(axes)
+
+
+def count_nonzero(view: View, axis: Any, keepdims: bool) -> Any:
+    """As `np.count_nonzero`."""
+    if view.size <= view.space.tile_size:
+        return view.space.xp.sum(unpack(view) != 0, axis, keepdims=keepdims)
+    ndim = len(view.shape)
+    axes = tuple(range(ndim)) if axis is None else normalize_axis_tuple(axis, ndim)
+    counts = _Reduction(view, axes, None).count_nonzero()
+    return counts if keepdims else counts.squeeze(axes)
+
+
+def _is_done_whole(view: View, name: str, options: dict[str, Any]) -> bool:
+    """Whether one call of NumPy or CuPy is better than tiles."""
+    if not view.space.on_host and options.keys() & {"ddof", "initial", "mean", "where"}:
+        return False  # CuPy lacks three of these, and gives NaN where `ddof` leaves no freedom.
+    is_plain = not view.dtype._is_packed and unpacked_in_place(view) is not None
+    if is_plain and name not in _NEED_TEMPORARIES:
+        return True
+    if name in ("std", "var") and "dtype" in options and options["dtype"].kind not in "fc":
+        return True
+    may_fuse = view.dtype.kind in "biu" and view.size > _WORTH_FUSING
+    return view.size <= view.space.tile_size and not may_fuse
+
+
+def _result_dtype(view: View, name: str, options: dict[str, Any]) -> np.dtype[Any]:
+    dtype = {"dtype": options["dtype"]} if "dtype" in options else {}
+    sample: np.dtype[Any] = getattr(np, name)(np.ones(1, view.dtype._computed), **dtype).dtype
+    return sample
+
+
+class _Reduction(NamedTuple):
+    """Each method gives a result that keeps `axes`, in a dtype at least as wide as NumPy's."""
+
+    view: View
+    axes: tuple[int, ...]
+    where: Any  # a mask of the view's shape, or None
+
+    def fold(self, name: str, dtype: Any = None, initial: Any = None) -> Any:
+        """A reduction that is the same operation on the results of tiles as on elements."""
+        if dtype is None and initial is None and (fused := self._fused(name)) is not None:
+            return fused
+        options = {} if dtype is None else {"dtype": dtype}
+        accumulates = name in ("sum", "prod")
+        if accumulates and (natural := _result_dtype(self.view, name, options)).kind in "fc":
+            options["dtype"] = np.promote_types(natural, np.float64)
+        if initial is not None and not accumulates:
+            options["initial"] = initial
+        combine = getattr(self.view.space.xp, _COMBINERS[name])
+        partial = functools.partial(self._call, name, **options)
+        result = self._by_tiles(partial, combine, self.view.dtype._computed)
+        if initial is not None and accumulates:
+            return combine(result, self.view.space.xp.asarray(initial, result.dtype))
+        return result
+
+    def count_nonzero(self) -> Any:
+        """How many elements are true."""
+        add = self.view.space.xp.add
+        return self._by_tiles(lambda values, tile: self._call("sum", values != 0, tile), add)
+
+    def ptp(self) -> Any:
+        """The largest less the smallest."""
+        return self.fold("max") - self.fold("min")
+
+    def mean(self, dtype: Any = None) -> Any:
+        """The sum over the count."""
+        view = self.view
+        if dtype is None and view.dtype.kind in "iu" and view.size << view.dtype.bits >= 2**63:
+            dtype = np.dtype(np.float64)  # The sum might wrap.
+        return self.fold("sum", dtype) / self._count()
+
+    def var(self, dtype: Any = None, ddof: float = 0, mean: Any = None) -> Any:
+        """In two passes, since the mean of squares less the squared mean cancels badly."""
+        xp = self.view.space.xp
+        centre = xp.broadcast_to(self.mean() if mean is None else xp.asarray(mean), self.view.shape)
+        wide = np.result_type(self.view.dtype.unpacked, centre.dtype, np.float64)
+
+        def squares(values: Any, tile: Tile) -> Any:
+            deviations = values.astype(wide)
+            deviations -= centre[tile]
+            deviations *= deviations.conj()
+            return self._call("sum", deviations.real, tile)
+
+        return self._by_tiles(squares, xp.add) / xp.maximum(self._count() - ddof, 0)
+
+    def std(self, **options: Any) -> Any:
+        """The root of the variance."""
+        return self.view.space.xp.sqrt(self.var(**options))
+
+    def argmax(self) -> Any:
+        """Where the largest is first found."""
+        return self._find(self.fold("max"))
+
+    def argmin(self) -> Any:
+        """Where the smallest is first found."""
+        return self._find(self.fold("min"))
+
+    def _find(self, extremes: Any) -> Any:
+        xp, shape = self.view.space.xp, self.view.shape
+        wanted, is_flat = xp.broadcast_to(extremes, shape), len(self.axes) > 1
+
+        def first_hit(values: Any, tile: Tile) -> Any:
+            hits = (values == wanted[tile]) | (values != values)  # Any NaN is the extreme.
+            axis = None if is_flat else self.axes[0]
+            start = 0
+            for reduced in self.axes:
+                start = start * shape[reduced] + tile[reduced].start
+            found = hits.argmax(axis=axis, keepdims=True) + start
+            return xp.where(hits.any(axis=axis, keepdims=True), found, _NEVER)
+
+        # A flat index counts through tiles in C order only.
+        return self._by_tiles(first_hit, xp.minimum, in_c_order=is_flat)
+
+    def _count(self) -> Any:
+        if self.where is None:
+            return math.prod(self.view.shape[axis] for axis in self.axes)
+        return self.where.sum(axis=self.axes, keepdims=True)
+
+    def _kept_shape(self) -> list[int]:
+        return [1 if axis in self.axes else size for axis, size in enumerate(self.view.shape)]
+
+    def _call(self, name: str, values: Any, tile: Tile, **options: Any) -> Any:
+        xp, along = self.view.space.xp, {"axis": self.axes, "keepdims": True}
+        if xp is np:
+            where = {} if self.where is None else {"where": self.where[tile]}
+            return getattr(np, name)(values, **along, **where, **options)
+        # CuPy has neither `where` nor `initial`, which only the extremes are given.
+        initial = options.pop("initial", None)
+        neutral = _NEUTRAL.get(name, initial)
+        if self.where is not None:
+            if neutral is None:
+                raise ValueError(f"{name}() with where= needs initial=")
+            values = xp.where(self.where[tile], values, xp.asarray(neutral, values.dtype))
+        result = getattr(xp, name)(values, **along, **options)
+        if initial is None:
+            return result
+        return getattr(xp, _COMBINERS[name])(result, xp.asarray(initial, result.dtype))
+
+    def _by_tiles(
+        self,
+        partial: Callable[[Any, Tile], Any],
+        combine: Callable[[Any, Any], Any],
+        dtype: np.dtype[Any] | None = None,
+        *,
+        in_c_order: bool = False,
+    ) -> Any:
+        view, result = self.view, None
+        order = None if in_c_order else view.memory_order()
+        for tile in tiles(view.shape, view.space.tile_size, order):
+            part = partial(unpack(view.window(tile), dtype), tile)
+            if result is None:
+                result = view.space.xp.empty(self._kept_shape(), part.dtype)
+            place = tuple(slice(1) if axis in self.axes else cut for axis, cut in enumerate(tile))
+            is_first = not any(tile[axis].start for axis in self.axes)
+            result[place] = part if is_first else combine(result[place], part)
+        return result
+
+    def _fused(self, name: str) -> Any:
+        """The result straight from the packed bits, if a kernel can give it."""
+        view, (scheme, width, is_complex, _) = self.view, self.view.dtype._encoding
+        is_integer = scheme in ("int", "uint") or (scheme, width) == ("bool", 1)
+        if not is_integer or is_complex or width > 32 or self.where is not None:
+            return None
+        if name in ("all", "any") and scheme != "int":
+            return self._fused("min" if name == "all" else "max") != 0
+        operations: dict[str, tuple[Literal["sum", "min", "max"], int]] = {
+            "sum": ("sum", 0),
+            "min": ("min", 2**32),
+            "max": ("max", -(2**32)),
+        }
+        if name not in operations:
+            return None
+        operation, start = operations[name]
+        totals = view.space.xp.full(self._kept_shape(), start, np.int64)
+        dst = view_of(totals, view.space.workspace).broadcast(view.shape)
+        src = view.operand("i" if scheme == "int" else "u")
+        view.space.kernels.reduce(view.shape, dst.operand("i"), src, operation)
+        return totals if name == "sum" else totals.astype(view.dtype._computed)

@@ -1,0 +1,85 @@
+"""Scaling values and rounding them to the nearest that a dtype holds."""
+
+from typing import Any
+
+import numpy as np
+
+from anyarray.native._copy.codes import nearest_codes
+from anyarray.native._copy.convert import convert_array, kernel_kind, move_bits, unflushed, unpack
+from anyarray.native._layout.tiles import tiles
+from anyarray.native._layout.view import View, view_of
+
+_LARGEST_BFLOAT16 = np.uint32(0x7F7F0000).view(np.float32)
+
+
+def quantize_into(dst: View, src: View, scale: View | complex) -> None:
+    """Store `src * scale`. The views have one shape and one workspace, and do not overlap."""
+    if 0 in dst.shape:
+        return
+    dst, src = dst.squeezed(), src.squeezed()
+    if isinstance(scale, View):
+        scale = scale.squeezed()
+    elif not isinstance(scale, complex) and _kernel_quantizes(dst, src, scale):
+        return
+    for tile in tiles(dst.shape, dst.space.tile_size, src.memory_order()):
+        factor = unpack(scale.window(tile)) if isinstance(scale, View) else scale
+        values, part = _scaled(dst.space.xp, unpack(src.window(tile)), factor), dst.window(tile)
+        if dst.is_complex:
+            imaginary = values.imag if values.dtype.kind == "c" else np.zeros((), np.float32)
+            _round_into(part.component(0), values.real)
+            _round_into(part.component(1), -imaginary if dst.conjugated else imaginary)
+        else:
+            _round_into(part, values)
+
+
+def _kernel_quantizes(dst: View, src: View, scale: float) -> bool:
+    if dst.is_complex != src.is_complex or dst.conjugated != src.conjugated:
+        return False
+    dst, src = dst.components(), src.components()
+    kind = kernel_kind(dst)
+    if kind is None or kind == "f" or kernel_kind(src) != "f":
+        return False
+    dst.space.kernels.quantize(dst.shape, dst.operand(kind), src.operand("f"), float(scale))
+    return True
+
+
+def _scaled(xp: Any, values: Any, factor: Any) -> Any:
+    """The product, in a dtype wide enough that only the destination's range limits it."""
+    if isinstance(factor, int | float) and factor == 1:
+        return values
+    values = values.astype(np.promote_types(values.dtype, _least_float(values.dtype)), copy=False)
+    with np.errstate(over="ignore", invalid="ignore"):
+        if values.dtype.kind != "c" or np.iscomplexobj(factor):
+            return xp.asarray(values * factor)
+        # A complex product would spread one component's NaN or infinity to the other.
+        product = xp.empty(
+            values.shape, np.result_type(values.dtype, getattr(factor, "dtype", 1.0))
+        )
+        product.real, product.imag = values.real * factor, values.imag * factor
+        return product
+
+
+def _least_float(dtype: np.dtype[Any]) -> type[np.floating[Any]]:
+    return np.float64 if dtype.kind in "biu" else np.float32
+
+
+def _round_into(dst: View, values: Any) -> None:
+    xp, space, (scheme, width) = dst.space.xp, dst.space.workspace, dst.dtype._encoding[:2]
+    values = xp.asarray(values)
+    if scheme not in ("bool", "int", "uint"):
+        values = unflushed(space, values)
+    if scheme == "bool":
+        convert_array(dst, values > 0.5)
+    elif scheme in ("int", "uint") and values.dtype.kind in "iu":
+        own, low = np.iinfo(values.dtype), -(2 ** (width - 1)) if scheme == "int" else 0
+        convert_array(dst, values.clip(max(low, own.min), min(low + 2**width - 1, own.max)))
+    elif scheme in ("int", "uint"):
+        floats = values.astype(np.float32 if values.dtype.char in "?ef" else np.float64, copy=False)
+        _kernel_quantizes(dst, view_of(floats, space).broadcast(dst.shape), 1.0)
+    elif width <= 8:
+        codes = view_of(xp.asarray(nearest_codes(xp, values, dst.dtype)), space)
+        move_bits(dst, codes.broadcast(dst.shape))
+    else:
+        largest = _LARGEST_BFLOAT16 if scheme == "bfloat16" else np.finfo(dst.dtype.unpacked).max
+        values = values.astype(np.result_type(values.dtype, largest, _least_float(values.dtype)))
+        convert_array(dst, values.clip(-largest, largest))

@@ -1,0 +1,200 @@
+"""The three CUDA spaces. Every allocation, copy and kernel in them goes through CuPy."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from anyarray._contract.metadata.device import Device
+from anyarray._kernels.availability import require_cuda
+from anyarray.native._memory import in_flight
+from anyarray.native._memory.space import HOST, Memory, Space
+
+require_cuda()  # first, as it says more than a failed import would
+
+import cupy  # noqa: E402
+from cupy.cuda import runtime  # noqa: E402
+
+_Block = TypeVar("_Block")
+
+_OUT_OF_MEMORY = 2  # cudaErrorMemoryAllocation
+_LEGACY_STREAM = 1  # Both exchange protocols spell the default stream so, and forbid 0.
+_UNORDERED = -1
+_SPACE_BY_POINTER_TYPE = {1: "cuda_host", 2: "cuda", 3: "cuda_managed"}
+
+
+class PinnedSpace(Space):
+    """Host memory that a GPU can copy from and to while the CPU goes on."""
+
+    device = Device("cuda_host")
+    dlpack_device = (3, 0)
+
+    @property
+    def workspace(self) -> Space:
+        return HOST
+
+    def allocate(self, nbytes: int, *, zeroed: bool = False) -> Memory:
+        block = _allocate(cupy.cuda.alloc_pinned_memory, nbytes, self.device)
+        if zeroed:
+            np.frombuffer(memoryview(block), np.uint8, nbytes).fill(0)
+        return Memory(block.ptr, nbytes, block, False, self)
+
+    def wait_for(self, stream: int) -> None:
+        runtime.streamSynchronize(stream)
+
+
+class DeviceSpace(Space):
+    """The memory of one GPU. Work on it is queued on CuPy's current stream."""
+
+    on_host = False
+    host_can_read = False
+    xp = cupy
+    tile_size = 1 << 24
+
+    def __init__(self, index: int) -> None:
+        from anyarray._kernels import cuda
+
+        self.index, self.kernels = index, cuda
+        self.device, self.dlpack_device = Device(f"cuda:{index}"), (2, index)
+
+    @property
+    def stream(self) -> cupy.cuda.Stream:
+        """CuPy's current stream on this GPU."""
+        return cupy.cuda.get_current_stream(self.index)
+
+    def active(self) -> cupy.cuda.Device:
+        return cupy.cuda.Device(self.index)
+
+    def allocate(self, nbytes: int, *, zeroed: bool = False) -> Memory:
+        with self.active():
+            block = _allocate(self._allocator, nbytes, self.device)
+            if zeroed:
+                block.memset_async(0, nbytes, self.stream)
+        return Memory(block.ptr, nbytes, block, False, self)
+
+    def _allocator(self, nbytes: int) -> cupy.cuda.MemoryPointer:
+        return cupy.cuda.alloc(nbytes)
+
+    def borrow(self, lender: object) -> object:
+        return _Loan(self, lender)
+
+    def can_view(self, dtype: np.dtype[Any], address: int, strides: tuple[int, ...]) -> bool:
+        # CuPy checks none of this: it would misread swapped bytes, and fault on misaligned ones.
+        is_aligned = not any(number % dtype.itemsize for number in (address, *strides))
+        return is_aligned and dtype.isnative and dtype.char not in "gG"
+
+    def ndarray(
+        self,
+        memory: Memory,
+        offset: int,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        dtype: np.dtype[Any],
+    ) -> Any:
+        whole = cupy.cuda.UnownedMemory(memory.address, memory.nbytes, memory, self.index)
+        return cupy.ndarray(shape, dtype, cupy.cuda.MemoryPointer(whole, offset), strides)
+
+    def synchronize(self) -> None:
+        with self.active():
+            self.stream.synchronize()
+        in_flight.release()
+
+    def keep_until_done(self, *buffers: object) -> None:
+        """Keep these alive until the work queued so far is done."""
+        with self.active():
+            in_flight.hold(buffers, until=self.stream.record())
+
+    def exchange_stream(self) -> int:
+        return self.stream.ptr or _LEGACY_STREAM
+
+    def wait_for(self, stream: int) -> None:
+        self._order(stream, self.exchange_stream())
+
+    def hand_over(self, stream: Any) -> None:
+        if stream is None:  # NumPy says this of managed memory, and then reads it at once.
+            self.synchronize()
+        elif stream != _UNORDERED:
+            self._order(self.exchange_stream(), stream)
+
+    def _order(self, first: int, second: int) -> None:
+        """Make one stream wait for what another holds now. The host does not wait."""
+        for stream in (first, second):
+            if type(stream) is not int or stream <= 0:
+                raise ValueError(f"a stream is 1, 2 or a handle; got {stream!r}")
+        if first != second:
+            with self.active():
+                event = cupy.cuda.Event(disable_timing=True)
+                runtime.eventRecord(event.ptr, first)
+                runtime.streamWaitEvent(second, event.ptr)
+
+
+class ManagedSpace(DeviceSpace):
+    """Memory that moves between the host and a GPU on demand. The GPU computes on it."""
+
+    host_can_read = True
+
+    def __init__(self, index: int) -> None:
+        super().__init__(index)
+        self.device, self.dlpack_device = Device(f"cuda_managed:{index}"), (13, index)
+
+    @property
+    def workspace(self) -> Space:
+        return _space("cuda", self.index)
+
+    def _allocator(self, nbytes: int) -> cupy.cuda.MemoryPointer:
+        return cupy.cuda.malloc_managed(nbytes)
+
+
+class _Loan:
+    """Another library's memory. That library knows nothing of our streams, and would reuse it."""
+
+    def __init__(self, space: DeviceSpace, lender: object) -> None:
+        self.space, self.lender, self.first_stream = space, lender, space.stream
+
+    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        if is_exiting():  # Modules may be gone by now, and CUDA too.
+            return
+        with self.space.active():
+            for stream in (self.first_stream, self.space.stream):
+                if not stream.done:
+                    in_flight.hold(self.lender, until=stream.record())
+
+
+_PINNED = PinnedSpace()
+
+
+def cuda_space(device: Device) -> Space:
+    """The space of a CUDA device. With no index, that is the current GPU."""
+    if device.space == "cuda_host":
+        return _PINNED
+    return _space(device.space, runtime.getDevice() if device.index is None else device.index)
+
+
+@functools.cache
+def _space(name: str, index: int) -> Space:
+    if index >= (count := runtime.getDeviceCount()):
+        raise ValueError(f"there is no '{name}:{index}': this machine has {count} GPU(s)")
+    return DeviceSpace(index) if name == "cuda" else ManagedSpace(index)
+
+
+def space_at(address: int) -> Space:
+    """The space in which an address lies."""
+    found = runtime.pointerGetAttributes(address)
+    name = _SPACE_BY_POINTER_TYPE.get(found.type)
+    return HOST if name is None else cuda_space(Device(f"{name}:{found.device}"))
+
+
+def _allocate(allocator: Callable[[int], _Block], nbytes: int, device: Device) -> _Block:
+    try:
+        # Whole words, for the kernels' atomics; and a null pointer would belong to no space.
+        return allocator(max(nbytes + -nbytes % 4, 4))
+    except (MemoryError, runtime.CUDARuntimeError) as error:
+        if getattr(error, "status", _OUT_OF_MEMORY) != _OUT_OF_MEMORY:
+            raise
+        if not in_flight.release(wait=True):
+            raise MemoryError(f"cannot allocate {nbytes:,} bytes on '{device}': {error}") from None
+    return _allocate(allocator, nbytes, device)

@@ -1,4 +1,0 @@
-"""The functions of the Array API standard. NumPy or CuPy does all of their arithmetic.
-
-The standard documents them: https://data-apis.org/array-api/2024.12/
-"""
