@@ -151,6 +151,11 @@ def test_a_folder_introduces_its_modules(folder):
     assert modules <= set(re.findall(r"`(\w+)`", introduction))
 
 
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_a_top_folder_has_a_folder_of_tests(folder):
+    assert list((ROOT / "tests" / folder.lstrip("_")).rglob("test_*.py"))
+
+
 @pytest.mark.parametrize("library", HOMES)
 def test_a_library_is_named_only_at_home(library):
     naming = {

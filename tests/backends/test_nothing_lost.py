@@ -14,8 +14,8 @@ import torch
 from anyarray import ArrayInfo, asarray, backend_device, describe, namespace, native, scan
 from anyarray._backends.jax import JaxBackend
 from anyarray._backends.torch import TorchBackend
-from tests.backends.test_asarray import aligned
 from tests.libraries import make, run_python, values_of
+from tests.ops.test_asarray import aligned
 
 
 def test_a_sequence_of_tensors_keeps_its_gradients():

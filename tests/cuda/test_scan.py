@@ -9,7 +9,7 @@ from anyarray._kernels import cuda_scan
 from anyarray.testing import BackendSuite
 from anyarray.testing._reference import OPERATORS
 from tests.cuda.arrays import GPUS
-from tests.scan.draw import compare, compose
+from tests.ops.scans import compare, compose
 
 
 class TestCuPy(BackendSuite):

@@ -3,7 +3,7 @@
 import pytest
 
 from anyarray.testing._reference import OPERATORS
-from tests.scan.draw import compare
+from tests.ops.scans import compare
 
 DTYPES = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
 DTYPES += ["bool", "float32", "float64", "complex64", "complex128"]

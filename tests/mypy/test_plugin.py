@@ -13,8 +13,8 @@ from mypy.errors import CompileError
 
 import anyarray
 from anyarray.mypy import plugin
-from tests.plugin import expressions, generated
-from tests.plugin.running import run
+from tests.mypy import expressions, generated
+from tests.mypy.running import run
 
 MARK = re.compile(r"  # (array-shape|array-dtype|arg-type|note): (.*)$")
 LIBRARIES = {"numpy": "numpy.ndarray", "torch": "torch.Tensor", "jax.numpy": "jax.Array"}

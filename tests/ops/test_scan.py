@@ -17,7 +17,7 @@ from anyarray import native, scan
 from anyarray.testing._reference import OPERATORS
 from tests.libraries import MAKERS
 from tests.ops.boxed import Boxed
-from tests.scan.draw import compare, compose
+from tests.ops.scans import compare, compose
 
 SHAPES = [(0,), (2, 0), (1,), (2,), (13,), (3, 8), (5, 2, 3)]
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "docs/examples/recurrence.py"))

@@ -1,4 +1,4 @@
-"""Tests that need no array library but NumPy. `.ci/packages` runs them on each Python."""
+"""Tests in syntax that older Pythons cannot parse. `.ci/packages` runs them on each Python."""
 
 import sys
 

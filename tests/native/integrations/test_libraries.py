@@ -16,7 +16,7 @@ from anyarray import DType, native
 from tests.libraries import run_python
 from tests.native.cases import widened
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 def run(script, **variables):
@@ -32,7 +32,7 @@ def packed(request):
 
 
 def test_scipy_and_scikit_learn():
-    assert len(run("tests/consumers/with_scipy.py", SCIPY_ARRAY_API="1")) == 42
+    assert len(run("tests/native/integrations/with_scipy.py", SCIPY_ARRAY_API="1")) == 42
 
 
 def test_einops(packed):
