@@ -1,6 +1,7 @@
 """Pickles name only what is public, and those of earlier releases load.
 
-Each file in `pickles/` holds `samples()` as a release wrote it. Add files, and never rewrite one.
+Each file in `pickles/` is as a release wrote it: `<version>.pickle` holds `samples()`, and
+`<version>-memmap.pickle` a writable map. Add files, and never rewrite one.
 """
 
 import io
@@ -11,7 +12,9 @@ import pytest
 
 from anyarray import ArrayInfo, Device, DType, Size, native
 
-STORED = sorted(Path(__file__).with_name("pickles").glob("*.pickle"))
+FOLDER = Path(__file__).with_name("pickles")
+STORED_MAPS = sorted(FOLDER.glob("*-memmap.pickle"))
+STORED = sorted({*FOLDER.glob("*.pickle")} - {*STORED_MAPS})
 STABLE_NAMES = {
     *(f"anyarray.{name}" for name in ("ArrayInfo", "DType", "Device", "Size")),
     *("anyarray.native.frombuffer", "anyarray.native.asarray"),
@@ -62,3 +65,14 @@ def test_stored_pickles_load():
     assert STORED
     for path in STORED:
         assert_loads(path.read_bytes())
+
+
+def test_a_stored_writable_map_loads_with_its_values_and_read_only():
+    """Its file is long gone, so a write would be lost."""
+    assert STORED_MAPS
+    for path in STORED_MAPS:
+        x = StableUnpickler(io.BytesIO(path.read_bytes())).load()
+        assert (x.dtype, x.tolist()) == ("int4", [[1, -2, 3], [-8, 7, 0]])
+        assert x.readonly
+        with pytest.raises(ValueError, match="would not reach the file"):
+            x[0, 0] = 0

@@ -157,3 +157,33 @@ def test_the_report(with_plugins):
     assert states["gridlib"] == "ready, as 'grid'"
     assert "no luck" in states["brokenlib"]
     assert "CUDA:" in states
+
+
+def test_a_backend_that_defines_defer_is_as_lazy_as_dask():
+    """Each keeps an array's values unless told to share, and reads a store only when computed."""
+    printed = run_python("""
+        import numpy as np, anyarray as aa
+        class Later:
+            def __init__(self, source): self.source = source
+            def compute(self): return np.asarray(self.source)
+        class LaterBackend(aa.Backend):
+            name, array_types = "later", (Later,)
+            def describe(self, x):
+                return aa.ArrayInfo(x.source.shape, x.source.dtype, backend=self.name)
+            def defer(self, x): return Later(x)
+            def copy(self, x, *, dtype, device): return Later(x.source)
+        class Store:
+            shape, ndim, dtype, reads = (2,), 1, np.dtype(int), 0
+            def __array__(self, dtype=None, copy=None): return self[...]
+            def __getitem__(self, key):
+                self.reads += 1
+                return np.array([3, 4])[key]
+        aa.register_backend(LaterBackend())
+        for name in ("later", "dask"):
+            x, store = np.array([1, 2]), Store()
+            arrays = [aa.asarray(x, backend=name, copy=copy) for copy in (None, True, False)]
+            arrays.append(aa.asarray(store, backend=name))
+            x[0] = 9
+            print(store.reads, *(array.compute().tolist() for array in arrays), store.reads)
+    """)
+    assert printed.splitlines() == ["0 [1, 2] [1, 2] [9, 2] [3, 4] 1"] * 2
