@@ -41,6 +41,13 @@ def check_like_the_cpu(write, dst, src, route):
 @given(cases(writable=True), routes, st.data())
 def test_a_copy_between_any_layouts(dst, route, data):
     src = data.draw(cases([dst.array.dtype], dst.array.shape, tame=dst.array.dtype.kind == "c"))
+    if dst.array.dtype.name.startswith(("complex_int", "complex_uint")):
+        limits = native.iinfo(dst.array.real.dtype)
+        stored = src.values().imag * (-1 if dst.array.conjugated else 1)
+        if ((stored < limits.min) | (stored > limits.max)).any():  # The dtype lacks a conjugate.
+            with pytest.raises(OverflowError):
+                native.copyto(Placed(dst, route[0]).array, Placed(src, route[1]).array)
+            return
     check_like_the_cpu(native.copyto, dst, src, route)
 
 

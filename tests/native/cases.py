@@ -93,7 +93,24 @@ class Case(NamedTuple):
         return np.delete(np.unpackbits(self.buffer, bitorder=order), covered.ravel())
 
 
-shapes = st.lists(st.sampled_from([1, 2, 3, 3, 4, 5, 9, 0]), max_size=3).map(tuple)
+# Each draw from Hypothesis costs more than most calls under test, so it draws only a dtype, a rank
+# and a seed. The seed's generator makes the other choices, with the edge cases weighted up.
+randoms = st.randoms(use_true_random=True)
+_RANKS = st.sampled_from([0, 1, 1, 2, 2, 3, 3])
+
+
+def _layout(choose, shape, bits, writable):
+    """Strides, and the bits to leave before the lowest element."""
+    is_dense = choose.random() < 0.15
+    unit = 0 if is_dense else choose.choice([1, 8, bits])  # of gaps and offsets
+    signs = [1] if is_dense else [1, 1, 1, -1] if writable else [1, 1, -1, 0]
+    axes = range(len(shape))
+    strides, span = [0] * len(shape), bits
+    for axis in axes[::-1] if choose.random() < 0.3 else choose.sample(axes, len(axes)):
+        step = span + unit * choose.choice([0, 0, 1, 3])
+        strides[axis] = step * choose.choice(signs)
+        span = step * max(shape[axis], 1)
+    return strides, unit * choose.choice([0, 0, *range(10)])
 
 
 @st.composite
@@ -102,19 +119,15 @@ def cases(draw, dtypes=DTYPES, shape=None, *, writable=False, tame=False):
 
     The floats of a `tame` one are small whole numbers, so that no sum of them is rounded.
     """
-    dtype = draw(st.sampled_from(dtypes))
-    shape = draw(shapes) if shape is None else shape
-    unit = draw(st.sampled_from([1, 8, dtype.bits]))  # of gaps and offsets
-    strides, span = [0] * len(shape), dtype.bits
-    for axis in draw(st.permutations(range(len(shape)))):
-        step = span + unit * draw(st.sampled_from([0, 0, 1, 3]))
-        strides[axis] = step * draw(st.sampled_from([1, 1, 1, -1] if writable else [1, 1, -1, 0]))
-        span = step * max(shape[axis], 1)
+    dtype, choose = dtypes[draw(st.integers(0, len(dtypes) - 1))], draw(randoms)
+    if shape is None:
+        shape = tuple(choose.choices([1, 2, 3, 3, 4, 5, 9, 0], k=draw(_RANKS)))
+    strides, lead = _layout(choose, shape, dtype.bits, writable)
     starts = np.tensordot(np.array(strides, int), np.indices(shape), 1).astype(int)
-    offset = unit * draw(st.integers(0, 9)) - starts.min(initial=0)
+    offset = lead - starts.min(initial=0)
     starts = np.asarray(starts + offset)
     nbytes = -(-max(starts.max(initial=0) + dtype.bits, offset) // 8)
-    random = np.random.default_rng(draw(st.integers(0, 2**16)))
+    random = np.random.default_rng(choose.getrandbits(32))
     buffer = random.integers(0, 256, nbytes, np.uint8)
     array = native.frombuffer(buffer, dtype, shape, bit_offset=offset, bit_strides=strides)
     if dtype.bits == 8 and dtype.kind == "b":
@@ -122,7 +135,7 @@ def cases(draw, dtypes=DTYPES, shape=None, *, writable=False, tame=False):
     elif tame and "float" in dtype.name.replace("complex64", "float").replace("x128", "float"):
         whole = random.integers(0, 4, (2, *shape))
         array[...] = whole[0] + 1j * whole[1] if dtype.kind == "c" else whole[0]
-    return Case(array.conj() if draw(st.booleans()) else array, buffer, starts)
+    return Case(array.conj() if choose.random() < 0.5 else array, buffer, starts)
 
 
 def assert_same(actual, expected, dtype=None):

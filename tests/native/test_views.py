@@ -1,16 +1,16 @@
 """Reading and indexing, against NumPy on the values that the reference decoder finds."""
 
 import copy
+import math
 import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, note, settings
 from hypothesis import strategies as st
-from hypothesis.extra import numpy as npst
 
 from anyarray import native
-from tests.native.cases import COMPLEX, assert_same, cases, decode
+from tests.native.cases import COMPLEX, assert_same, cases, decode, randoms
 
 pytestmark = pytest.mark.usefixtures("_quiet_floats")
 
@@ -18,25 +18,38 @@ pytestmark = pytest.mark.usefixtures("_quiet_floats")
 BAD_INDEX = (IndexError, DeprecationWarning)
 
 
-@st.composite
-def keys(draw, shape):
+def random_item(choose, shape):
+    """An index for the first of these axes. A mask may span two."""
+    size = shape[0]
+    indices = [*range(-size, size)] or [0]
+    bounds = [None] * (size + 1) + [*range(-size - 1, size + 2)]
+    steps = [None, 1, -1, *(step for step in range(-size, size + 1) if step)]
+
+    def filled(shape, values, dtype):
+        return np.array(choose.choices(values, k=math.prod(shape)), dtype).reshape(shape)
+
+    makers = [
+        lambda: choose.choice(indices),
+        lambda: slice(*choose.choices(bounds, k=2), choose.choice(steps)),
+        lambda: choose.choice([None, ..., True, False, size]),
+        lambda: choose.choices(indices, k=2),
+        lambda: filled(choose.choice([(), (2,), (3, 1), (0,)]), indices, np.int8),
+        lambda: filled(
+            shape[: choose.randint(1, 2)], choose.choice([[0], [1], [0, 1], [0, 1]]), bool
+        ),
+    ]
+    return choose.choice(makers)()
+
+
+def random_key(choose, shape):
     """Any mix of integers, slices, new axes, ellipses, index arrays and masks, valid or not."""
     key, axis = [], 0
-    while axis < len(shape) and draw(st.integers(0, 5)):
-        size = shape[axis]
-        indices = st.integers(-size, size - 1) if size else st.just(0)
-        masks = st.integers(1, 2).flatmap(lambda n, at=axis: npst.arrays(bool, shape[at : at + n]))
-        item = draw(
-            indices
-            | st.slices(size)
-            | st.sampled_from([None, ..., True, False, size])
-            | st.lists(indices, min_size=2, max_size=2)
-            | npst.arrays(np.int8, st.sampled_from([(), (2,), (3, 1), (0,)]), elements=indices)
-            | masks
-        )
+    while axis < len(shape) and choose.randint(0, 5):
+        item = random_item(choose, shape[axis:])
         key.append(item)
         is_mask = isinstance(item, np.ndarray) and item.dtype == bool
         axis += item.ndim if is_mask else not (item is None or item is ... or type(item) is bool)
+    note(f"key = {key}")
     return tuple(key)
 
 
@@ -47,9 +60,9 @@ def test_values_are_those_of_the_reference_decoder(case):
 
 
 @settings(max_examples=1000)
-@given(cases(), st.data())
-def test_indexing_reads_what_numpy_reads(case, data):
-    key, values = data.draw(keys(case.array.shape)), case.values()
+@given(cases(), randoms)
+def test_indexing_reads_what_numpy_reads(case, choose):
+    key, values = random_key(choose, case.array.shape), case.values()
     try:
         expected = values[key]
     except BAD_INDEX as error:
@@ -62,16 +75,16 @@ def test_indexing_reads_what_numpy_reads(case, data):
 
 
 @settings(max_examples=1000)
-@given(cases(writable=True), st.data())
-def test_indexing_writes_what_numpy_writes_and_no_other_bit(case, data):
-    key, expected, outside = data.draw(keys(case.array.shape)), case.values(), case.outside()
+@given(cases(writable=True), randoms, st.data())
+def test_indexing_writes_what_numpy_writes_and_no_other_bit(case, choose, data):
+    key, expected, outside = random_key(choose, case.array.shape), case.values(), case.outside()
     try:
         shape = expected[key].shape
     except BAD_INDEX as error:
         with pytest.raises((IndexError, type(error))):
             case.array[key] = False
     else:
-        shape = shape[data.draw(st.integers(0, len(shape))) :]
+        shape = shape[choose.randint(0, len(shape)) :]
         source = data.draw(cases([case.array.dtype], shape))
         array = source.array
         if array.conjugated != case.array.conjugated:

@@ -10,11 +10,11 @@ import warnings
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
 from anyarray import DType, native
-from tests.native.cases import INTEGERS, assert_same, cases, is_packed, widened
+from tests.native.cases import INTEGERS, assert_same, cases, is_packed, randoms, widened
 
 pytestmark = pytest.mark.usefixtures("_quiet_floats")
 
@@ -107,19 +107,19 @@ REDUCTIONS = "all any argmax argmin max mean min prod ptp std sum var"
 @pytest.mark.usefixtures("_tiles")
 @pytest.mark.parametrize("name", REDUCTIONS.split())
 @settings(max_examples=120)
-@given(cases(tame=True), st.data())
-def test_reductions(name, case, data):
+@given(cases(tame=True), randoms)
+def test_reductions(name, case, choose):
     values = widened(case.values(), case.array.dtype)
-    options = {"keepdims": data.draw(st.booleans())}
-    axes = st.integers(-values.ndim, max(values.ndim - 1, 0))
-    several = st.nothing() if "arg" in name else st.lists(axes, max_size=2).map(tuple)
-    options["axis"] = data.draw(st.none() | axes | several)
+    axes = choose.choices(range(-values.ndim, max(values.ndim, 1)), k=2)
+    several = [] if "arg" in name else [tuple(axes[: choose.randint(0, 2)])]
+    options = {"keepdims": choose.random() < 0.5, "axis": choose.choice([None, axes[0], *several])}
     extras = {"where": np.arange(values.size).reshape(values.shape) % 3 > 0}
     extras |= {"initial": 1} if name in ("max", "min", "prod", "sum") else {}
     extras |= {"ddof": 1} if name in ("std", "var") else {}
     extras |= {"dtype": np.dtype(complex)} if name in ("mean", "sum") else {}
     if name not in ("argmax", "argmin", "ptp"):
-        options |= {key: extras[key] for key in data.draw(st.sets(st.sampled_from(sorted(extras))))}
+        options |= {key: extras[key] for key in extras if choose.random() < 0.5}
+    note(f"options = {options}")
 
     expected = outcome(getattr(np, name), values, **options)
     actual = outcome(getattr(np, name), case.array, **options)

@@ -31,8 +31,10 @@ def nearest(number, table):
     finite = [(code, value) for code, value in enumerate(table) if math.isfinite(value)]
     values = [value for _, value in finite]
     number = 0 if math.isnan(number) else min(max(number, min(values)), max(values))
+    around = max(v for v in values if v <= number), min(v for v in values if v >= number)
     return min(
-        finite, key=lambda entry: (abs(Fraction(entry[1]) - Fraction(number)), entry[0] % 2)
+        (entry for entry in finite if entry[1] in around),
+        key=lambda entry: (abs(Fraction(entry[1]) - Fraction(number)), entry[0] % 2),
     )[1]
 
 
