@@ -16,6 +16,8 @@ _OPTIONS = (
     *("-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"),
     f"-I{HERE / 'include'}",
 )
+# The process has the C and C++ libraries already, and reading them is most of the linker's work.
+_LINKING = ("-shared", "-nodefaultlibs", "-fno-use-linker-plugin")
 
 
 def replace_compiler():
@@ -45,9 +47,11 @@ class Kernel:
         source = re.sub(r"extern (__shared__ .*?)\[\]", rf"\1[{_SHARED_BYTES}]", source)
         passed_on = tuple(option for option in options if option.startswith(("-I", "-D")))
         folders = [Path(option[2:]) for option in passed_on if option.startswith("-I")]
+        includes = re.match(r"(#include <.+>\n)*", source)[0]
+        prelude = _prelude(includes, passed_on)
         library = compiled(
-            f"{source}\nSTANDIN_EXPORT({name})\n",
-            (*_OPTIONS, *passed_on, "-include", _prelude(), "-shared", "-xc++"),
+            f"{source.removeprefix(includes)}\nSTANDIN_EXPORT({name})\n",
+            (*_OPTIONS, *passed_on, "-include", prelude, *_LINKING, "-xc++"),
             depends=_headers(source, folders),
         )
         support()
@@ -66,11 +70,12 @@ class Kernel:
 
 
 @functools.cache
-def _prelude():
-    """The name of a header that g++ finds precompiled, which halves the time of a build."""
-    source = (HERE / "fibres.h").read_text() + (HERE / "language.h").read_text()
+def _prelude(includes, options):
+    """The name of a header that g++ finds precompiled: the language, and then these includes."""
+    source = (HERE / "fibres.h").read_text() + (HERE / "language.h").read_text() + includes
     shims = [path.read_text() for path in sorted(HERE.glob("include/**/*.*"))]
-    header = compiled(source, (*_OPTIONS, "-xc++-header"), suffix=".h.gch", depends=shims)
+    options = (*_OPTIONS, *options, "-xc++-header")
+    header = compiled(source, options, suffix=".h.gch", depends=shims)
     return str(header.with_suffix(""))
 
 
