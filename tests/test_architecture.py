@@ -51,8 +51,13 @@ def is_dotted_name(node):
     return is_text and re.fullmatch(r"[\w.:]+", node.value)
 
 
+@functools.cache
 def names_in(source):
     """Every dotted name that some code imports, or spells in a string that is not its own name."""
+    return set(_names_in(source))
+
+
+def _names_in(source):
     nodes = list(ast.walk(ast.parse(source)))
     own_names = {
         node.value

@@ -103,9 +103,11 @@ def outcome(function, *args, **kwargs):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_wrapper_agrees_with_the_solver(seed):
+def test_the_wrapper_agrees_with_the_solver(seed, monkeypatch):
     """Verdicts and messages are the same, and many calls never reach the solver."""
     rng, passed, shortcuts = random.Random(seed), 0, 0
+    solver = mock.create_autospec(Checker._solver, side_effect=Checker._solver)
+    monkeypatch.setattr(Checker, "_solver", solver)
     for _ in range(250):
         annotations, makers = zip(*(random_annotation(rng) for _ in range(3)), strict=True)
         options = {"returns": annotations[2], "decorate": checked(same_device=rng.random() < 0.2)}
@@ -119,10 +121,8 @@ def test_the_wrapper_agrees_with_the_solver(seed):
             a, b, result = (make() for make in makers)
             expected = outcome(plain, a, b, result=result)
             assert outcome(fast, a, b, result=result) == expected, annotations
-            with mock.patch.object(
-                Checker, "_solver", autospec=True, side_effect=Checker._solver
-            ) as solver:
-                assert outcome(fast, a, b, result=result) == expected, annotations
+            solver.reset_mock()
+            assert outcome(fast, a, b, result=result) == expected, annotations
             passed += expected is None
             shortcuts += not solver.called
     assert passed > 400

@@ -23,7 +23,7 @@ class Arena:
         whole = np.frombuffer(mmap.mmap(-1, size + 2 * mmap.PAGESIZE), np.uint8)
         self.rng = rng
         self.bytes = whole[mmap.PAGESIZE : -mmap.PAGESIZE]
-        self.bytes[:] = rng.integers(0, 256, size, np.uint8)
+        self.bytes[:] = rng.bit_generator.random_raw(size // 8).view(np.uint8)
         protect = ctypes.CDLL(None).mprotect
         protect.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
         for guard in (whole, whole[-mmap.PAGESIZE :]):

@@ -222,7 +222,9 @@ def test_the_opencl_example_once_installed(tmp_path):
     install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, source]
     subprocess.run(install, check=True, capture_output=True)
     shutil.copy(EXAMPLE / "test_opencl.py", tmp_path)
-    failed, passed, output = run_pytest(tmp_path, "test_opencl.py", PYTHONPATH=str(site))
+    # Optimising its many small kernels would take most of the time.
+    variables = {"PYTHONPATH": str(site), "PYOPENCL_BUILD_OPTIONS": "-cl-opt-disable"}
+    failed, passed, output = run_pytest(tmp_path, "test_opencl.py", **variables)
     assert not failed, output
     assert passed > 50
 
