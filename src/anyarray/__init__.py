@@ -8,40 +8,45 @@ from typing import TYPE_CHECKING
 
 from anyarray._bundled import declare_all as _declare_all
 from anyarray._contract.markers import (
-    BFloat16,
-    Bool,
-    Complex,
-    Complex64,
-    Complex128,
-    ComplexFloating,
-    ComplexInt4,
-    ComplexInt8,
-    ComplexInt16,
-    ComplexInteger,
-    Float16,
-    Float32,
-    Float64,
-    Floating,
-    Int2,
-    Int4,
-    Int8,
-    Int16,
-    Int32,
-    Int64,
-    Integer,
-    Number,
-    Real,
-    SignedInteger,
-    UInt1,
-    UInt2,
-    UInt4,
-    UInt8,
-    UInt16,
-    UInt32,
-    UInt64,
-    UnsignedInteger,
+    BFloat16 as BFloat16,
+    Bool as Bool,
+    Complex as Complex,
+    Complex64 as Complex64,
+    Complex128 as Complex128,
+    ComplexFloating as ComplexFloating,
+    ComplexInt4 as ComplexInt4,
+    ComplexInt8 as ComplexInt8,
+    ComplexInt16 as ComplexInt16,
+    ComplexInteger as ComplexInteger,
+    Float16 as Float16,
+    Float32 as Float32,
+    Float64 as Float64,
+    Floating as Floating,
+    Int2 as Int2,
+    Int4 as Int4,
+    Int8 as Int8,
+    Int16 as Int16,
+    Int32 as Int32,
+    Int64 as Int64,
+    Integer as Integer,
+    Number as Number,
+    Real as Real,
+    SignedInteger as SignedInteger,
+    UInt1 as UInt1,
+    UInt2 as UInt2,
+    UInt4 as UInt4,
+    UInt8 as UInt8,
+    UInt16 as UInt16,
+    UInt32 as UInt32,
+    UInt64 as UInt64,
+    UnsignedInteger as UnsignedInteger,
 )
-from anyarray._spec.errors import AnnotationError, CheckError, DTypeError, ShapeError
+from anyarray._spec.errors import (
+    AnnotationError as AnnotationError,
+    CheckError as CheckError,
+    DTypeError as DTypeError,
+    ShapeError as ShapeError,
+)
 
 _declare_all()
 
@@ -74,33 +79,42 @@ _LAZY = {name: module for module, names in _HOMES.items() for name in names.spli
 if TYPE_CHECKING:
     # Not in __all__, since `from anyarray import *` must work without the C extension.
     from anyarray import native as native
-    from anyarray._checks.calling.check import check
-    from anyarray._checks.calling.switches import unchecked
-    from anyarray._checks.wrapping.decorator import checked
-    from anyarray._contract.array.aliases import ArrayLike
-    from anyarray._contract.array.annotations import AnyShape, Array, ArrayT, Typed
-    from anyarray._contract.array.recognition import ArrayMeta
-    from anyarray._contract.backend.describe import describe
-    from anyarray._contract.backend.interface import Backend
-    from anyarray._contract.backend.registry import register_backend
-    from anyarray._contract.dtypes import DType, DTypeLike, dtype
-    from anyarray._contract.metadata.device import Device
-    from anyarray._contract.metadata.info import ArrayInfo
-    from anyarray._contract.metadata.size import Size
-    from anyarray._contract.plugins import backends
-    from anyarray._contract.protocols import (
-        DimSize,
-        DuckTypedArray,
-        ExtendedDType,
-        Shape,
-        SupportsDType,
-        SymbolicDim,
+    from anyarray._checks.calling.check import check as check
+    from anyarray._checks.calling.switches import unchecked as unchecked
+    from anyarray._checks.wrapping.decorator import checked as checked
+    from anyarray._contract.array.aliases import ArrayLike as ArrayLike
+    from anyarray._contract.array.annotations import (
+        AnyShape as AnyShape,
+        Array as Array,
+        ArrayT as ArrayT,
+        Typed as Typed,
     )
-    from anyarray._ops.base import ArrayBase
-    from anyarray._ops.converting.asarray import asarray
-    from anyarray._ops.namespace import backend_device, backend_dtype, namespace
-    from anyarray._ops.scanning import scan
-    from anyarray._spec.dims import Dims
+    from anyarray._contract.array.recognition import ArrayMeta as ArrayMeta
+    from anyarray._contract.backend.describe import describe as describe
+    from anyarray._contract.backend.interface import Backend as Backend
+    from anyarray._contract.backend.registry import register_backend as register_backend
+    from anyarray._contract.dtypes import DType as DType, DTypeLike as DTypeLike, dtype as dtype
+    from anyarray._contract.metadata.device import Device as Device
+    from anyarray._contract.metadata.info import ArrayInfo as ArrayInfo
+    from anyarray._contract.metadata.size import Size as Size
+    from anyarray._contract.plugins import backends as backends
+    from anyarray._contract.protocols import (
+        DimSize as DimSize,
+        DuckTypedArray as DuckTypedArray,
+        ExtendedDType as ExtendedDType,
+        Shape as Shape,
+        SupportsDType as SupportsDType,
+        SymbolicDim as SymbolicDim,
+    )
+    from anyarray._ops.base import ArrayBase as ArrayBase
+    from anyarray._ops.converting.asarray import asarray as asarray
+    from anyarray._ops.namespace import (
+        backend_device as backend_device,
+        backend_dtype as backend_dtype,
+        namespace as namespace,
+    )
+    from anyarray._ops.scanning import scan as scan
+    from anyarray._spec.dims import Dims as Dims
 else:
 
     def __getattr__(name: str) -> object:
@@ -114,74 +128,5 @@ else:
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})
 
-
-__all__ = [
-    "AnnotationError",
-    "AnyShape",
-    "Array",
-    "ArrayBase",
-    "ArrayInfo",
-    "ArrayLike",
-    "ArrayMeta",
-    "ArrayT",
-    "BFloat16",
-    "Backend",
-    "Bool",
-    "CheckError",
-    "Complex",
-    "Complex64",
-    "Complex128",
-    "ComplexFloating",
-    "ComplexInt4",
-    "ComplexInt8",
-    "ComplexInt16",
-    "ComplexInteger",
-    "DType",
-    "DTypeError",
-    "DTypeLike",
-    "Device",
-    "DimSize",
-    "Dims",
-    "DuckTypedArray",
-    "ExtendedDType",
-    "Float16",
-    "Float32",
-    "Float64",
-    "Floating",
-    "Int2",
-    "Int4",
-    "Int8",
-    "Int16",
-    "Int32",
-    "Int64",
-    "Integer",
-    "Number",
-    "Real",
-    "Shape",
-    "ShapeError",
-    "SignedInteger",
-    "Size",
-    "SupportsDType",
-    "SymbolicDim",
-    "Typed",
-    "UInt1",
-    "UInt2",
-    "UInt4",
-    "UInt8",
-    "UInt16",
-    "UInt32",
-    "UInt64",
-    "UnsignedInteger",
-    "asarray",
-    "backend_device",
-    "backend_dtype",
-    "backends",
-    "check",
-    "checked",
-    "describe",
-    "dtype",
-    "namespace",
-    "register_backend",
-    "scan",
-    "unchecked",
-]
+    # Type checkers take the public names from the `name as name` imports instead.
+    __all__ = sorted({name for name in (*globals(), *_LAZY) if name[0] != "_"} - {"TYPE_CHECKING"})

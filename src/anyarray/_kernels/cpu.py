@@ -10,19 +10,19 @@ from anyarray._kernels.scan import Scan
 
 try:
     from anyarray._kernels._loops import (
-        address_of,
-        convert,
-        current_path,
-        fits,
-        gather,
-        paths,
-        quantize,
-        reduce,
+        address_of as address_of,
+        convert as convert,
+        current_path as current_path,
+        fits as fits,
+        gather as gather,
+        paths as paths,
+        quantize as quantize,
+        reduce as reduce,
         scan,
-        scatter,
-        translate,
-        use_path,
-        use_threads,
+        scatter as scatter,
+        translate as translate,
+        use_path as use_path,
+        use_threads as use_threads,
     )
 except ModuleNotFoundError as _error:
     raise ImportError(
@@ -31,22 +31,6 @@ except ModuleNotFoundError as _error:
         "with `--force-reinstall --no-deps --no-cache-dir`."
     ) from _error
 
-__all__ = [
-    "THREADS",
-    "address_of",
-    "convert",
-    "current_path",
-    "fits",
-    "gather",
-    "paths",
-    "quantize",
-    "reduce",
-    "run_scan",
-    "scatter",
-    "translate",
-    "use_path",
-    "use_threads",
-]
 
 _ENOUGH_TO_FILL_MEMORY_BANDWIDTH = 8
 _MOST_THREADS = 1024

@@ -5,23 +5,12 @@
 """
 
 from anyarray._contract.dtypes.core import (
-    NARROWER,
-    DType,
-    DTypeLike,
-    component,
-    dtype,
-    from_encoding,
-    opaque,
-    with_endian,
+    NARROWER as NARROWER,
+    DType as DType,
+    DTypeLike as DTypeLike,
+    component as component,
+    dtype as dtype,
+    from_encoding as from_encoding,
+    opaque as opaque,
+    with_endian as with_endian,
 )
-
-__all__ = [
-    "NARROWER",
-    "DType",
-    "DTypeLike",
-    "component",
-    "dtype",
-    "from_encoding",
-    "opaque",
-    "with_endian",
-]

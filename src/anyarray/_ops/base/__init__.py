@@ -8,8 +8,6 @@ from anyarray._ops.base.methods import Methods
 from anyarray._ops.base.operators import Operators
 from anyarray._ops.base.reductions import Reductions
 
-__all__ = ["ArrayBase"]
-
 
 class ArrayBase(Operators, Reductions, Methods):
     """The base for an array class that has values: define `shape`, `dtype`, `unwrap` and `wrap`.
