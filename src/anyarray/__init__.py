@@ -6,7 +6,8 @@ PYTEST_DONT_REWRITE: we ship a pytest plugin, and pytest would warn if we were i
 import importlib as _importlib
 from typing import TYPE_CHECKING
 
-from anyarray._bundled import declare_all as _declare_all
+from anyarray import _bundled
+from anyarray._contract import plugins as _plugins
 from anyarray._contract.markers import (
     BFloat16 as BFloat16,
     Bool as Bool,
@@ -48,7 +49,7 @@ from anyarray._spec.errors import (
     ShapeError as ShapeError,
 )
 
-_declare_all()
+_plugins.declare(_bundled.ADAPTERS, _bundled.SERVICES)
 
 # These load on first use: a library that only annotates pays for no checks, and the mypy plugin
 # does not wait for NumPy.

@@ -1,6 +1,6 @@
 """The adapters and services that ship with anyarray. Naming them here imports none of them."""
 
-from anyarray._contract.plugins import GENERIC, Plugin, declare
+from anyarray._contract.plugins import GENERIC, Plugin
 
 ADAPTERS = {
     "numpy": Plugin("numpy", "anyarray._backends.numpy:NumPyBackend"),
@@ -15,8 +15,3 @@ SERVICES = {
     "pydantic schema": "anyarray._checks.integrations.pydantic_fields:field_schema",
     "regroup bits": "anyarray.native._array.adapter:regrouped",
 }
-
-
-def declare_all() -> None:
-    """Make these known to the plugin loader."""
-    declare(ADAPTERS, SERVICES)

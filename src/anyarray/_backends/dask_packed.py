@@ -16,17 +16,7 @@ import dask.array as da
 import numpy as np
 
 from anyarray._contract import dtypes
-from anyarray._contract.dtypes import DType
-from anyarray._contract.dtypes.promotion import (
-    OPERATORS,
-    PROMOTERS,
-    Term,
-    common_dtype,
-    kept_dtype,
-    term_of,
-    ufunc_dtypes,
-    within_bits,
-)
+from anyarray._contract.dtypes import DType, promotion
 
 _MOVING_METHODS = "__getitem__ conj copy flatten persist ravel rechunk repeat reshape squeeze"
 _MOVING_METHODS += " swapaxes transpose"
@@ -78,9 +68,9 @@ class PackedArray(da.Array):
                 narrow = [source[1] for source in sources]
                 moved = function(narrow if function in _JOINS else narrow[0], *args[1:], **options)
                 return computing_as(sources[0][0], moved)
-        if function in PROMOTERS and not any(isinstance(x, list | tuple) for x in args):
+        if function in promotion.PROMOTERS and not any(isinstance(x, list | tuple) for x in args):
             arrays = [x for x in args if _is_known(x)]
-            if (common := common_dtype([*map(_term, arrays)])).kind in "fc":
+            if (common := promotion.common_dtype([*map(_term, arrays)])).kind in "fc":
                 cast = [
                     x.astype(common) if _origin(x) and x.dtype != bool else _plain(x) for x in args
                 ]
@@ -123,13 +113,14 @@ def _plain(x: Any) -> Any:
 
 def _elementwise(ufunc: np.ufunc, operands: tuple[Any, ...], *, as_operator: bool) -> Any:
     terms = [*map(_term, operands)]
-    ufunc, extra = within_bits(ufunc, terms[0])
+    ufunc, extra = promotion.within_bits(ufunc, terms[0])
     operands, terms = (*operands, *extra), [*terms, *extra]
     values = [
-        _cast(x, dtype) for x, dtype in zip(operands, ufunc_dtypes(ufunc, terms), strict=True)
+        _cast(x, dtype)
+        for x, dtype in zip(operands, promotion.ufunc_dtypes(ufunc, terms), strict=True)
     ]
-    result = (OPERATORS[ufunc] if as_operator else ufunc)(*values)
-    kept = kept_dtype(ufunc, terms)
+    result = (promotion.OPERATORS[ufunc] if as_operator else ufunc)(*values)
+    kept = promotion.kept_dtype(ufunc, terms)
     return result if kept is None else computing_as(kept, result.astype(kept.unpacked))
 
 
@@ -144,8 +135,8 @@ def _is_known(x: object) -> bool:
     return isinstance(x, int | float | complex | list | tuple | da.Array | np.ndarray | np.generic)
 
 
-def _term(x: Any) -> Term:
-    return packed[0] if (packed := _origin(x)) else term_of(x)
+def _term(x: Any) -> promotion.Term:
+    return packed[0] if (packed := _origin(x)) else promotion.term_of(x)
 
 
 def _operator(name: str, ufunc: np.ufunc, *, reflected: bool) -> Callable[..., Any]:
@@ -168,7 +159,7 @@ def _from_narrow(name: str, finish: Callable[[DType, Any], Any]) -> Callable[...
 
 
 def _define_methods() -> None:
-    for ufunc, function in OPERATORS.items():
+    for ufunc, function in promotion.OPERATORS.items():
         stem = function.__name__.rstrip("_")
         for name, reflected in ((f"__{stem}__", False), (f"__r{stem}__", True)):
             if hasattr(da.Array, name):

@@ -6,12 +6,8 @@ from anyarray._contract import dtypes
 from anyarray._contract.array.aliases import ArrayLike
 from anyarray._contract.array.annotations import Array
 from anyarray._contract.backend.interface import Backend
-from anyarray._contract.backend.registry import (
-    HOST_BACKEND,
-    backend_of,
-    library_name,
-)
-from anyarray._contract.dtypes import DTypeLike
+from anyarray._contract.backend.registry import HOST_BACKEND, backend_of, library_name
+from anyarray._contract.dtypes import DType, DTypeLike
 from anyarray._contract.torch_compile import traced_namespace
 from anyarray._contract.wording import show
 
@@ -74,6 +70,23 @@ def backend_device(x: Array, /) -> Any:
         if backend.describe(x).device is None:
             return None
     return getattr(x, "device", None)
+
+
+def namespace_of(x: Any, backend: Backend) -> Any:
+    """The Array API namespace of `x`, or `None` if its library has none."""
+    try:
+        return backend.namespace(x)
+    except TypeError:
+        return None
+
+
+def dtype_refusal(backend: Backend, dtype: DType) -> str | None:
+    """Why a backend cannot hold `dtype`; `None` if it can."""
+    try:
+        backend.own_dtype(dtype)
+    except TypeError as error:
+        return str(error)
+    return None
 
 
 def require_backend(x: object, where: str) -> Backend:

@@ -4,15 +4,9 @@ import functools
 import re
 from collections.abc import Callable
 
+from anyarray._spec import formulas
 from anyarray._spec.errors import AnnotationError
-from anyarray._spec.formulas import (
-    LARGEST_EXPONENT,
-    LENGTH,
-    OPERATIONS,
-    Formula,
-    Operation,
-    Reference,
-)
+from anyarray._spec.formulas import Formula, Operation, Reference
 
 _DEEPEST = 32
 _TOO_DEEP = f"it is more than {_DEEPEST} levels deep"
@@ -76,7 +70,7 @@ class _Parser:
         if function == "len" and self._in_braces:
             argument, path = self._reference(self._name())
             self.expect(")")
-            return Reference(argument, (*path, LENGTH))
+            return Reference(argument, (*path, formulas.LENGTH))
         if function not in ("min", "max"):
             raise AnnotationError(f"the only functions are min and max; got {function}()")
         operands = [self._nested(self.sum)]
@@ -125,11 +119,13 @@ class _Parser:
 def _combine(symbol: str, left: Formula, right: Formula) -> Formula:
     if symbol in ("//", "%") and right == 0:
         raise AnnotationError("it divides by zero")
-    if symbol == "**" and isinstance(right, int) and not 0 <= right <= LARGEST_EXPONENT:
-        raise AnnotationError(f"an exponent must be from 0 to {LARGEST_EXPONENT}; got {right}")
+    if symbol == "**" and isinstance(right, int) and not 0 <= right <= formulas.LARGEST_EXPONENT:
+        raise AnnotationError(
+            f"an exponent must be from 0 to {formulas.LARGEST_EXPONENT}; got {right}"
+        )
     if isinstance(left, int) and isinstance(right, int):
         try:
-            return int(OPERATIONS[symbol](left, right))
+            return int(formulas.OPERATIONS[symbol](left, right))
         except ArithmeticError as error:
             raise AnnotationError(*error.args) from None
     if _depth(formula := Operation(symbol, left, right)) > _DEEPEST:

@@ -148,11 +148,6 @@ from anyarray.native._api.standard.manipulation import (
     tile as tile,
     unstack as unstack,
 )
-from anyarray.native._api.standard.products import (
-    matmul as matmul,
-    tensordot as tensordot,
-    vecdot as vecdot,
-)
 from anyarray.native._api.standard.searching import (
     argsort as argsort,
     isin as isin,
@@ -186,6 +181,7 @@ from anyarray.native._api.store_target import StoreTarget as StoreTarget
 from anyarray.native._array.array import NativeArray as NativeArray
 from anyarray.native._array.exports import API_VERSIONS as _API_VERSIONS
 from anyarray.native._integrations import dask as _dask, xarray as _xarray
+from anyarray.native.linalg import matmul as matmul, tensordot as tensordot, vecdot as vecdot
 
 __array_api_version__: Final[str] = _API_VERSIONS[-1]
 newaxis: Final[None] = None

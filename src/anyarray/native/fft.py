@@ -1,29 +1,13 @@
 """The standard's Fourier transforms."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol, TypeAlias
+from inspect import isfunction
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 from anyarray._contract.dtypes import DTypeLike
 from anyarray.native._api.creation import asarray
 from anyarray.native._api.standard.calling import Axes, Operand, compute, moved, named, unchanged
 from anyarray.native._array.array import NativeArray
-
-__all__ = [
-    "fft",
-    "fftfreq",
-    "fftn",
-    "fftshift",
-    "hfft",
-    "ifft",
-    "ifftn",
-    "ifftshift",
-    "ihfft",
-    "irfft",
-    "irfftn",
-    "rfft",
-    "rfftfreq",
-    "rfftn",
-]
 
 _Norm: TypeAlias = Literal["backward", "ortho", "forward"]
 
@@ -105,3 +89,8 @@ def fftshift(x: Operand, /, *, axes: Axes = None) -> NativeArray:
 def ifftshift(x: Operand, /, *, axes: Axes = None) -> NativeArray:
     """The inverse of `fftshift`."""
     return moved("fft.ifftshift", x, axes=axes)
+
+
+if not TYPE_CHECKING:
+    _own = [name for name, x in globals().items() if isfunction(x) and x.__module__ == __name__]
+    __all__ = sorted(name for name in _own if name[0] != "_")

@@ -1,47 +1,13 @@
 """The standard's linear algebra. Each function takes a stack of matrices in its last two axes."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from inspect import isfunction
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from anyarray._contract.dtypes import DTypeLike
-from anyarray.native._api.standard.calling import (
-    Axes,
-    Operand,
-    compute,
-    compute_several,
-    native,
-    unchanged,
-)
-from anyarray.native._api.standard.manipulation import matrix_transpose
-from anyarray.native._api.standard.products import matmul, tensordot, vecdot
+from anyarray.native._api.standard.calling import Axes, Operand, compute, compute_several, native
+from anyarray.native._api.standard.manipulation import matrix_transpose as matrix_transpose
 from anyarray.native._array.array import NativeArray
-
-__all__ = [
-    "cholesky",
-    "cross",
-    "det",
-    "diagonal",
-    "eig",
-    "eigh",
-    "eigvals",
-    "eigvalsh",
-    "inv",
-    "matmul",
-    "matrix_norm",
-    "matrix_power",
-    "matrix_rank",
-    "matrix_transpose",
-    "outer",
-    "pinv",
-    "qr",
-    "slogdet",
-    "solve",
-    "svd",
-    "svdvals",
-    "tensordot",
-    "trace",
-    "vecdot",
-    "vector_norm",
-]
 
 
 class Eigen(NamedTuple):
@@ -118,6 +84,11 @@ def inv(x: Operand, /) -> NativeArray:
     return compute("linalg.inv", x)
 
 
+def matmul(x1: Operand, x2: Operand, /) -> NativeArray:
+    """The matrix product."""
+    return compute("matmul", x1, x2)
+
+
 def matrix_norm(
     x: Operand, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] | None = "fro"
 ) -> NativeArray:
@@ -128,7 +99,7 @@ def matrix_norm(
 def matrix_power(x: Operand, n: int, /) -> NativeArray:
     """The product of `n` copies."""
     result = compute("linalg.matrix_power", x, n)
-    return unchanged(result) if n == 1 else result
+    return result.copy("K") if n == 1 else result  # NumPy hands back `x` itself.
 
 
 def matrix_rank(x: Operand, /, *, rtol: Operand | None = None) -> NativeArray:
@@ -173,9 +144,21 @@ def svdvals(x: Operand, /) -> NativeArray:
     return compute("linalg.svdvals", x)
 
 
+def tensordot(
+    x1: Operand, x2: Operand, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2
+) -> NativeArray:
+    """The sum of products over pairs of axes."""
+    return compute("tensordot", x1, x2, axes=axes)
+
+
 def trace(x: Operand, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> NativeArray:
     """The sum of a diagonal."""
     return compute("linalg.trace", x, offset=offset, dtype=dtype)
+
+
+def vecdot(x1: Operand, x2: Operand, /, *, axis: int = -1) -> NativeArray:
+    """The dot product of vectors along an axis, with `x1` conjugated."""
+    return compute("vecdot", x1, x2, axis=axis)
 
 
 def vector_norm(
@@ -183,3 +166,8 @@ def vector_norm(
 ) -> NativeArray:
     """A norm of the vectors along `axis`, or of all elements."""
     return compute("linalg.vector_norm", x, axis=axis, keepdims=keepdims, ord=ord)
+
+
+if not TYPE_CHECKING:
+    _own = [name for name, x in globals().items() if isfunction(x) and x.__module__ == __name__]
+    __all__ = sorted([*_own, "matrix_transpose"])

@@ -25,16 +25,6 @@ by_label: "weakref.WeakValueDictionary[str, CallSolver]" = weakref.WeakValueDict
 class CallSolver:
     """Solves each call afresh, and teaches the fast path's screens what it has seen."""
 
-    __slots__ = (
-        "__weakref__",
-        "_reread",
-        "_screens",
-        "_signature",
-        "label",
-        "same_device",
-        "warned",
-    )
-
     def __init__(
         self,
         signature: Signature,

@@ -1,8 +1,7 @@
-"""Turning `@checked` off: for a scope, or for a process."""
+"""Turning `@checked` off within a `with` block."""
 
 import contextlib
 import inspect
-import os
 import sys
 from collections.abc import Iterator
 from contextvars import ContextVar
@@ -65,7 +64,3 @@ def _is_contextlibs(frame: FrameType | None) -> bool:
 
 def is_silenced() -> bool:
     return any(map(_Scope.is_in_force, _scopes.get()))
-
-
-def is_disabled() -> bool:
-    return os.environ.get("ANYARRAY_CHECKS") == "0"

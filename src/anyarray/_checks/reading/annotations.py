@@ -3,15 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import (
-    Callable,
-    Collection,
-    Container,
-    ItemsView,
-    Iterable,
-    Mapping,
-    Reversible,
-)
+from collections import abc
+from collections.abc import Callable, Iterable
 from dataclasses import InitVar
 from typing import Annotated, Any, ForwardRef, NamedTuple, NewType, TypeVar, get_args, get_origin
 
@@ -22,21 +15,10 @@ from anyarray._checks.reading.generics import UNIONS, Arguments, is_standard
 from anyarray._checks.reading.jaxtyping_annotations import jaxtyping_base
 from anyarray._checks.reading.scope import Opaque, Resolver, module_resolver
 from anyarray._contract.array.annotations import Typed
+from anyarray._spec import specs
 from anyarray._spec.dims import Dims
 from anyarray._spec.errors import AnnotationError
-from anyarray._spec.specs import (
-    AllOf,
-    ArraySpec,
-    Constraint,
-    Each,
-    Fields,
-    Link,
-    OneOf,
-    Other,
-    Record,
-    Spec,
-    Unresolved,
-)
+from anyarray._spec.specs import ArraySpec, Each, Fields, Other, Record, Spec
 
 _QUALIFIERS = ("Final", "Required", "NotRequired", "ReadOnly")
 _MAX_DEPTH = 40  # An alias that grows its own arguments never comes back to itself.
@@ -53,7 +35,7 @@ class Reader(NamedTuple):
         try:
             return self._read(evaluated(annotation))
         except NameError as error:
-            return Unresolved(error.name or str(annotation))
+            return specs.Unresolved(error.name or str(annotation))
 
     def read_collected(self, annotation: Any, container: type) -> Spec:
         """What the annotation of `*args` or `**kwargs` demands of their tuple or dict."""
@@ -116,10 +98,10 @@ class Reader(NamedTuple):
                 return refer()
         if len(self.enclosing) > _MAX_DEPTH:
             raise AnnotationError(f"{self.enclosing[0][0]} expands without end")
-        links: list[Link] = []
+        links: list[specs.Link] = []
 
         def refer_to_nothing() -> Spec:
-            links.append(Link())
+            links.append(specs.Link())
             return Other(key)
 
         # Referring to itself gives it no arrays, so find out first whether it has any.
@@ -139,7 +121,7 @@ class Reader(NamedTuple):
         except Exception as error:
             if any(map(reader._is_about_arrays, re.findall(r"[^\W\d][\w.]*", text))):
                 raise AnnotationError(f"{text!r} is not a valid annotation: {error}") from error
-            return Unresolved(text) if isinstance(error, AttributeError) else Other(Opaque)
+            return specs.Unresolved(text) if isinstance(error, AttributeError) else Other(Opaque)
         if generics.alias_of(value) is not None or _is_record(get_origin(value) or value):
             return reader.read(value)
         return reader._read_definition(value, lambda inner: inner.read(value))
@@ -171,20 +153,17 @@ class Reader(NamedTuple):
         demands = self.read(cls)
         if isinstance(demands, ArraySpec) and demands._replace(class_variable=None) == ArraySpec():
             return spec
-        return spec if isinstance(demands, Other) else AllOf((demands, spec))
+        return spec if isinstance(demands, Other) else specs.AllOf((demands, spec))
 
     def _read_variable(self, variable: TypeVar) -> Spec:
         name = variable.__name__
         options = [_tie(self.read(limit), name) for limit in generics.limits(variable)]
         if not variable.__constraints__:
             return options[0]
-        return _union(
-            variable,
-            (
-                option if isinstance(option, Other) else Constraint(name, position, option)
-                for position, option in enumerate(options)
-            ),
-        )
+        for position, option in enumerate(options):
+            if not isinstance(option, Other):
+                options[position] = specs.Constraint(name, position, option)
+        return _union(variable, options)
 
     def _read_record(self, annotation: Any) -> Spec:
         cls = get_origin(annotation) or annotation
@@ -208,18 +187,22 @@ class Reader(NamedTuple):
         parts: list[Each]
         if origin is tuple:
             return self._read_tuple(annotation)
-        if origin is ItemsView:
+        if origin is abc.ItemsView:
             parts = [Each(origin, self.read(tuple[args]))]  # type: ignore[valid-type]
-        elif issubclass(origin, Collection) or origin in (Iterable, Reversible, Container):
+        elif issubclass(origin, abc.Collection) or origin in (
+            Iterable,
+            abc.Reversible,
+            abc.Container,
+        ):
             parts = [Each(origin, self.read(args[0]))]
-            if issubclass(origin, Mapping) and len(args) == 2:
+            if issubclass(origin, abc.Mapping) and len(args) == 2:
                 parts.append(Each(origin, self.read(args[1]), over_values=True))
         else:  # Iterators, callables and awaitables yield their arrays only by being run.
             parts = []
         parts = [part for part in parts if not isinstance(part.item, Other)]
         if not parts:
             return Other(annotation)
-        return parts[0] if len(parts) == 1 else AllOf(tuple(parts))
+        return parts[0] if len(parts) == 1 else specs.AllOf(tuple(parts))
 
     def _read_tuple(self, annotation: Any) -> Spec:
         entries = self._tuple_entries(annotation)
@@ -259,10 +242,10 @@ def _is_record(cls: object) -> bool:
 def _union(annotation: Any, parts: Iterable[Spec]) -> Spec:
     options: list[Any] = []
     for part in parts:
-        options += (isinstance(part, OneOf | Other) and part.options) or [part]
+        options += (isinstance(part, specs.OneOf | Other) and part.options) or [part]
     if all(isinstance(option, Other) for option in options):
         return Other(annotation, tuple(options))
-    return OneOf(tuple(options))
+    return specs.OneOf(tuple(options))
 
 
 def _tie(spec: Spec, variable: str) -> Spec:
@@ -270,8 +253,8 @@ def _tie(spec: Spec, variable: str) -> Spec:
     match spec:
         case ArraySpec():
             return spec._replace(class_variable=variable)
-        case OneOf(options):
-            return OneOf(tuple(_tie(option, variable) for option in options))
-        case AllOf(parts):
-            return AllOf(tuple(_tie(part, variable) for part in parts))
+        case specs.OneOf(options):
+            return specs.OneOf(tuple(_tie(option, variable) for option in options))
+        case specs.AllOf(parts):
+            return specs.AllOf(tuple(_tie(part, variable) for part in parts))
     return spec

@@ -1,19 +1,9 @@
 """Reading `Array[...]`, `Typed[...]` and `Annotated[...]` into an `ArraySpec`."""
 
 import itertools
+import typing
 from collections.abc import Iterator
-from typing import (
-    Annotated,
-    Any,
-    ForwardRef,
-    Literal,
-    NewType,
-    TypeVar,
-    TypeVarTuple,
-    Union,
-    get_args,
-    get_origin,
-)
+from typing import Annotated, Any, ForwardRef, Literal, NewType, TypeVar, get_args, get_origin
 
 import numpy as np
 
@@ -62,7 +52,7 @@ def read_annotated(annotation: Any, resolve: Resolver) -> Spec | None:
     if not (shapes or dtypes):
         return None
     classes = [member for member in members(cls) if member is not type(None)]
-    base = _read_class(Union[*classes or [cls]], _ANNOTATED_EXAMPLE, resolve)
+    base = _read_class(typing.Union[*classes or [cls]], _ANNOTATED_EXAMPLE, resolve)
     specs = tuple(
         base._replace(axes=base.axes if axes is None else axes, **dtype or {})
         for axes, dtype in itertools.zip_longest(shapes, dtypes)
@@ -159,7 +149,7 @@ def _with_dtype_and_axes(
 def _read_axes(entry: Any) -> Iterator[Axis | Run]:
     entry = unalias(entry)
     starred = unalias(unpacked(entry))
-    if isinstance(starred, TypeVarTuple):
+    if isinstance(starred, typing.TypeVarTuple):
         yield Run(starred.__name__)
     elif get_origin(starred) is tuple and get_args(starred) == (Any, ...):
         yield Run()
@@ -185,7 +175,7 @@ def _axis_remedy(entry: Any) -> str:
         return f"write Literal[{entry}]"
     if entry is ... or entry == tuple[Any, ...]:
         return "for any rank write *AnyShape, with the star"
-    if isinstance(entry, TypeVarTuple):
+    if isinstance(entry, typing.TypeVarTuple):
         return f"write *{entry.__name__}, with the star"
     if isinstance(entry, Dims):
         return f"Dims belongs in Annotated, as in {_ANNOTATED_EXAMPLE}"

@@ -8,6 +8,7 @@ from anyarray._checks.reading.deferred import evaluated
 from anyarray._spec.errors import AnnotationError
 
 UNIONS = (typing.Union, types.UnionType)
+_STANDARD_MODULES = ("builtins", "collections", "collections.abc")
 
 Arguments: TypeAlias = dict[Any, tuple[Any, ...]]
 """What each type parameter stands for. Only a TypeVarTuple has more or fewer than one."""
@@ -22,11 +23,7 @@ def form_name(annotation: Any) -> str | None:
 
 def is_standard(cls: object) -> bool:
     """Whether `cls` is one of Python's own classes, whose type arguments have a known meaning."""
-    return isinstance(cls, type) and cls.__module__ in (
-        "builtins",
-        "collections",
-        "collections.abc",
-    )
+    return isinstance(cls, type) and cls.__module__ in _STANDARD_MODULES
 
 
 def unpacked(annotation: Any) -> Any:

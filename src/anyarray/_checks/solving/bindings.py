@@ -1,7 +1,5 @@
 """What the names in a call's annotations have been found to stand for."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, TypeAlias
 

@@ -17,21 +17,10 @@ from anyarray._checks.solving.screens import speaks_for_its_class
 from anyarray._contract.array.annotations import Array
 from anyarray._contract.backend.describe import describe
 from anyarray._contract.wording import show
+from anyarray._spec import specs
 from anyarray._spec.determinacy import undetermined_split
 from anyarray._spec.errors import AnnotationError, CheckError, DTypeError, ShapeError
-from anyarray._spec.specs import (
-    AllOf,
-    ArraySpec,
-    Constraint,
-    Each,
-    Fields,
-    Link,
-    OneOf,
-    Other,
-    Record,
-    Spec,
-    Unresolved,
-)
+from anyarray._spec.specs import ArraySpec, Each, Fields, Other, Record, Spec
 
 # Of several failures, the one that got furthest is likeliest to be about what the caller meant.
 _PROGRESS = {CheckError: 0, DTypeError: 1, ShapeError: 2}
@@ -79,24 +68,24 @@ class Solver:
         match spec:
             case ArraySpec():
                 return [self._match(known, spec, value, place)]
-            case OneOf():
+            case specs.OneOf():
                 return self._choose(known, spec, value, place)
-            case AllOf():
+            case specs.AllOf():
                 solutions = [known]
                 for part in spec.parts:
                     solutions = self._narrow(solutions, part, value, place)
                 return solutions
-            case Constraint():
+            case specs.Constraint():
                 solutions = self._extend(known, spec.spec, value, place)
                 return [_commit_to(spec, found, place) for found in solutions]
-            case Link():
+            case specs.Link():
                 return self._extend(known, spec.target, value, place)
             case Each() | Fields() | Record():
                 solutions = [known]
                 for key, item_spec, item in _items(spec, value, place):
                     solutions = self._narrow(solutions, item_spec, item, place.item(key))
                 return solutions
-            case Unresolved() if shows_array(value):
+            case specs.Unresolved() if shows_array(value):
                 self._call.on_unresolved(spec.name, place)
         return [known]
 
@@ -113,7 +102,9 @@ class Solver:
                 self._settled[kind] = known
         return known
 
-    def _choose(self, known: Bindings, union: OneOf, value: Any, place: Place) -> list[Bindings]:
+    def _choose(
+        self, known: Bindings, union: specs.OneOf, value: Any, place: Place
+    ) -> list[Bindings]:
         if any(isinstance(option, Other) and is_other(value, option) for option in union.options):
             return [known]
         solutions, failures = [], []
@@ -143,7 +134,7 @@ def _kind_of(value: Any, spec: ArraySpec) -> object:
     return kind
 
 
-def _commit_to(constraint: Constraint, known: Bindings, place: Place) -> Bindings:
+def _commit_to(constraint: specs.Constraint, known: Bindings, place: Place) -> Bindings:
     key = Key("constraint", constraint.variable)
     first = known.get(key, Binding(constraint.position, place.prose))
     if first.value != constraint.position:
@@ -174,10 +165,10 @@ def _items(
         pairs = collection.items() if spec.over_values else enumerate(collection)
         return ((key, spec.item, item) for key, item in pairs)
 
-    specs = list(spec.items)
+    slots = list(spec.items)
     if spec.rest is not None:
-        specs[spec.rest : spec.rest + 1] = [specs[spec.rest]] * (len(collection) - len(specs) + 1)
-    if len(specs) != len(collection):
-        sentence = f"{place.prose} must have {len(specs)} items; got {len(collection)}"
+        slots[spec.rest : spec.rest + 1] = [slots[spec.rest]] * (len(collection) - len(slots) + 1)
+    if len(slots) != len(collection):
+        sentence = f"{place.prose} must have {len(slots)} items; got {len(collection)}"
         raise Mismatch(CheckError, sentence)
-    return zip(range(len(specs)), specs, collection, strict=True)
+    return zip(range(len(slots)), slots, collection, strict=True)

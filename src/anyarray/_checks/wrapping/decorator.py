@@ -2,11 +2,11 @@
 
 import dataclasses
 import functools
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
 from anyarray._checks.calling.signature import dataclass_reader, function_reader
-from anyarray._checks.calling.switches import is_disabled
 from anyarray._checks.reading.deferred import signature_of
 from anyarray._checks.wrapping.wrapper import Target, is_wrapper, wrap
 from anyarray._contract.wording import show
@@ -40,7 +40,7 @@ def checked(target: Any = ..., /, *, same_device: bool = False) -> Any:
     """
     if target is ...:
         return functools.partial(checked, same_device=same_device)
-    return target if is_disabled() else _decorate(target, same_device)
+    return target if os.environ.get("ANYARRAY_CHECKS") == "0" else _decorate(target, same_device)
 
 
 def _decorate(target: Any, same_device: bool) -> Any:

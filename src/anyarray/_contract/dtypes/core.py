@@ -7,9 +7,10 @@ import types
 import typing
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
+import numpy.typing as npt
 
 from anyarray._contract import markers, plugins
 from anyarray._contract.dtypes.encoding import (
@@ -23,9 +24,6 @@ from anyarray._contract.dtypes.lookup import build_table
 from anyarray._contract.protocols import ExtendedDType, SupportsDType, peek
 from anyarray._contract.pydantic_hook import core_schema
 from anyarray._contract.wording import show
-
-if TYPE_CHECKING:
-    import numpy.typing as npt
 
 # What stands in for a dtype in a library that lacks 64-bit numbers.
 NARROWER = {"float64": "float32", "complex128": "complex64", "int64": "int32", "uint64": "uint32"}

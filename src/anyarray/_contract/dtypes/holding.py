@@ -7,15 +7,13 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from anyarray._contract import dtypes
 from anyarray._contract.dtypes import DType
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 Index = tuple[int, ...]
 

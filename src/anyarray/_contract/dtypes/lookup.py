@@ -1,15 +1,11 @@
 """The table of a lookup dtype: checking its values and choosing the dtype that holds them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from anyarray._contract.wording import show
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
 
 _LENGTHS = [2**bits for bits in range(1, 9)]
 

@@ -1,18 +1,13 @@
 """`ArrayInfo`, all that is known of an array but its values."""
 
-from __future__ import annotations
-
 import functools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from anyarray._contract.dtypes import DType
+from anyarray._contract.dtypes import DType, DTypeLike
 from anyarray._contract.metadata.device import Device
 from anyarray._contract.metadata.size import Size
-
-if TYPE_CHECKING:
-    from anyarray._contract.dtypes import DTypeLike
-    from anyarray._contract.protocols import Shape
+from anyarray._contract.protocols import Shape
 
 
 @dataclass(frozen=True, slots=True, init=False)

@@ -1,7 +1,5 @@
 """The primitives of `ArrayBase`, its hooks, and its conversions to Python and other libraries."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import operator

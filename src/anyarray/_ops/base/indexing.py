@@ -20,7 +20,8 @@ from anyarray._ops.base.library import Library, Unsupported, dtype_of, to_host
 from anyarray._ops.general_scan import general_scan
 
 Key = tuple[Any, ...]
-_UFUNCS = {"add": "add", "multiply": "multiply", "min": "minimum", "max": "maximum"}
+UPDATES = {"add": "add", "multiply": "multiply", "min": "minimum", "max": "maximum"}
+"""The ufunc behind each update of `x.at[key]` but `set`."""
 
 
 def getitem(library: Library, x: Any, key: Key) -> Any:
@@ -73,7 +74,7 @@ def update(library: Library, x: Any, key: Key, operation: str, values: Any) -> A
     if operation == "set":
         updated = _gather(library, values, source.clip(0), 0)
     else:
-        combine = getattr(xp, _UFUNCS[operation])
+        combine = getattr(xp, UPDATES[operation])
         totals = _totals_by_run(library, combine, values, positions)
         updated = combine(start, _gather(library, totals, source.clip(0), 0))
     result = xp.where(library.array(source >= 0), updated, start)
@@ -86,7 +87,7 @@ def update_a_copy(x: Any, key: Key, operation: str, values: Any) -> Any:
     if operation == "set":
         result[key] = values
     else:
-        getattr(np, _UFUNCS[operation]).at(result, key, values)
+        getattr(np, UPDATES[operation]).at(result, key, values)
     return result
 
 

@@ -13,7 +13,7 @@ from anyarray._contract.backend.registry import backend_of
 from anyarray._contract.dtypes import NARROWER, DType
 from anyarray._contract.dtypes.holding import require_held
 from anyarray._ops.converting.asarray import asarray
-from anyarray._ops.namespace import require_backend
+from anyarray._ops.namespace import dtype_refusal, namespace_of, require_backend
 
 # The standard gives these functions no booleans, and those that order no complex numbers either.
 _EXTREME_PLACES = frozenset({"argmax", "argmin"})
@@ -61,10 +61,8 @@ class Library:
     @functools.cached_property
     def xp(self) -> Any:
         """The Array API namespace."""
-        try:
-            xp = self.backend.namespace(self.like)
-        except TypeError:  # The library has no namespace.
-            raise Unsupported from None
+        if (xp := namespace_of(self.like, self.backend)) is None:
+            raise Unsupported
         return _Namespace(xp, orders_complex=self.backend.follows_numpy or self.backend.takes_numpy)
 
     def dtype(self, dtype: Any) -> Any:
@@ -74,9 +72,7 @@ class Library:
     def nearest(self, dtype: Any) -> DType:
         """`dtype` or, if the library lacks it, what stands in for it: 32 bits for 64."""
         wanted = DType(dtype)
-        try:
-            self.dtype(wanted)
-        except TypeError:
+        if dtype_refusal(self.backend, wanted) is not None:
             return DType(NARROWER.get(wanted.name, wanted.unpacked))
         return wanted
 
@@ -106,6 +102,12 @@ class Library:
             np.broadcast_to(np.broadcast_to(False, x.shape), shape)  # for NumPy's error
         return self.xp.broadcast_to(x, shape)
 
+    def require_broadcastable(self, *arrays: Any) -> None:
+        """Raise NumPy's error, and not the library's own, for shapes that do not broadcast."""
+        shapes = [tuple(x.shape) for x in arrays]
+        if _are_known(*shapes):
+            np.broadcast_shapes(*shapes)
+
     def widen(self, value: Any, dtype: Any) -> Any:
         """Like `array`, for a promotion, which must not change the values."""
         if dtype_of(value) == np.uint32 and self.nearest(dtype) == np.int32:
@@ -119,13 +121,6 @@ class Library:
         """Numbers and arrays as this library's, in the dtype to which NumPy would promote them."""
         common = np.result_type(*(v if is_weak(v) else dtype_of(v) for v in values))
         return [self.widen(value, common) for value in values]
-
-
-def require_broadcastable(*arrays: Any) -> None:
-    """Raise NumPy's error, and not a library's own, for shapes that do not go together."""
-    shapes = [tuple(x.shape) for x in arrays]
-    if _are_known(*shapes):
-        np.broadcast_shapes(*shapes)
 
 
 def _are_known(*shapes: tuple[Any, ...]) -> bool:

@@ -1,7 +1,5 @@
 """The methods of `ArrayBase` that are not reductions."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Sequence
 from typing import Any, Literal, Self, SupportsIndex, TypeAlias
@@ -163,6 +161,8 @@ class Methods(Core):
         self, v: Operand, side: Literal["left", "right"] = "left", sorter: Operand = None
     ) -> Self:
         """Where to insert `v` to keep this array sorted."""
+        if side not in ("left", "right"):  # CuPy takes anything else for "left".
+            raise ValueError(f"side must be 'left' or 'right'; got {show(side)}")
         options = given(side=side, sorter=self._indices(sorter))
         return self._derive("searchsorted", self._argument(v), **options)
 

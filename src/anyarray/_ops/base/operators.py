@@ -1,7 +1,5 @@
 """The operators of `ArrayBase`."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar, Self
 
 import numpy as np

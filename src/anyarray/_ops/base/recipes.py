@@ -16,17 +16,10 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from anyarray._contract.dtypes.promotion import OPERATORS
 from anyarray._ops.base import indexing
 from anyarray._ops.base.indexing import along, take
-from anyarray._ops.base.library import (
-    Library,
-    Unsupported,
-    dtype_of,
-    is_weak,
-    require_broadcastable,
-    to_host,
-)
+from anyarray._ops.base.library import Library, Unsupported, dtype_of, is_weak, to_host
 
 # For each reduction: how two results combine, and the value that changes no result.
-_FOLDS = {
+FOLDS = {
     "all": ("logical_and", True),
     "any": ("logical_or", False),
     "max": ("maximum", None),
@@ -45,7 +38,7 @@ def operate(library: Library, ufunc: np.ufunc, *operands: Any) -> Any:
     if ufunc is np.matmul:
         _require_aligned(*arrays)
     else:
-        require_broadcastable(*arrays)
+        library.require_broadcastable(*arrays)
     if ufunc is np.power and integers and not library.lazy:
         with contextlib.suppress(TypeError):  # A traced exponent has no values to check.
             if xp.any(last < 0):
@@ -63,8 +56,9 @@ def _require_aligned(left: Any, right: Any) -> None:
         raise Unsupported
 
 
-def _axes(x: Any, axis: Any) -> tuple[int, ...]:
-    return tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
+def reduced_axes(axis: Any, ndim: int) -> tuple[int, ...]:
+    """The axes that a reduction's `axis=` names. `None` names them all."""
+    return tuple(range(ndim)) if axis is None else normalize_axis_tuple(axis, ndim)
 
 
 def _total(name: str, library: Library, x: Any, dtype: Any, **options: Any) -> Any:
@@ -92,8 +86,8 @@ def _fold(
     initial: Any = None,
     where: Any = None,
 ) -> Any:
-    xp, (combine, neutral) = library.xp, _FOLDS[name]
-    axis = _axes(x, None if x.ndim == 0 and axis in (0, -1) else axis)
+    xp, (combine, neutral) = library.xp, FOLDS[name]
+    axis = reduced_axes(None if x.ndim == 0 and axis in (0, -1) else axis, x.ndim)
     if name in ("all", "any"):  # JAX would overlook imaginary parts.
         x = library.array(x, bool)
     if neutral is None:
@@ -127,7 +121,7 @@ def _inexact(library: Library, x: Any, dtype: Any) -> Any:
 
 def _average(library: Library, x: Any, where: Any, ddof: float, axis: Any, keepdims: bool) -> Any:
     """The sum of the chosen elements, over their number less `ddof`."""
-    dtype, axes = dtype_of(x), _axes(x, axis)
+    dtype, axes = dtype_of(x), reduced_axes(axis, x.ndim)
     x = library.array(x, np.promote_types(dtype, np.float32))  # Sums outgrow 16 bits.
     if where is None:
         count = max(math.prod(x.shape[index] for index in axes) - ddof, 0)
@@ -197,7 +191,7 @@ def _argpartition(library: Library, x: Any, kth: Any, axis: Any) -> Any:
 
 
 def _searchsorted(library: Library, x: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
-    if x.ndim != 1 or side not in ("left", "right"):
+    if x.ndim != 1:
         raise Unsupported
     x, v = library.promote(x if sorter is None else take(library, x, sorter), v)
     found = library.xp.searchsorted(x, indexing.flat(library, v), side=side)
@@ -216,7 +210,7 @@ def _choose(library: Library, x: Any, choices: Any, mode: str = "raise") -> Any:
     x = library.array(x, np.intp)
     if not choices or (mode == "raise" and xp.any((x < 0) | (x >= len(choices)))):
         raise Unsupported
-    require_broadcastable(x, *(choices := library.promote(*choices)))
+    library.require_broadcastable(x, *(choices := library.promote(*choices)))
     x, result, *others = xp.broadcast_arrays(x, *choices)
     for number, choice in enumerate(others, 1):
         result = xp.where(x == number, choice, result)
@@ -228,7 +222,7 @@ def _clip(library: Library, x: Any, low: Any, high: Any) -> Any:
         return _copy(library, x)
     for limit, function in ((low, library.xp.maximum), (high, library.xp.minimum)):
         if limit is not None:
-            require_broadcastable(*(pair := library.promote(x, limit)))
+            library.require_broadcastable(*(pair := library.promote(x, limit)))
             x = function(*pair)
     return x
 
@@ -252,14 +246,10 @@ def _dot(library: Library, x: Any, other: Any) -> Any:
     return library.array(library.xp.tensordot(x, other, axes=axes), dtype_of(x))  # Dask widens.
 
 
-def _repeat(library: Library, x: Any, repeats: Any, axis: Any = None) -> Any:
+def _select(name: str, library: Library, x: Any, selector: Any, axis: Any = None) -> Any:
+    """`repeat` or `compress`. NumPy applies the method to the positions along the axis."""
     x, axis = along(library, x, axis)
-    return take(library, x, np.arange(x.shape[axis]).repeat(to_host(repeats)), axis)
-
-
-def _compress(library: Library, x: Any, condition: Any, axis: Any = None) -> Any:
-    x, axis = along(library, x, axis)
-    return take(library, x, np.arange(x.shape[axis]).compress(to_host(condition)), axis)
+    return take(library, x, getattr(np.arange(x.shape[axis]), name)(to_host(selector)), axis)
 
 
 def _diagonal(library: Library, x: Any, offset: int, axis1: int, axis2: int) -> Any:
@@ -318,12 +308,8 @@ def _if_complex(name: str, otherwise: Callable[[Library, Any], Any]) -> Callable
     return recipe
 
 
-def _host_only(library: Library, *args: Any, **options: Any) -> Any:
-    raise Unsupported
-
-
 RECIPES: dict[str, Callable[..., Any]] = {
-    **{name: functools.partial(_fold, name) for name in _FOLDS},
+    **{name: functools.partial(_fold, name) for name in FOLDS},
     "__getitem__": indexing.getitem,
     "argmax": functools.partial(_locate, "argmax"),
     "argmin": functools.partial(_locate, "argmin"),
@@ -332,7 +318,7 @@ RECIPES: dict[str, Callable[..., Any]] = {
     "astype": _astype,
     "choose": _choose,
     "clip": _clip,
-    "compress": _compress,
+    "compress": functools.partial(_select, "compress"),
     "conj": _if_complex("conj", lambda library, x: x),
     "copy": _copy,
     "cumprod": functools.partial(_accumulate, "cumulative_prod"),
@@ -343,9 +329,8 @@ RECIPES: dict[str, Callable[..., Any]] = {
     "mean": _mean,
     "nonzero": _nonzero,
     "ptp": _ptp,
-    "ravel": _host_only,  # It is asked only for orders that depend on the layout in memory.
     "real": _if_complex("real", lambda library, x: x),
-    "repeat": _repeat,
+    "repeat": functools.partial(_select, "repeat"),
     "reshape": _reshape,
     "round": _round,
     "searchsorted": _searchsorted,

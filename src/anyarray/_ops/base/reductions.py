@@ -1,7 +1,5 @@
 """The reductions of `ArrayBase`."""
 
-from __future__ import annotations
-
 from typing import Any, Self, SupportsIndex, TypeAlias
 
 from anyarray._contract.array.annotations import Array
@@ -16,8 +14,8 @@ class Reductions(Core):
 
     __slots__ = ()
 
-    def _reduction(self, name: str, out: Array | None, **options: Any) -> Self:
-        options = given(**options)
+    def _reduction(self, name: str, axis: Axes, out: Array | None, **options: Any) -> Self:
+        options = given(axis=axis, **options)
         for option in options.keys() & {"initial", "mean", "where"}:
             options[option] = self._argument(options[option])
         if "dtype" in options:
@@ -34,7 +32,7 @@ class Reductions(Core):
         where: Operand = True,
     ) -> Self:
         """Whether every element is true."""
-        return self._reduction("all", out, axis=axis, keepdims=keepdims, where=where)
+        return self._reduction("all", axis, out, keepdims=keepdims, where=where)
 
     def any(
         self,
@@ -45,19 +43,19 @@ class Reductions(Core):
         where: Operand = True,
     ) -> Self:
         """Whether some element is true."""
-        return self._reduction("any", out, axis=axis, keepdims=keepdims, where=where)
+        return self._reduction("any", axis, out, keepdims=keepdims, where=where)
 
     def argmax(
         self, axis: SupportsIndex | None = None, out: Array | None = None, *, keepdims: bool = False
     ) -> Self:
         """The index of the first largest element."""
-        return self._reduction("argmax", out, axis=axis, keepdims=keepdims)
+        return self._reduction("argmax", axis, out, keepdims=keepdims)
 
     def argmin(
         self, axis: SupportsIndex | None = None, out: Array | None = None, *, keepdims: bool = False
     ) -> Self:
         """The index of the first smallest element."""
-        return self._reduction("argmin", out, axis=axis, keepdims=keepdims)
+        return self._reduction("argmin", axis, out, keepdims=keepdims)
 
     def max(
         self,
@@ -68,9 +66,7 @@ class Reductions(Core):
         where: Operand = True,
     ) -> Self:
         """The largest element."""
-        return self._reduction(
-            "max", out, axis=axis, keepdims=keepdims, initial=initial, where=where
-        )
+        return self._reduction("max", axis, out, keepdims=keepdims, initial=initial, where=where)
 
     def min(
         self,
@@ -81,13 +77,11 @@ class Reductions(Core):
         where: Operand = True,
     ) -> Self:
         """The smallest element."""
-        return self._reduction(
-            "min", out, axis=axis, keepdims=keepdims, initial=initial, where=where
-        )
+        return self._reduction("min", axis, out, keepdims=keepdims, initial=initial, where=where)
 
     def ptp(self, axis: Axes = None, out: Array | None = None, keepdims: bool = False) -> Self:
         """The largest element less the smallest."""
-        return self._reduction("ptp", out, axis=axis, keepdims=keepdims)
+        return self._reduction("ptp", axis, out, keepdims=keepdims)
 
     def sum(
         self,
@@ -100,7 +94,7 @@ class Reductions(Core):
     ) -> Self:
         """The sum of the elements."""
         return self._reduction(
-            "sum", out, axis=axis, dtype=dtype, keepdims=keepdims, initial=initial, where=where
+            "sum", axis, out, dtype=dtype, keepdims=keepdims, initial=initial, where=where
         )
 
     def prod(
@@ -114,7 +108,7 @@ class Reductions(Core):
     ) -> Self:
         """The product of the elements."""
         return self._reduction(
-            "prod", out, axis=axis, dtype=dtype, keepdims=keepdims, initial=initial, where=where
+            "prod", axis, out, dtype=dtype, keepdims=keepdims, initial=initial, where=where
         )
 
     def mean(
@@ -127,7 +121,7 @@ class Reductions(Core):
         where: Operand = True,
     ) -> Self:
         """The arithmetic mean."""
-        return self._reduction("mean", out, axis=axis, dtype=dtype, keepdims=keepdims, where=where)
+        return self._reduction("mean", axis, out, dtype=dtype, keepdims=keepdims, where=where)
 
     def var(
         self,
@@ -142,7 +136,7 @@ class Reductions(Core):
     ) -> Self:
         """The variance: squared deviations, summed and divided by their number less `ddof`."""
         return self._reduction(
-            "var", out, axis=axis, dtype=dtype, ddof=ddof, keepdims=keepdims, where=where, mean=mean
+            "var", axis, out, dtype=dtype, ddof=ddof, keepdims=keepdims, where=where, mean=mean
         )
 
     def std(
@@ -158,5 +152,5 @@ class Reductions(Core):
     ) -> Self:
         """The square root of the variance."""
         return self._reduction(
-            "std", out, axis=axis, dtype=dtype, ddof=ddof, keepdims=keepdims, where=where, mean=mean
+            "std", axis, out, dtype=dtype, ddof=ddof, keepdims=keepdims, where=where, mean=mean
         )

@@ -13,12 +13,14 @@ from anyarray._contract.dtypes.promotion import OPERATORS
 from anyarray._ops.base import indexing, recipes
 from anyarray._ops.base.library import Library, to_host
 
+_Route = Callable[..., Any]
 _signature = functools.cache(inspect.signature)
 
 
 def call(name: str, x: Any, /, *args: Any, **options: Any) -> Any:
     """What NumPy's method `name` gives for the values of `x`, in the library of `x`."""
-    return _route(x, functools.partial(_by_name, name), recipes.RECIPES[name], x, *args, **options)
+    recipe = recipes.RECIPES.get(name)  # `ravel` has none, as its orders depend on the layout.
+    return _route(x, functools.partial(_by_name, name), recipe, x, *args, **options)
 
 
 def operate(ufunc: np.ufunc, like: Any, /, *operands: Any) -> Any:
@@ -38,34 +40,32 @@ def _by_name(name: str, x: Any, /, *args: Any, **options: Any) -> Any:
     return getattr(x, name)(*args, **options)
 
 
-def _route(
-    like: Any, direct: Callable[..., Any], recipe: Callable[..., Any], /, *args: Any, **options: Any
-) -> Any:
+def _route(like: Any, direct: _Route, recipe: _Route | None, /, *args: Any, **options: Any) -> Any:
     library = Library(like)
     if "dtype" in options:
         library.dtype(options["dtype"])  # No route may substitute another for the one asked for.
     if library.backend.name == HOST_BACKEND:
         return _in_numpy(direct, args, options)
-    if _honours(recipe, options):
+    if recipe is not None and _honours(recipe, options):
         # That is `Unsupported`, or a library's own word for a dtype that a function lacks.
         with contextlib.suppress(NotImplementedError):
             return recipe(library, *args, **options)
     return _through_host(library, direct, args, options)
 
 
-def _honours(recipe: Callable[..., Any], options: dict[str, Any]) -> bool:
+def _honours(recipe: _Route, options: dict[str, Any]) -> bool:
     parameters = _signature(recipe).parameters
     takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
     return takes_any or options.keys() <= parameters.keys()
 
 
-def _in_numpy(direct: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+def _in_numpy(direct: _Route, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     result = direct(*to_host(args), **{name: to_host(value) for name, value in options.items()})
     return np.asarray(result) if isinstance(result, np.generic) else result
 
 
 def _through_host(
-    library: Library, direct: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any]
+    library: Library, direct: _Route, args: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
     name = library.backend.name
     if options.get("copy") is False:

@@ -1,39 +1,26 @@
 """`asarray`, which moves values between any two backends."""
 
-from __future__ import annotations
-
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from anyarray._contract import dtypes, plugins
 from anyarray._contract.array.annotations import Array
 from anyarray._contract.backend.groups import has_byte_groups, is_lazy
 from anyarray._contract.backend.interface import Backend
 from anyarray._contract.backend.registry import HOST_BACKEND, backend_named, backend_of
-from anyarray._contract.dtypes import NARROWER, DType
+from anyarray._contract.dtypes import NARROWER, DType, DTypeLike
 from anyarray._contract.dtypes.holding import require_held
 from anyarray._contract.metadata.device import CPU, Device
 from anyarray._contract.protocols import DuckTypedArray
 from anyarray._contract.wording import show
+from anyarray._ops.converting import python_data
 from anyarray._ops.converting.across import across, through_host
-from anyarray._ops.converting.python_data import (
-    has_only_python_numbers,
-    is_nest,
-    is_python_data,
-    only_rounds,
-    read_python,
-    require_numbers,
-)
 from anyarray._ops.converting.request import Request, lossless_dtype, within
 from anyarray._ops.converting.stacking import Nest
-from anyarray._ops.namespace import require_backend
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from anyarray._contract.dtypes import DTypeLike
+from anyarray._ops.namespace import namespace_of, require_backend
 
 _BYTES = DType("uint8")
 
@@ -92,7 +79,11 @@ def asarray(
     if source is None and (lazy := _defer_stranger(obj, request)) is not NotImplemented:
         return within(lazy, request)
     if source is None or isinstance(obj, np.generic):
-        obj = _from_python(obj, request) if is_python_data(obj) else _view_on_host(obj, request)
+        obj = (
+            _from_python(obj, request)
+            if python_data.is_python_data(obj)
+            else _view_on_host(obj, request)
+        )
         source = backend_named(HOST_BACKEND)
     if copy is None and target.immutable and not source.immutable:
         request = request._replace(copy=True)
@@ -145,14 +136,10 @@ def _into_groups(obj: object, request: Request) -> Any:
 def _stack_within(obj: object, request: Request) -> Any:
     """Have the target stack a sequence that holds its own arrays. Gives `None` for others."""
     target = request.backend
-    if target.name == HOST_BACKEND or not is_nest(obj):
+    if target.name == HOST_BACKEND or not python_data.is_nest(obj):
         return None
     nest = Nest(obj)
-    if (own := nest.first_array_of(target)) is None:
-        return None
-    try:
-        xp = target.namespace(own)
-    except TypeError:
+    if (own := nest.first_array_of(target)) is None or (xp := namespace_of(own, target)) is None:
         return None
     request.permit_copy(f"{show(obj)} has no memory to share")
     if (dtype := request.dtype) is None:
@@ -164,9 +151,9 @@ def _stack_within(obj: object, request: Request) -> Any:
     like = own if request.like is None else request.like
     convert = functools.partial(asarray, like=like, dtype=dtype, device=request.device)
     if target.immutable and nest.devices == {CPU}:  # JAX would compile a function of every item.
-        return convert(read_python(obj, dtype))
+        return convert(python_data.read_python(obj, dtype))
     if dtype.kind in "iu" and not nest.arrays_fit(dtype) and not nest.devices & {None, "meta"}:
-        require_held(read_python(obj, dtype), dtype)  # The library's cast would wrap.
+        require_held(python_data.read_python(obj, dtype), dtype)  # The library's cast would wrap.
     return nest.stack(xp, convert)
 
 
@@ -187,16 +174,20 @@ def _defer_stranger(obj: object, request: Request) -> Any:
 
 def _from_python(obj: object, request: Request) -> NDArray[Any]:
     request.permit_copy(f"{show(obj)} has no memory to share")
-    values = read_python(obj, request.dtype)
+    values = python_data.read_python(obj, request.dtype)
     found = DType(values.dtype)
-    if request.dtype is not None or not has_only_python_numbers(obj):
+    if request.dtype is not None or not python_data.has_only_python_numbers(obj):
         return values
     # They have no dtype to lose, so they take the backend's own, or the widest that it has.
     if found.name in NARROWER and request.refusal(found):
-        return read_python(values, DType(NARROWER[found.name]))
+        return python_data.read_python(values, DType(NARROWER[found.name]))
     usual = request.backend.default_dtype(found)
     beside = None if request.like is None else request.backend.describe(request.like).dtype
-    if usual == found or beside in ("float64", "complex128") or not only_rounds(values, usual):
+    if (
+        usual == found
+        or beside in ("float64", "complex128")
+        or not python_data.only_rounds(values, usual)
+    ):
         return values
     return values.astype(usual.unpacked)
 
@@ -208,5 +199,5 @@ def _view_on_host(obj: object, request: Request) -> NDArray[Any]:
     except ValueError as error:
         request.permit_copy(f"{show(obj)} has no memory to share")
         raise ValueError(f"cannot make an array of {show(obj)}: {error}") from None
-    require_numbers(values, obj)
+    python_data.require_numbers(values, obj)
     return values

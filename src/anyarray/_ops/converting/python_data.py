@@ -1,22 +1,18 @@
 """Reading Python numbers, and nested sequences of them, into an ndarray without corrupting any."""
 
-from __future__ import annotations
-
 import array
 from collections.abc import Iterable
 from numbers import Integral, Number
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
+from numpy.typing import NDArray
 
 from anyarray._contract.backend.registry import backend_of
 from anyarray._contract.dtypes import DType
 from anyarray._contract.dtypes.holding import require_held
 from anyarray._contract.protocols import is_sequence
 from anyarray._contract.wording import show
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 # Matched exactly, as np.float64 is a float too, and has a dtype to lose.
 PYTHON_NUMBERS = frozenset({bool, int, float, complex})

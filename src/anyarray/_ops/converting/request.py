@@ -9,6 +9,7 @@ from anyarray._contract.backend.interface import Backend
 from anyarray._contract.dtypes import NARROWER, DType
 from anyarray._contract.dtypes.holding import require_held
 from anyarray._contract.metadata.device import CPU, Device
+from anyarray._ops.namespace import dtype_refusal
 
 
 class Request(NamedTuple):
@@ -22,11 +23,7 @@ class Request(NamedTuple):
 
     def refusal(self, dtype: DType) -> str | None:
         """Why the backend cannot hold `dtype`, if it cannot."""
-        try:
-            self.backend.own_dtype(dtype)
-        except TypeError as error:
-            return str(error)
-        return None
+        return dtype_refusal(self.backend, dtype)
 
     def allows(self, device: Device | None) -> bool:
         """Whether an array on `device` is where it should be. A bare `cuda` allows any GPU."""

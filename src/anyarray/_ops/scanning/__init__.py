@@ -4,8 +4,6 @@ It checks its `arguments` and names its `operators`. Then it runs the backend's 
 general scan, which `unsigned` adapts to integers that a library cannot compute with.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, Literal, SupportsIndex, TypeAlias, TypeVar
 
@@ -17,7 +15,7 @@ from anyarray._contract.backend.registry import backend_of
 from anyarray._ops.base import ArrayBase
 from anyarray._ops.converting.asarray import asarray
 from anyarray._ops.general_scan import general_scan
-from anyarray._ops.namespace import require_backend
+from anyarray._ops.namespace import namespace_of, require_backend
 from anyarray._ops.scanning import arguments, operators, unsigned
 
 _Array = TypeVar("_Array", bound=Array)
@@ -97,7 +95,7 @@ def _run(x: Any, backend: Backend, op: Any, axis: int, options: dict[str, Any]) 
         result = backend.scan(x, op, axis=axis, **options)
         if result is not NotImplemented:
             return result
-    xp = arguments.namespace_of(x, backend)
+    xp = namespace_of(x, backend)
     if xp is None:
         return asarray(scan(backend.to_host(x), op, axis=axis, **options), like=x)
     info = backend.describe(x)

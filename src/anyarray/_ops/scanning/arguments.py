@@ -18,16 +18,9 @@ from anyarray._ops.base import ArrayBase
 from anyarray._ops.base.library import Library
 from anyarray._ops.converting.asarray import asarray
 from anyarray._ops.converting.python_data import plain_ndarray
+from anyarray._ops.namespace import dtype_refusal, namespace_of
 
 _KINDS_HELD = {"b": "biu", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
-
-
-def namespace_of(x: Any, backend: Backend) -> Any:
-    """The Array API namespace of `x`, or `None` if its library has none."""
-    try:
-        return backend.namespace(x)
-    except TypeError:
-        return None
 
 
 def read_values(x: Any, backend: Backend) -> Any:
@@ -82,9 +75,7 @@ def read_starts(starts: Any, x: Any, backend: Backend, axis: int) -> Any:
     if found.shape != shape:
         on_host = asarray(flags, backend="numpy").reshape(lined_up)
         flags = np.broadcast_to(on_host, backend.describe(x).shape.concrete()).copy()
-    try:
-        backend.own_dtype(DType("bool"))
-    except TypeError:
+    if dtype_refusal(backend, DType("bool")) is not None:
         return asarray(flags, backend="numpy", dtype="bool")
     return asarray(flags, like=x, dtype="bool")
 

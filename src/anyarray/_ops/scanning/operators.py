@@ -1,13 +1,13 @@
 """The operators that `scan` knows by name."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from anyarray._contract.dtypes import DType
 from anyarray._contract.wording import did_you_mean, show
 from anyarray._ops.base.library import numpy_dtype
+from anyarray._ops.general_scan import Combine
 
 
 class _Operator(NamedTuple):
@@ -36,9 +36,8 @@ def named(op: Any) -> Any:
 def require_valid(op: object, dtype: DType) -> None:
     """Refuse an unknown name, and an operator that means nothing for `dtype`."""
     if not isinstance(op, str) or op not in _OPERATORS:
-        error, hint = (
-            (ValueError, did_you_mean(op, _OPERATORS)) if isinstance(op, str) else (TypeError, "")
-        )
+        hint = did_you_mean(op, _OPERATORS) if isinstance(op, str) else ""
+        error = ValueError if isinstance(op, str) else TypeError
         raise error(
             f"op must be a function or one of {', '.join(_OPERATORS)}; got {show(op)}.{hint}"
         )
@@ -47,13 +46,11 @@ def require_valid(op: object, dtype: DType) -> None:
         raise TypeError(f"a scan with {op!r} needs {needed} or booleans; got {dtype}")
 
 
-def function(op: str, dtype: DType, xp: Any) -> Callable[[Any, Any], Any]:
+def function(op: str, dtype: DType, xp: Any) -> Combine:
     """The operator, as a function of a namespace."""
     names = _OPERATORS[op]
-    found: Callable[[Any, Any], Any] = getattr(
-        xp, names.on_booleans if dtype.kind == "b" else names.function
-    )
-    return found
+    name = names.on_booleans if dtype.kind == "b" else names.function
+    return cast("Combine", getattr(xp, name))
 
 
 def identity(op: str, dtype: DType) -> np.generic:

@@ -1,7 +1,5 @@
 """The functions that make a native array."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, Literal, SupportsIndex
 

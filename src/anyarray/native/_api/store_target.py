@@ -1,7 +1,5 @@
 """`StoreTarget`, by which tasks in other threads and processes write to one array."""
 
-from __future__ import annotations
-
 import uuid
 from typing import Any
 

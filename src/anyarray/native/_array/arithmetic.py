@@ -14,8 +14,10 @@ from anyarray._contract.dtypes import DType, DTypeLike
 from anyarray._contract.dtypes.holding import require_held
 from anyarray._contract.dtypes.promotion import OPERATORS, within_bits
 from anyarray._ops.base.core import Operand, given
+from anyarray._ops.base.indexing import UPDATES
 from anyarray._ops.base.methods import Axis, SortKind
 from anyarray._ops.base.operators import is_operand
+from anyarray._ops.base.reductions import Axes
 from anyarray._ops.converting.asarray import asarray
 from anyarray.native._compute import indexing, overflow
 from anyarray.native._compute.apply import apply
@@ -25,8 +27,6 @@ from anyarray.native._compute.outputs import checked_twin
 from anyarray.native._compute.reductions import reduce
 from anyarray.native._copy.checked_store import converted, require_storable
 from anyarray.native._io.inputs import read_view
-
-_UFUNCS = {"add": np.add, "multiply": np.multiply, "min": np.minimum, "max": np.maximum}
 
 
 class Computing(NativeCore):
@@ -60,8 +60,8 @@ class Computing(NativeCore):
     def _move(self, name: str, /, *args: Any, out: Any = None, **options: Any) -> Self:
         return self._into(out, apply(self, getattr(np, name), (self, *args), options, moves=True))
 
-    def _reduction(self, name: str, out: Array | None, **options: Any) -> Self:
-        options = given(**options)
+    def _reduction(self, name: str, axis: Axes, out: Array | None, **options: Any) -> Self:
+        options = given(axis=axis, **options)
         asked = dtypes.dtype(options["dtype"]) if "dtype" in options else None
         if asked is not None:
             options["dtype"] = asked._computed
@@ -80,17 +80,10 @@ class Computing(NativeCore):
         if out is None:
             return result
         target = DType(out) if isinstance(out, Array) else result.dtype
-        if self.dtype._is_packed and all(
-            x.kind in "iu" for x in (self.dtype, result.dtype, target)
-        ):
+        are_integers = {self.dtype.kind, result.dtype.kind, target.kind} <= {"i", "u"}
+        if self.dtype._is_packed and are_integers:
             result = self._of(converted(result._view, checked_twin(target)))
         return self._deliver(self._operand(result), out, self.wrap)
-
-    def nonzero(self) -> tuple[Self, ...]:
-        """The indices of the elements that are not zero, one array for each axis."""
-        if not self.shape:
-            raise ValueError("a 0-d array has no indices; call reshape(1) before nonzero()")
-        return tuple(apply(self, np.nonzero, (self,), {}))
 
     # Writing
 
@@ -112,7 +105,7 @@ class Computing(NativeCore):
         if operation == "set":
             result[key] = values
         else:
-            result._update_at(_UFUNCS[operation], key, values)
+            result._update_at(getattr(np, UPDATES[operation]), key, values)
         return result
 
     def _update_at(self, ufunc: np.ufunc, key: Any, *operands: Operand) -> None:

@@ -1,10 +1,8 @@
 """`NativeArray`, with the methods that keep its elements packed."""
 
-from __future__ import annotations
-
 import functools
 import operator
-from typing import Any, Literal, Self, SupportsIndex
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -102,14 +100,6 @@ class NativeArray(Exports):
         with self._computing():
             return self.take(mask.nonzero()[0], axis, out)
 
-    def searchsorted(
-        self, v: Operand, side: Literal["left", "right"] = "left", sorter: Operand = None
-    ) -> Self:
-        """Where to insert `v` to keep this array sorted."""
-        if side not in ("left", "right"):  # CuPy takes anything else for "left".
-            raise ValueError(f"side must be 'left' or 'right'; got {show(side)}")
-        return super().searchsorted(v, side, sorter)
-
     # Views
 
     def transpose(self, *axes: Integers | None) -> Self:
@@ -126,9 +116,7 @@ class NativeArray(Exports):
         self, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1
     ) -> Self:
         """A read-only view of the diagonal of two axes, as a new last axis."""
-        return self._of(
-            self._view.rearranged(operator.methodcaller("diagonal", offset, axis1, axis2))
-        )
+        return self._of(self._view.rearranged(lambda x: x.diagonal(offset, axis1, axis2)))
 
     def reshape(self, *shape: Integers, order: Order = "C", copy: bool | None = None) -> Self:
         """The same elements in another shape. It is a view if it can be, unless `copy` is given."""
@@ -166,9 +154,8 @@ class NativeArray(Exports):
         view = self._view
         if not view.is_complex:
             dtype = self.dtype if self.dtype._has_zero_bits else DType(self.dtype._computed)
-            return self._of(
-                allocate(view.space, (), dtype, zeroed=True).broadcast(view.shape).frozen()
-            )
+            zero = allocate(view.space, (), dtype, zeroed=True)
+            return self._of(zero.broadcast(view.shape).frozen())
         if view.conjugated:
             return self._of((-self.conj().imag)._view.frozen())
         return self._of(view.component(1))
@@ -212,11 +199,8 @@ class NativeArray(Exports):
         """
         target, axes = dtypes.dtype(dtype), self._axis_order(order)
         require_castable(self.dtype, target, casting)
-        if (
-            not copy
-            and target == self.dtype
-            and (order == "K" or self._view.permuted(axes).is_dense())
-        ):
+        may_return_self = not copy and target == self.dtype
+        if may_return_self and (order == "K" or self._view.permuted(axes).is_dense()):
             return self
         require_storable(self._view._replace(dtype=target), self._view, wrapping=True)
         return self._of(duplicate(self._view, dtype=target, order=axes))
@@ -274,9 +258,8 @@ class NativeArray(Exports):
     def __reduce__(self) -> tuple[Any, ...]:
         public = self._namespace  # A pickle names only what will stay.
         if self.device != "cpu":
-            return functools.partial(public.asarray, device=str(self.device)), (
-                self.to_device("cpu"),
-            )
+            to_device = functools.partial(public.asarray, device=str(self.device))
+            return to_device, (self.to_device("cpu"),)
         if self.conjugated:
             return operator.methodcaller("conj"), (self.conj(),)
         memory, arguments = self._view.memory, (bytearray(self.tobytes()), self.dtype, self.shape)

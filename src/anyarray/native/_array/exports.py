@@ -1,7 +1,5 @@
 """The protocols by which other libraries read a `NativeArray`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from types import EllipsisType, ModuleType
 from typing import Any, ClassVar

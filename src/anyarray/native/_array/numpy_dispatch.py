@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable
+import operator
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from anyarray.native._array.arithmetic import Computing
 from anyarray.native._array.numpy_in_place import WRITERS
 from anyarray.native._compute.apply import apply
 from anyarray.native._compute.core import NativeCore
+from anyarray.native._compute.operands import Function
 from anyarray.native._compute.reductions import count_nonzero
 from anyarray.native._copy.assign import assign, conjugated_like
 from anyarray.native._copy.checked_store import store
@@ -23,8 +24,6 @@ from anyarray.native._io.inputs import read_view
 from anyarray.native._layout.bounds import read_shape
 from anyarray.native._layout.view import View, allocate
 from anyarray.native._memory.space import bytes_at
-
-Function = Callable[..., Any]
 
 _REDUCTIONS = {np.add: "sum", np.multiply: "prod", np.maximum: "max", np.minimum: "min"}
 # NumPy's own code for these uses nothing but attributes, methods and indexing.
@@ -43,6 +42,7 @@ _MOVES = in_numpy(
 )
 _TRIANGLES = (np.tril, np.triu)
 _JOINS = in_numpy("column_stack dstack hstack vstack")
+_storage = operator.attrgetter("dtype", "device", "conjugated")
 _WITHOUT_NAN = {
     getattr(np, f"nan{name}"): getattr(np, name)
     for name in ("argmax", "argmin", "max", "mean", "min", "prod", "std", "sum", "var")
@@ -70,9 +70,7 @@ def call_ufunc(
 ) -> Any:
     """`getattr(ufunc, method)(*inputs, **options)`, where `like` is the first native array."""
     if method == "reduce" and ufunc in _REDUCTIONS and inputs[0] is like and like.ndim > 0:
-        known = (
-            {"axis", "keepdims", "dtype"} if ufunc.identity is not None else {"axis", "keepdims"}
-        )
+        known = {"axis", "keepdims"} if ufunc.identity is None else {"axis", "keepdims", "dtype"}
         if options.keys() <= known:
             return getattr(like, _REDUCTIONS[ufunc])(**{"axis": 0, **options})
     if method == "at" and isinstance(target := like._read(inputs[0]), View):
@@ -220,13 +218,7 @@ def _keeps_dtype(
 
 
 def _is_like(array: Any, model: NativeCore) -> bool:
-    if not isinstance(array, NativeCore):
-        return False
-    return (array.dtype, array.device, array.conjugated) == (
-        model.dtype,
-        model.device,
-        model.conjugated,
-    )
+    return isinstance(array, NativeCore) and _storage(array) == _storage(model)
 
 
 def joined(views: list[View], axis: int) -> View:

@@ -1,6 +1,6 @@
 """NumPy's functions that write to an array, as indexing, so that they touch no other element.
 
-Each takes NumPy's own arguments, of which the first is a native array.
+Each function takes the arguments of its NumPy namesake, of which the first is a native array.
 """
 
 from collections.abc import Callable
@@ -20,8 +20,7 @@ from anyarray.native._io.inputs import read_view
 from anyarray.native._layout.view import allocate
 
 
-def copyto(dst: Any, src: Any, casting: Casting = "same_kind", where: Any = True) -> None:
-    """As `np.copyto`."""
+def _copyto(dst: Any, src: Any, casting: Casting = "same_kind", where: Any = True) -> None:
     values = dst._of(read_view(src, None if casting == "unsafe" else dst.dtype))
     if is_python_data(src):
         np.copyto(np.empty(values.shape, dst.dtype._computed), src, casting)  # for NumPy's verdict
@@ -34,35 +33,29 @@ def copyto(dst: Any, src: Any, casting: Casting = "same_kind", where: Any = True
         key = dst._view.space.xp.broadcast_to(key, dst.shape)
         values = dst._of(values._view.broadcast(dst.shape))[key]
     if casting == "unsafe":
-        wrapped = allocate(dst._view.space, values.shape, dst.dtype)._replace(
-            conjugated=dst.conjugated
-        )
+        wrapped = allocate(dst._view.space, values.shape, dst.dtype, conjugated=dst.conjugated)
         store(wrapped, values._view, wrapping=True)
         values = dst._of(wrapped)
     dst[key] = values
 
 
-def put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
-    """As `np.put`."""
+def _put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
     _put_flat(a, confine(a._view.space.xp, _array(a, ind).ravel(), a.size, mode), v)
 
 
-def place(arr: Any, mask: Any, vals: Any) -> None:
-    """As `np.place`."""
+def _place(arr: Any, mask: Any, vals: Any) -> None:
     positions = _true_positions(arr, mask)
     if positions.size and not read_view(vals, arr.dtype).size:
         raise ValueError("cannot place the values of an empty array")
     _put_flat(arr, positions, vals)
 
 
-def putmask(a: Any, /, mask: Any, values: Any) -> None:
-    """As `np.putmask`."""
+def _putmask(a: Any, /, mask: Any, values: Any) -> None:
     positions = _true_positions(a, mask)
     _put_flat(a, positions, values, picks=positions)
 
 
-def fill_diagonal(a: Any, val: Any, wrap: bool = False) -> None:
-    """As `np.fill_diagonal`."""
+def _fill_diagonal(a: Any, val: Any, wrap: bool = False) -> None:
     if a.ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
         raise ValueError(f"expected a matrix, or more axes of one length; got {a._view}")
     step = sum(a.shape[-1] ** power for power in range(a.ndim))
@@ -70,8 +63,7 @@ def fill_diagonal(a: Any, val: Any, wrap: bool = False) -> None:
     _put_flat(a, a._view.space.xp.arange(0, end, step), val)
 
 
-def put_along_axis(arr: Any, indices: Any, values: Any, axis: int | None) -> None:
-    """As `np.put_along_axis`."""
+def _put_along_axis(arr: Any, indices: Any, values: Any, axis: int | None) -> None:
     positions = _array(arr, indices)
     if axis is None:
         arr[unravelled(arr._view, positions)] = values
@@ -104,10 +96,10 @@ def _put_flat(x: Any, positions: Any, values: Any, picks: Any = None) -> None:
 
 
 WRITERS: dict[Callable[..., Any], Callable[..., Any]] = {
-    np.copyto: copyto,
-    np.fill_diagonal: fill_diagonal,
-    np.place: place,
-    np.put: put,
-    np.put_along_axis: put_along_axis,
-    np.putmask: putmask,
+    np.copyto: _copyto,
+    np.fill_diagonal: _fill_diagonal,
+    np.place: _place,
+    np.put: _put,
+    np.put_along_axis: _put_along_axis,
+    np.putmask: _putmask,
 }

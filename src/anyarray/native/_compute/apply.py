@@ -13,19 +13,10 @@ import numpy as np
 from anyarray._contract.dtypes import DType
 from anyarray._contract.dtypes.promotion import BITWISE, kept_dtype, term_of, within_bits
 from anyarray._ops.converting.python_data import plain_ndarray
-from anyarray.native._compute import overflow
+from anyarray.native._compute import operands, overflow
 from anyarray.native._compute.core import NativeCore, is_subclass
 from anyarray.native._compute.engine import counterpart
-from anyarray.native._compute.operands import (
-    Function,
-    each,
-    for_function,
-    for_ufunc,
-    is_packed,
-    leaves,
-    unpacked,
-    widened,
-)
+from anyarray.native._compute.operands import Function, each, leaves, unpacked, widened
 from anyarray.native._compute.outputs import Outputs, as_native
 from anyarray.native._copy.assign import duplicate
 from anyarray.native._copy.checked_store import converted
@@ -67,9 +58,9 @@ def apply(
         args, options = each(like._read, [*args]), each(like._read, options)
         if isinstance(function, np.ufunc):
             args = [_as_array(like, x) if type(x) in (list, tuple) else x for x in args]
-        operands = [*leaves([args, options])]
-        has_subclass = _has_subclass(function, operands)
-        outputs = None if out is None else Outputs(like, out, operands, in_place=stays_narrow)
+        items = [*leaves([args, options])]
+        has_subclass = _has_subclass(function, items)
+        outputs = None if out is None else Outputs(like, out, items, in_place=stays_narrow)
         if asked and (has_subclass or (outputs and outputs.packed_dtype != asked)):
             raise TypeError(f"dtype={asked} needs an out= of that dtype, or none, and plain arrays")
 
@@ -79,7 +70,7 @@ def apply(
             target = outputs.packed_dtype if outputs else None
             function, args, kept = _plan_ufunc(function, method, args, options, has_dtype, target)
         elif not stays_narrow:
-            args, options = for_function(function, [args, options], has_dtype=has_dtype)
+            args, options = operands.for_function(function, [args, options], has_dtype=has_dtype)
         args, options = each(unpacked, args), each(unpacked, options)
 
         call = functools.partial(engine or counterpart(like._view.space, function, method), *args)
@@ -129,7 +120,7 @@ def _unpack_simple_call(
         return None if like._view.dtype._is_packed else ready
     if not isinstance(function, np.ufunc) or function in BITWISE or method != "__call__" or options:
         return None
-    return for_ufunc(function, ready, None)
+    return operands.for_ufunc(function, ready, None)
 
 
 def _take_packed_dtype(options: dict[str, Any]) -> DType | None:
@@ -152,9 +143,9 @@ def _as_array(like: NativeCore, nest: Any) -> Any:
     return like._view.space.xp.asarray(each(widened, nest))
 
 
-def _has_subclass(function: Function, operands: list[Any]) -> bool:
+def _has_subclass(function: Function, items: list[Any]) -> bool:
     """Whether an operand has units, a mask or the like. Its class then decides the result."""
-    subclasses = [*filter(is_subclass, operands)]
+    subclasses = [*filter(is_subclass, items)]
     if not isinstance(function, np.ufunc) or function.signature:
         for array in filter(np.ma.is_masked, subclasses):  # NumPy would overlook the mask.
             plain_ndarray(array, f"the result of {function.__name__}()")
@@ -173,10 +164,10 @@ def _plan_ufunc(
     if method in ("__call__", "outer"):
         ufunc, extra = within_bits(ufunc, term_of(args[0]))
         args = [*args, *extra]
-        if has_dtype or not any(map(is_packed, args)):
+        if has_dtype or not any(map(operands.is_packed, args)):
             return ufunc, args, None
         kept = kept_dtype(ufunc, [*map(term_of, args)])
-        return ufunc, for_ufunc(ufunc, args, target), kept
+        return ufunc, operands.for_ufunc(ufunc, args, target), kept
     # The other methods fold the elements of their first operand.
     if has_dtype:
         return ufunc, args, None

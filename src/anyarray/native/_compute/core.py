@@ -1,7 +1,5 @@
 """The part of `NativeArray` that joins a view to `ArrayBase`: its primitives and its operands."""
 
-from __future__ import annotations
-
 import contextlib
 from typing import Any, Self
 

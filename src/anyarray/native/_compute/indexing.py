@@ -63,10 +63,8 @@ def update(view: View, key: Key, apply: Callable[[Any, Key], object]) -> None:
         return
     xp, selection = view.space.xp, _select(view, key)
     offsets, rows, inverse = xp.unique(selection.offsets, return_index=True, return_inverse=True)
-    distinct, at = (
-        selection._replace(offsets=offsets, index_shape=offsets.shape),
-        selection.position,
-    )
+    distinct = selection._replace(offsets=offsets, index_shape=offsets.shape)
+    at = selection.position
     values = unpack(staged := distinct.gather(), wide).copy()
     apply(values, (*[_ALL] * at, inverse.reshape(selection.index_shape)))
 
@@ -131,7 +129,7 @@ class _Selection(NamedTuple):
         """Room for the selected elements."""
         rest, at = self.rest, self.position
         shape = read_shape((*rest.shape[:at], *self.index_shape, *rest.shape[at:]), rest.dtype)
-        return allocate(rest.space, shape, rest.dtype)._replace(conjugated=rest.conjugated)
+        return allocate(rest.space, shape, rest.dtype, conjugated=rest.conjugated)
 
     def gather(self) -> View:
         """A dense copy of the selected elements."""
@@ -224,7 +222,8 @@ def _offsets(view: View, indexed: dict[int, tuple[Any, int]]) -> Any:
         common = functools.reduce(np.logical_or, (np.broadcast_to(False, one) for one in shapes))
     except ValueError:
         raise IndexError(f"index arrays of shapes {shapes} cannot be broadcast together") from None
-    offsets = view.space.xp.zeros(common.shape, np.int64)
+    xp = view.space.xp
+    offsets = xp.zeros(common.shape, np.int64)
     for axis, (indices, own_axis) in indexed.items():
         if offsets.size or not indices.ndim:
             size = view.shape[axis]
@@ -234,7 +233,5 @@ def _offsets(view: View, indexed: dict[int, tuple[Any, int]]) -> Any:
                         f"index {extreme} is out of bounds for axis {own_axis} with size {size}"
                     )
             indices = indices.astype(np.int64, copy=False)
-            offsets += (
-                view.space.xp.where(indices < 0, indices + size, indices) * view.strides[axis]
-            )
+            offsets += xp.where(indices < 0, indices + size, indices) * view.strides[axis]
     return offsets

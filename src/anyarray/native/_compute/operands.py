@@ -6,32 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from anyarray._contract.dtypes import DType
-from anyarray._contract.dtypes.promotion import (
-    PROMOTERS,
-    common_dtype,
-    in_numpy,
-    term_of,
-    ufunc_dtypes,
-)
+from anyarray._contract.dtypes import DType, promotion
 from anyarray.native._copy.convert import unpack, unpacked_in_place
 from anyarray.native._layout.view import View
 
 Function = Callable[..., Any]
 
 # These only compare, count or copy out values, so they are given the smallest dtype.
-_READERS = in_numpy(
+_READERS = promotion.in_numpy(
     "argpartition argsort argwhere array2string array_equal array_equiv array_repr array_str "
     "bincount copyto fill_diagonal flatnonzero isin lexsort nonzero packbits place put "
     "put_along_axis putmask save savetxt savez savez_compressed searchsorted unpackbits"
 )
 # These compute in float64 whatever the width of an integer.
-_AVERAGERS = in_numpy("digitize histogram histogram_bin_edges median nanmedian")
+_AVERAGERS = promotion.in_numpy("digitize histogram histogram_bin_edges median nanmedian")
 
 
 def for_ufunc(ufunc: np.ufunc, operands: list[Any], target: DType | None) -> list[Any]:
     """The operands of a ufunc, one at least packed. `target` is any packed dtype of its `out`."""
-    return [*map(_cast, operands, ufunc_dtypes(ufunc, [*map(term_of, operands)], target))]
+    return [
+        *map(
+            _cast,
+            operands,
+            promotion.ufunc_dtypes(ufunc, [*map(promotion.term_of, operands)], target),
+        )
+    ]
 
 
 def for_function(function: Function, operands: Any, *, has_dtype: bool) -> Any:
@@ -40,11 +39,11 @@ def for_function(function: Function, operands: Any, *, has_dtype: bool) -> Any:
         return operands
     if has_dtype or function in _AVERAGERS:
         return each(lambda x: widened(x) if _kind(x) in "fc" else x, operands)
-    if function in PROMOTERS:
+    if function in promotion.PROMOTERS:
         counted = float | complex | View | np.ndarray | np.generic
-        terms = [term_of(x) for x in leaves(operands) if isinstance(x, counted)]
+        terms = [promotion.term_of(x) for x in leaves(operands) if isinstance(x, counted)]
         are_numbers = not any(isinstance(x, DType) and x.kind == "V" for x in terms)
-        if are_numbers and (common := common_dtype(terms)).kind in "fc":
+        if are_numbers and (common := promotion.common_dtype(terms)).kind in "fc":
             promoted = functools.partial(unpacked, dtype=common)
             return each(lambda x: x if _kind(x) == "b" else promoted(x), operands)
     return each(widened, operands)

@@ -6,23 +6,20 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index
 
+from anyarray._ops.base.recipes import FOLDS, reduced_axes
 from anyarray.native._copy.convert import unpack, unpacked_in_place
 from anyarray.native._layout.tiles import Tile, tiles
 from anyarray.native._layout.view import View, view_of
 
-_COMBINERS = {
-    "all": "logical_and",
-    "any": "logical_or",
-    "max": "maximum",
-    "min": "minimum",
-    "prod": "multiply",
-    "sum": "add",
-}
-_NEUTRAL = {"all": True, "any": False, "prod": 1, "sum": 0}
 _NEED_TEMPORARIES = ("argmax", "argmin", "std", "var")
 _WORTH_FUSING = 1 << 14  # elements
+_FUSED: dict[str, tuple[Literal["sum", "min", "max"], int]] = {  # each with its starting total
+    "sum": ("sum", 0),
+    "min": ("min", 2**32),
+    "max": ("max", -(2**32)),
+}
 _NEVER = np.iinfo(np.intp).max
 
 
@@ -39,14 +36,10 @@ def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
     if _is_done_whole(view, name, options):
         return getattr(view.space.xp, name)(unpack(view, view.dtype._computed), **options)
 
-    axis, keepdims, ndim = (
-        options.pop("axis", None),
-        options.pop("keepdims", False),
-        len(view.shape),
-    )
+    axis, keepdims = options.pop("axis", None), options.pop("keepdims", False)
     if name in ("argmax", "argmin") and axis is not None:
-        axis = normalize_axis_index(axis, ndim)
-    axes = tuple(range(ndim)) if axis is None else normalize_axis_tuple(axis, ndim)
+        axis = normalize_axis_index(axis, len(view.shape))
+    axes = reduced_axes(axis, len(view.shape))
     where = options.pop("where", None)
     if where is not None:
         where = view.space.xp.broadcast_to(view.space.xp.asarray(where), view.shape)
@@ -63,8 +56,7 @@ def count_nonzero(view: View, axis: Any, keepdims: bool) -> Any:
     """As `np.count_nonzero`."""
     if view.size <= view.space.tile_size:
         return view.space.xp.sum(unpack(view) != 0, axis, keepdims=keepdims)
-    ndim = len(view.shape)
-    axes = tuple(range(ndim)) if axis is None else normalize_axis_tuple(axis, ndim)
+    axes = reduced_axes(axis, len(view.shape))
     counts = _Reduction(view, axes, None).count_nonzero()
     return counts if keepdims else counts.squeeze(axes)
 
@@ -105,7 +97,7 @@ class _Reduction(NamedTuple):
             options["dtype"] = np.promote_types(natural, np.float64)
         if initial is not None and not accumulates:
             options["initial"] = initial
-        combine = getattr(self.view.space.xp, _COMBINERS[name])
+        combine = getattr(self.view.space.xp, FOLDS[name][0])
         partial = functools.partial(self._call, name, **options)
         result = self._by_tiles(partial, combine, self.view.dtype._computed)
         if initial is not None and accumulates:
@@ -185,7 +177,7 @@ class _Reduction(NamedTuple):
             return getattr(np, name)(values, **along, **where, **options)
         # CuPy has neither `where` nor `initial`, which only the extremes are given.
         initial = options.pop("initial", None)
-        neutral = _NEUTRAL.get(name, initial)
+        neutral = initial if name in ("min", "max") else FOLDS[name][1]
         if self.where is not None:
             if neutral is None:
                 raise ValueError(f"{name}() with where= needs initial=")
@@ -193,7 +185,7 @@ class _Reduction(NamedTuple):
         result = getattr(xp, name)(values, **along, **options)
         if initial is None:
             return result
-        return getattr(xp, _COMBINERS[name])(result, xp.asarray(initial, result.dtype))
+        return getattr(xp, FOLDS[name][0])(result, xp.asarray(initial, result.dtype))
 
     def _by_tiles(
         self,
@@ -222,14 +214,9 @@ class _Reduction(NamedTuple):
             return None
         if name in ("all", "any") and scheme != "int":
             return self._fused("min" if name == "all" else "max") != 0
-        operations: dict[str, tuple[Literal["sum", "min", "max"], int]] = {
-            "sum": ("sum", 0),
-            "min": ("min", 2**32),
-            "max": ("max", -(2**32)),
-        }
-        if name not in operations:
+        if name not in _FUSED:
             return None
-        operation, start = operations[name]
+        operation, start = _FUSED[name]
         totals = view.space.xp.full(self._kept_shape(), start, np.int64)
         dst = view_of(totals, view.space.workspace).broadcast(view.shape)
         src = view.operand("i" if scheme == "int" else "u")

@@ -31,11 +31,8 @@ def require_castable(source: DType, target: DType, casting: Casting) -> None:
 
 
 def _integers_fit(source: DType, target: DType) -> bool:
-    old, new = source._encoding, target._encoding
-    if old.scheme not in ("bool", "int", "uint") or old.complex > new.complex:
+    values = range(2) if source._encoding.scheme == "bool" else source._integers
+    room = target._integers
+    if values is None or room is None or source._encoding.complex > target._encoding.complex:
         return False
-    is_signed = old.scheme == "int"
-    digits = 1 if old.scheme == "bool" else old.width - is_signed
-    if new.scheme == "int":
-        return digits < new.width
-    return new.scheme == "uint" and not is_signed and digits <= new.width
+    return values[0] in room and values[-1] in room

@@ -10,14 +10,8 @@ from typing import Literal
 import numpy as np
 
 from anyarray._contract import dtypes
-from anyarray._contract.dtypes import DType
-from anyarray._contract.dtypes.holding import (
-    Index,
-    first_lacking,
-    has_nan,
-    holds_any_number,
-    refusal,
-)
+from anyarray._contract.dtypes import DType, holding
+from anyarray._contract.dtypes.holding import Index
 from anyarray._kernels import cpu
 from anyarray._kernels.interface import Operand
 from anyarray.native._copy.assign import assign, duplicate, require_writable
@@ -45,8 +39,7 @@ def store(dst: View, src: View, *, wrapping: bool = False, blocking: bool = True
 
 def converted(src: View, dtype: DType, *, conjugated: bool = False, locate: Locate = tuple) -> View:
     """A copy of `src` in `dtype`, which must hold its values."""
-    copy = allocate(src.space, src.shape, dtype, order=src.memory_order())
-    copy = copy._replace(conjugated=conjugated)
+    copy = allocate(src.space, src.shape, dtype, order=src.memory_order(), conjugated=conjugated)
     # Nobody sees a copy that is refused, so one pass can both check and pack.
     is_narrower = dtype.bits < src.dtype.bits and not (copy.is_complex or src.is_complex)
     if not (is_narrower and dtype._is_packed and _fits(copy, src, converts=True)):
@@ -73,7 +66,9 @@ def require_storable(
     if index is not None:
         element = src.window([slice(start, start + 1) for start in index])
         value = unpack(duplicate(element, space=HOST)).item()
-        raise refusal(value, dst.dtype, locate(index) if locate else aligned(index, len(dst.shape)))
+        raise holding.refusal(
+            value, dst.dtype, locate(index) if locate else aligned(index, len(dst.shape))
+        )
 
 
 def aligned(index: Index, ndim: int) -> Index:
@@ -99,7 +94,7 @@ def _first_lacking(src: View, dtype: DType, wrapping: bool) -> Index | None:
     space = src.space.workspace
     for tile in tiles(src.shape, space.tile_size, src.memory_order()):
         values = unflushed(space, unpack(src.window(tile)))
-        if (index := first_lacking(space.xp, values, dtype, wrapping=wrapping)) is not None:
+        if (index := holding.first_lacking(space.xp, values, dtype, wrapping=wrapping)) is not None:
             return tuple(part.start + step for part, step in zip(tile, index, strict=True))
     return None
 
@@ -107,9 +102,13 @@ def _first_lacking(src: View, dtype: DType, wrapping: bool) -> Index | None:
 @functools.lru_cache(maxsize=256)
 def _holds_all(dst: DType, src: DType, wrapping: bool) -> bool:
     """Whether the dtypes alone show that there is nothing to refuse."""
-    if holds_any_number(dst) or same_values(dst, src) or not (dst._is_packed or src._is_packed):
+    if (
+        holding.holds_any_number(dst)
+        or same_values(dst, src)
+        or not (dst._is_packed or src._is_packed)
+    ):
         return True
-    if wrapping and (src._integers is not None or has_nan(dst)):
+    if wrapping and (src._integers is not None or holding.has_nan(dst)):
         return True
     if src._encoding.width <= 8:
         samples = values_by_code(dtypes.component(src))
@@ -117,4 +116,4 @@ def _holds_all(dst: DType, src: DType, wrapping: bool) -> bool:
         samples = np.array([src._integers[0], 0, src._integers[-1]], object).astype(float)
     else:
         return False
-    return first_lacking(np, samples, dst, wrapping=wrapping) is None
+    return holding.first_lacking(np, samples, dst, wrapping=wrapping) is None

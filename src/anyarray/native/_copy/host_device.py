@@ -35,7 +35,7 @@ def copy_with_gpu(dst: View, src: View, *, blocking: bool) -> None:
     """`dst[...] = src`, for views of one shape that are apart and not both the host's."""
     gpu = _gpu_of(dst, src)
     try:
-        if not _stored_alike(dst, src) and max(_width(dst), _width(src)) > 64:
+        if not _stored_alike(dst, src) and any(x.dtype._encoding.width > 64 for x in (dst, src)):
             _convert_on_host(dst, src)
         elif dst.space.workspace is src.space.workspace:
             with gpu.active():
@@ -62,10 +62,6 @@ def _convert_on_host(dst: View, src: View) -> None:
         else:
             convert(converted := _stage(HOST, target.shape, dst), values)
             copy_with_gpu(target, converted, blocking=True)
-
-
-def _width(view: View) -> int:
-    return view.dtype._encoding.width
 
 
 def _cross(dst: View, src: View) -> None:
@@ -108,8 +104,7 @@ def _cross_staged(dst: View, src: View, wire: View) -> None:
 
 def _stage(beside: Space, shape: tuple[int, ...], model: View) -> View:
     """A dense temporary in the workspace of `beside`, with the dtype and flag of `model`."""
-    room = allocate(beside.workspace, shape, model.dtype)
-    return room._replace(conjugated=model.conjugated)
+    return allocate(beside.workspace, shape, model.dtype, conjugated=model.conjugated)
 
 
 def _stored_alike(a: View, b: View) -> bool:

@@ -52,9 +52,8 @@ def _scaled(xp: Any, values: Any, factor: Any) -> Any:
         if values.dtype.kind != "c" or np.iscomplexobj(factor):
             return xp.asarray(values * factor)
         # A complex product would spread one component's NaN or infinity to the other.
-        product = xp.empty(
-            values.shape, np.result_type(values.dtype, getattr(factor, "dtype", 1.0))
-        )
+        dtype = np.result_type(values.dtype, getattr(factor, "dtype", 1.0))
+        product = xp.empty(values.shape, dtype)
         product.real, product.imag = values.real * factor, values.imag * factor
         return product
 

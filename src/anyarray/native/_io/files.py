@@ -18,13 +18,7 @@ from numpy.typing import NDArray
 from anyarray._contract.wording import show
 from anyarray.native._copy.assign import assign, duplicate
 from anyarray.native._copy.convert import unpack
-from anyarray.native._io.replacing import (
-    must_stay,
-    note_map,
-    overwriting,
-    replacing,
-    require_unmapped,
-)
+from anyarray.native._io import replacing
 from anyarray.native._layout.bounds import Layout
 from anyarray.native._layout.tiles import tiles
 from anyarray.native._layout.view import View, dense_strides
@@ -61,12 +55,12 @@ def map_file(path: FilePath, mode: str, layout: Layout) -> View:
             return _map(file, file_path, mode, layout)
     if layout.shape[:1] == (-1,):
         raise ValueError("mode='w+' makes a new file, so it needs a shape with no size of -1")
-    if not must_stay(file_path):
-        with replacing(file_path) as file:
+    if not replacing.must_stay(file_path):
+        with replacing.replacing(file_path) as file:
             file.truncate(layout.nbytes())
             return _map(file, file_path, "r+", layout)
     layout.within(layout.nbytes(), f"the file {str(file_path)!r}")  # while nothing is lost yet
-    require_unmapped(file_path, "empty it")
+    replacing.require_unmapped(file_path, "empty it")
     with file_path.open("w+b") as file:
         file.truncate(layout.nbytes())
         return _map(file, file_path, "r+", layout)
@@ -84,7 +78,7 @@ def _map(file: BinaryIO, path: Path, mode: str, layout: Layout) -> View:
     address = np.frombuffer(mapping, np.uint8).ctypes.data
     mapped = MappedFile(path, mode, mapping, os.fstat(file.fileno()), weakref.WeakSet())
     memory = Memory(address, nbytes, mapped, mode == "r", HOST)
-    note_map(memory, mapped)
+    replacing.note_map(memory, mapped)
     return layout.over(memory, f"the file {str(path)!r}")
 
 
@@ -103,8 +97,8 @@ def _opened_for(view: View, path: Path) -> AbstractContextManager[BinaryIO]:
     if path.exists() and not path.is_file():  # a pipe or a device
         return path.open("wb")
     if str(path).startswith(_DESCRIPTORS):
-        return overwriting(path) if _is_map_of(view, path.stat()) else path.open("wb")
-    return overwriting(path) if must_stay(path) else replacing(path)
+        return replacing.overwriting(path) if _is_map_of(view, path.stat()) else path.open("wb")
+    return replacing.overwriting(path) if replacing.must_stay(path) else replacing.replacing(path)
 
 
 def _write_open(view: View, file: Any) -> None:

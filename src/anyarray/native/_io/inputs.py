@@ -8,13 +8,8 @@ from anyarray._contract.backend.registry import backend_of
 from anyarray._contract.dtypes import DType
 from anyarray._contract.metadata.device import dlpack_device
 from anyarray._contract.wording import show
+from anyarray._ops.converting import python_data
 from anyarray._ops.converting.asarray import asarray
-from anyarray._ops.converting.python_data import (
-    is_python_data,
-    plain_ndarray,
-    read_python,
-    require_numbers,
-)
 from anyarray.native._io import cuda_interface, dlpack
 from anyarray.native._layout.view import View, view_of
 from anyarray.native._memory.devices import space_for
@@ -24,29 +19,29 @@ def read_view(obj: Any, dtype: DType | None = None) -> View:
     """A view of any array or numbers. Python's numbers are read as bound for `dtype`."""
     if (shared := shared_view(obj)) is not None:
         return shared
-    if is_python_data(obj):
-        return view_of(read_python(obj, dtype))
+    if python_data.is_python_data(obj):
+        return view_of(python_data.read_python(obj, dtype))
     backend = backend_of(obj)
     if backend is not None and not isinstance(obj, np.generic):
         view: View = asarray(obj, backend="native")._view
         return view
     values = np.asanyarray(obj)
-    require_numbers(values, obj)
-    return view_of(plain_ndarray(values, "a native array"))
+    python_data.require_numbers(values, obj)
+    return view_of(python_data.plain_ndarray(values, "a native array"))
 
 
 def shared_view(obj: Any) -> View | None:
     """A view that is sure to be of the very memory of `obj`, or else `None`."""
     if isinstance(obj, np.ndarray):
-        require_numbers(obj, obj)
-        return view_of(plain_ndarray(obj, "a native array"))
+        python_data.require_numbers(obj, obj)
+        return view_of(python_data.plain_ndarray(obj, "a native array"))
     if isinstance(own := getattr(obj, "_view", None), View):
         return own
     backend = backend_of(obj)
     if backend is not None and backend.name == "cupy":
         return dlpack_view(obj)
     # A library's backend knows better than its exports, which can leave out a flag or padding.
-    if backend is not None or is_python_data(obj):
+    if backend is not None or python_data.is_python_data(obj):
         return None
     if hasattr(obj, "__cuda_array_interface__"):
         return cuda_interface.consume(obj)

@@ -56,11 +56,6 @@ class View(NamedTuple):
         """Whether an element is two components."""
         return self.dtype._encoding.complex
 
-    def extent(self) -> tuple[int, int]:
-        """The first bit of memory that is used, and the one after the last."""
-        low, high = reach(self.shape, self.strides, self.dtype.bits)
-        return self.offset + low, self.offset + high
-
     def is_dense(self) -> bool:
         """Whether the elements follow each other in C order, with no gaps."""
         dense = dense_strides(self.shape, self.dtype.bits)
@@ -91,9 +86,10 @@ class View(NamedTuple):
 
     def byte_span(self) -> tuple[int, int]:
         """The address of the first byte that is used, and of the one after the last."""
-        low, high = self.extent()
-        start = self.memory.address + low // 8
-        return start, start if low == high else self.memory.address + (high + 7) // 8
+        low, high = reach(self.shape, self.strides, self.dtype.bits)
+        first = 8 * self.memory.address + self.offset  # the bit at which element 0 starts
+        start = (first + low) // 8
+        return start, start if low == high else (first + high + 7) // 8
 
     # Other views of the same memory
 
@@ -266,11 +262,12 @@ def allocate(
     *,
     order: Sequence[int] | None = None,
     zeroed: bool = False,
+    conjugated: bool = False,
 ) -> View:
     """A dense view of fresh memory."""
     nbytes = (math.prod(shape) * dtype.bits + 7) // 8
     memory = space.allocate(nbytes, zeroed=zeroed)
-    return View(memory, 0, shape, dense_strides(shape, dtype.bits, order), dtype)
+    return View(memory, 0, shape, dense_strides(shape, dtype.bits, order), dtype, conjugated)
 
 
 def view_of(array: Any, space: Space = HOST) -> View:
@@ -282,9 +279,8 @@ def view_of(array: Any, space: Space = HOST) -> View:
     else:
         address, readonly = array.data.ptr, False
     memory = Memory(address + low, high - low, array, readonly, space)
-    return View(
-        memory, -8 * low, shape, tuple([8 * step for step in steps]), _dtype_of(array.dtype)
-    )
+    strides = tuple([8 * step for step in steps])
+    return View(memory, -8 * low, shape, strides, _dtype_of(array.dtype))
 
 
 _dtype_of = functools.lru_cache(maxsize=256)(dtypes.dtype)

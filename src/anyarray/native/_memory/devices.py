@@ -28,18 +28,14 @@ def find_space(address: int, device: object) -> Space:
         return claimed or HOST
     if claimed is HOST and "cupy" not in sys.modules:  # It is not worth starting CUDA to check.
         return HOST
-    found = _space_at(address)
+    cupy, found = sys.modules.get("cupy"), HOST
+    # CuPy can tell a host address without NVRTC, which the import below needs.
+    if cupy is None or cupy.cuda.runtime.pointerGetAttributes(address).type:
+        from anyarray.native._memory.cuda import space_at
+
+        found = space_at(address)
     if claimed is None or Device(device) == found.device.space:
         return found
     if claimed not in (found, found.workspace):
         raise ValueError(f"the address {address:#x} lies on '{found.device}', not on '{device}'")
     return claimed
-
-
-def _space_at(address: int) -> Space:
-    cupy = sys.modules.get("cupy")
-    if cupy is not None and not cupy.cuda.runtime.pointerGetAttributes(address).type:
-        return HOST  # which works without NVRTC, as the import below does not
-    from anyarray.native._memory.cuda import space_at
-
-    return space_at(address)

@@ -6,19 +6,9 @@ from anyarray._checks.calling.signature import NOTHING, Slot
 from anyarray._checks.solving.non_arrays import is_other, shows_array
 from anyarray._checks.wrapping.fast.arrays import ArrayWriter
 from anyarray._checks.wrapping.fast.writer import SolverOnly
+from anyarray._spec import specs
 from anyarray._spec.formulas import names_in
-from anyarray._spec.specs import (
-    AllOf,
-    ArraySpec,
-    Each,
-    Fields,
-    OneOf,
-    Other,
-    Record,
-    Run,
-    Spec,
-    Unresolved,
-)
+from anyarray._spec.specs import ArraySpec, Each, Fields, Other, Record, Spec
 
 _CONTAINERS = (list, tuple, dict, deque)
 
@@ -43,15 +33,15 @@ class FastPath(ArrayWriter):
         match spec:
             case ArraySpec():
                 self._array((spec,), value)
-            case OneOf():
+            case specs.OneOf():
                 self._union(spec.options, value)
-            case AllOf():
+            case specs.AllOf():
                 for part in spec.parts:
                     self._value(part, value)
             case Each() | Fields() | Record():
                 self._doubt_if(f"not {self._is_container(spec, value)}")
                 self._items(spec, value)
-            case Unresolved():
+            case specs.Unresolved():
                 is_news = f"{self.constant(spec.name)} not in checker.warned"
                 self._doubt_if(f"{is_news} and {self.constant(shows_array)}({value})")
             case Other():
@@ -147,4 +137,4 @@ def _binds(spec: ArraySpec) -> bool:
 
 
 def _rank(spec: ArraySpec) -> int | None:
-    return None if any(isinstance(entry, Run) for entry in spec.axes) else len(spec.axes)
+    return None if any(isinstance(entry, specs.Run) for entry in spec.axes) else len(spec.axes)

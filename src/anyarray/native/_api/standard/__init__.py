@@ -2,6 +2,6 @@
 
 The standard documents them: https://data-apis.org/array-api/2024.12/
 
-`calling` takes each to the engine. They are grouped as there: `creation`, `data_types`,
-`elementwise`, `inspection`, `manipulation`, `products`, `searching` and `statistics`.
+`calling` takes each function to NumPy or CuPy. The files follow the standard: `creation`,
+`data_types`, `elementwise`, `inspection`, `manipulation`, `searching` and `statistics`.
 """

@@ -37,25 +37,26 @@ def named(name: str, function: _Function) -> _Function:
 
 def compute(name: str, /, *operands: Any, **options: Any) -> NativeArray:
     """The function `name`, which gives one array."""
-    result = apply_named(_model(operands), name, operands, options)
+    result = _apply_named(_model(operands), name, operands, options)
     if type(result) in _PASSED_AS_THEY_ARE:  # NumPy gives a few results as Python's numbers.
         return _model(operands).wrap(result)
     return result  # type: ignore[no-any-return]
 
 
-def compute_several(name: str, /, *operands: Any, **options: Any) -> Any:
-    """The function `name`, which may give a tuple of arrays."""
-    return apply_named(_model(operands), name, operands, options)
+def compute_several(name: str, x: Operand, /, *, moves: bool = False, **options: Any) -> Any:
+    """Call the standard's function `name`, which returns a tuple. `moves` is as for `apply`."""
+    x = native(x)
+    return _apply_named(x, name, (x,), options, moves=moves)
 
 
 def moved(name: str, x: Operand, /, *operands: Any, **options: Any) -> NativeArray:
     """As `compute`, for a function that only moves the elements of `x`: they stay packed."""
     x = native(x)
-    result: NativeArray = apply_named(x, name, (x, *operands), options, moves=True)
+    result: NativeArray = _apply_named(x, name, (x, *operands), options, moves=True)
     return result
 
 
-def apply_named(
+def _apply_named(
     like: NativeArray, name: str, operands: Any, options: dict[str, Any], *, moves: bool = False
 ) -> Any:
     """`apply`, for the function that the standard calls `name`."""

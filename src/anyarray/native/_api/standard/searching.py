@@ -2,16 +2,12 @@
 
 from typing import Literal, NamedTuple, cast
 
-from anyarray.native._api.standard.calling import (
-    Operand,
-    apply_named,
-    compute,
-    compute_several,
-    moved,
-    native,
-)
+import numpy as np
+
+from anyarray.native._api.standard.calling import Operand, compute, compute_several, moved, native
 from anyarray.native._api.standard.manipulation import flip
 from anyarray.native._array.array import NativeArray
+from anyarray.native._compute.apply import apply
 
 
 class UniqueAll(NamedTuple):
@@ -59,7 +55,7 @@ def where(condition: Operand, x1: Operand, x2: Operand, /) -> NativeArray:
     operands = (condition, x1, x2)
     if isinstance(x1, NativeArray) and isinstance(x2, NativeArray) and x1._view.plain() is None:
         alike = x1.dtype == x2.dtype and x1.conjugated == x2.conjugated
-        return cast("NativeArray", apply_named(x1, "where", operands, {}, moves=alike))
+        return cast("NativeArray", apply(x1, np.where, operands, {}, moves=alike))
     return compute("where", *operands)
 
 
@@ -95,18 +91,14 @@ def unique_values(x: Operand, /) -> NativeArray:
 
 def unique_all(x: Operand, /) -> UniqueAll:
     """Each value once, with where it first is, how to rebuild `x`, and how often it occurs."""
-    return UniqueAll(*_unique("unique_all", native(x)))
+    return UniqueAll(*compute_several("unique_all", x, moves=True))
 
 
 def unique_counts(x: Operand, /) -> UniqueCounts:
     """Each value once, with how often it occurs."""
-    return UniqueCounts(*_unique("unique_counts", native(x)))
+    return UniqueCounts(*compute_several("unique_counts", x, moves=True))
 
 
 def unique_inverse(x: Operand, /) -> UniqueInverse:
     """Each value once, with the indices into them that rebuild `x`."""
-    return UniqueInverse(*_unique("unique_inverse", native(x)))
-
-
-def _unique(name: str, x: NativeArray) -> list[NativeArray]:
-    return [*apply_named(x, name, (x,), {}, moves=True)]
+    return UniqueInverse(*compute_several("unique_inverse", x, moves=True))

@@ -20,21 +20,6 @@ class Reduction(Protocol):
         """Reduce along `axis`, or along all axes."""
 
 
-class Total(Protocol):
-    """`sum` and `prod`."""
-
-    def __call__(
-        self,
-        x: Operand,
-        /,
-        *,
-        axis: Axes = None,
-        dtype: DTypeLike | None = None,
-        keepdims: bool = False,
-    ) -> NativeArray:
-        """Reduce along `axis`, or along all axes, computing in `dtype`."""
-
-
 class Spread(Protocol):
     """`std` and `var`."""
 
@@ -42,21 +27,6 @@ class Spread(Protocol):
         self, x: Operand, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False
     ) -> NativeArray:
         """Reduce along `axis`, or along all axes, dividing by the count less `correction`."""
-
-
-class RunningTotal(Protocol):
-    """`cumulative_sum` and `cumulative_prod`."""
-
-    def __call__(
-        self,
-        x: Operand,
-        /,
-        *,
-        axis: int | None = None,
-        dtype: DTypeLike | None = None,
-        include_initial: bool = False,
-    ) -> NativeArray:
-        """Accumulate along `axis`, which a vector need not name."""
 
 
 def _reduce(name: str, x: Operand, **options: Any) -> NativeArray:
@@ -73,15 +43,6 @@ def _reduce(name: str, x: Operand, **options: Any) -> NativeArray:
 def _reduction(name: str) -> Reduction:
     def function(x: Operand, /, *, axis: Axes = None, keepdims: bool = False) -> NativeArray:
         return _reduce(name, x, axis=axis, keepdims=keepdims)
-
-    return named(name, function)
-
-
-def _total(name: str) -> Total:
-    def function(
-        x: Operand, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
-    ) -> NativeArray:
-        return _reduce(name, x, axis=axis, dtype=dtype, keepdims=keepdims)
 
     return named(name, function)
 
@@ -103,20 +64,6 @@ def _spread(name: str) -> Spread:
     return named(name, function)
 
 
-def _running_total(name: str) -> RunningTotal:
-    def function(
-        x: Operand,
-        /,
-        *,
-        axis: int | None = None,
-        dtype: DTypeLike | None = None,
-        include_initial: bool = False,
-    ) -> NativeArray:
-        return compute(name, x, axis=axis, dtype=dtype, include_initial=include_initial)
-
-    return named(name, function)
-
-
 all: Reduction = _reduction("all")
 any: Reduction = _reduction("any")
 argmax: Reduction = _reduction("argmax")
@@ -125,12 +72,51 @@ count_nonzero: Reduction = _reduction("count_nonzero")
 max: Reduction = _reduction("max")
 mean: Reduction = _reduction("mean")
 min: Reduction = _reduction("min")
-prod: Total = _total("prod")
-sum: Total = _total("sum")
 std: Spread = _spread("std")
 var: Spread = _spread("var")
-cumulative_prod: RunningTotal = _running_total("cumulative_prod")
-cumulative_sum: RunningTotal = _running_total("cumulative_sum")
+
+
+def sum(
+    x: Operand, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> NativeArray:
+    """The sum along `axis`, or along all axes, computed in `dtype`."""
+    return _reduce("sum", x, axis=axis, dtype=dtype, keepdims=keepdims)
+
+
+def prod(
+    x: Operand, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> NativeArray:
+    """The product along `axis`, or along all axes, computed in `dtype`."""
+    return _reduce("prod", x, axis=axis, dtype=dtype, keepdims=keepdims)
+
+
+def cumulative_sum(
+    x: Operand,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> NativeArray:
+    """The running sum along `axis`, which a vector need not name."""
+    return compute("cumulative_sum", x, axis=axis, dtype=dtype, include_initial=include_initial)
+
+
+def cumulative_prod(
+    x: Operand,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> NativeArray:
+    """The running product along `axis`, which a vector need not name."""
+    return compute("cumulative_prod", x, axis=axis, dtype=dtype, include_initial=include_initial)
+
+
+# Pickles name these by their public path.
+sum.__module__ = prod.__module__ = "anyarray.native"
+cumulative_sum.__module__ = cumulative_prod.__module__ = "anyarray.native"
 
 
 def diff(
