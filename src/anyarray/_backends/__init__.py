@@ -1,4 +1,4 @@
 """One adapter for each library: `numpy`, `cupy`, `torch`, `jax`, `dask` and any other `array_api`.
 
-`dask_packed` gives Dask the arithmetic of packed integers. `sharing` guards read-only memory.
+`dask_packed` gives Dask the arithmetic of packed integers.
 """

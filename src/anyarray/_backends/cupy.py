@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anyarray._backends.numpy import host_dtype
-from anyarray._backends.sharing import require_writable
 from anyarray._contract.backend.interface import Backend
+from anyarray._contract.backend.registry import require_writable
 from anyarray._contract.dtypes import DType
 from anyarray._contract.metadata.device import Device
 from anyarray._contract.metadata.info import ArrayInfo

@@ -52,9 +52,7 @@ class PackedArray(da.Array):
         rebuild, arguments = _plain(self).__dask_postpersist__()
         if not (packed := _origin(self)):
             return rebuild, arguments
-        return lambda *args, **options: computing_as(
-            packed[0], rebuild(*args, **options)
-        ), arguments
+        return lambda *args, **kw: computing_as(packed[0], rebuild(*args, **kw)), arguments
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method == "__call__" and not options and all(map(_is_known, inputs)):

@@ -6,9 +6,9 @@ import torch
 import torch.utils.dlpack
 from numpy.typing import NDArray
 
-from anyarray._backends.sharing import require_writable
 from anyarray._contract.backend.groups import Access
 from anyarray._contract.backend.interface import Backend
+from anyarray._contract.backend.registry import require_writable
 from anyarray._contract.dtypes import DType, opaque
 from anyarray._contract.dtypes.encoding import parse_name
 from anyarray._contract.metadata.device import Device

@@ -2,16 +2,9 @@
 
 import builtins
 import numbers
+import typing
 from collections.abc import Callable, Iterator, Sequence
-from typing import (
-    TYPE_CHECKING,
-    Any,
-    Protocol,
-    SupportsIndex,
-    TypeAlias,
-    overload,
-    runtime_checkable,
-)
+from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -80,9 +73,9 @@ class Shape(Protocol, metaclass=_Discerning):
 
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[SupportsIndex | SymbolicDim | None]: ...
-    @overload
+    @typing.overload
     def __getitem__(self, index: int, /) -> Any: ...
-    @overload
+    @typing.overload
     def __getitem__(self, index: slice, /) -> Any: ...
     # These two keep out impostors: str and bytes narrow `value`; dict and ndarray lack `count`.
     def __contains__(self, value: object, /) -> bool: ...

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from anyarray._spec import formulas
 from anyarray._spec.errors import AnnotationError
-from anyarray._spec.formulas import Formula, Operation, Reference
+from anyarray._spec.formulas import LARGEST_EXPONENT, Formula, Operation, Reference
 
 _DEEPEST = 32
 _TOO_DEEP = f"it is more than {_DEEPEST} levels deep"
@@ -119,10 +119,8 @@ class _Parser:
 def _combine(symbol: str, left: Formula, right: Formula) -> Formula:
     if symbol in ("//", "%") and right == 0:
         raise AnnotationError("it divides by zero")
-    if symbol == "**" and isinstance(right, int) and not 0 <= right <= formulas.LARGEST_EXPONENT:
-        raise AnnotationError(
-            f"an exponent must be from 0 to {formulas.LARGEST_EXPONENT}; got {right}"
-        )
+    if symbol == "**" and isinstance(right, int) and not 0 <= right <= LARGEST_EXPONENT:
+        raise AnnotationError(f"an exponent must be from 0 to {LARGEST_EXPONENT}; got {right}")
     if isinstance(left, int) and isinstance(right, int):
         try:
             return int(formulas.OPERATIONS[symbol](left, right))

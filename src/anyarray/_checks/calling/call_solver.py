@@ -4,6 +4,7 @@ import sys
 import warnings
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from anyarray._checks.calling.signature import NOTHING, Signature, Slot
@@ -22,18 +23,16 @@ by_label: "weakref.WeakValueDictionary[str, CallSolver]" = weakref.WeakValueDict
 """Every solver by its label. A compiler can treat a string as a constant, but not an object."""
 
 
+@dataclass(eq=False, repr=False)
 class CallSolver:
     """Solves each call afresh, and teaches the fast path's screens what it has seen."""
 
-    def __init__(
-        self,
-        signature: Signature,
-        same_device: bool,
-        screens: Sequence[Screen],
-        reread: Callable[[], Signature] | None,
-    ) -> None:
-        self._signature, self._reread, self._screens = signature, reread, screens
-        self.same_device = same_device
+    _signature: Signature
+    same_device: bool
+    _screens: Sequence[Screen] = ()
+    _reread: Callable[[], Signature] | None = None  # set while forward references are unresolved
+
+    def __post_init__(self) -> None:
         self.warned: set[str] = set()
         self.label = str(id(self))
         by_label[self.label] = self

@@ -4,11 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from anyarray._checks.calling.call_solver import CallSolver
-from anyarray._checks.calling.signature import Signature
 from anyarray._checks.calling.switches import is_silenced
 from anyarray._checks.solving.bindings import Key, restored
 from anyarray._checks.solving.references import follow
-from anyarray._checks.solving.screens import Screen
 from anyarray._checks.solving.solver import Solver
 from anyarray._contract.torch_compile import is_tracing, quickest_probe
 from anyarray._spec.errors import CheckError
@@ -20,16 +18,10 @@ class Checker(CallSolver):
 
     __slots__ = ("is_tracing", "successor", "tables")
 
-    def __init__(
-        self,
-        signature: Signature,
-        same_device: bool,
-        screens: Sequence[Screen] = (),
-        reread: Callable[[], Signature] | None = None,
-    ) -> None:
-        super().__init__(signature, same_device, screens, reread)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         # A wrapper reaches these through us, so that cloudpickle leaves them behind.
-        self.tables = tuple(screen.table for screen in screens)
+        self.tables = tuple(screen.table for screen in self._screens)
         self.is_tracing = quickest_probe()
         self.successor: Callable[..., Any] | None = None  # a wrapper for the reread signature
 

@@ -21,6 +21,7 @@ from anyarray._spec.errors import AnnotationError
 from anyarray._spec.specs import ArraySpec, Each, Fields, Other, Record, Spec
 
 _QUALIFIERS = ("Final", "Required", "NotRequired", "ReadOnly")
+_ITERABLES = (Iterable, abc.Reversible, abc.Container)
 _MAX_DEPTH = 40  # An alias that grows its own arguments never comes back to itself.
 
 
@@ -189,11 +190,7 @@ class Reader(NamedTuple):
             return self._read_tuple(annotation)
         if origin is abc.ItemsView:
             parts = [Each(origin, self.read(tuple[args]))]  # type: ignore[valid-type]
-        elif issubclass(origin, abc.Collection) or origin in (
-            Iterable,
-            abc.Reversible,
-            abc.Container,
-        ):
+        elif issubclass(origin, abc.Collection) or origin in _ITERABLES:
             parts = [Each(origin, self.read(args[0]))]
             if issubclass(origin, abc.Mapping) and len(args) == 2:
                 parts.append(Each(origin, self.read(args[1]), over_values=True))

@@ -94,12 +94,9 @@ def _require_name(name: str, given: object, named: dict[str, Axis | Run]) -> Non
     if name not in named:
         names = ", ".join(map(str, named.values())) or "none"
         raise TypeError(f"check(): the keyword {name}= names no axis; the named axes are: {names}")
-    if given is not None and isinstance(named[name], Run) != isinstance(given, tuple | list):
-        wanted = (
-            "one axis, so give a size"
-            if isinstance(named[name], Axis)
-            else "a run of axes, so give a shape"
-        )
+    is_run = isinstance(named[name], Run)
+    if given is not None and is_run != isinstance(given, tuple | list):
+        wanted = "a run of axes, so give a shape" if is_run else "one axis, so give a size"
         raise TypeError(f"check(): {named[name]} is {wanted}; got {name}={given!r}")
 
 

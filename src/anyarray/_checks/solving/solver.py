@@ -20,7 +20,7 @@ from anyarray._contract.wording import show
 from anyarray._spec import specs
 from anyarray._spec.determinacy import undetermined_split
 from anyarray._spec.errors import AnnotationError, CheckError, DTypeError, ShapeError
-from anyarray._spec.specs import ArraySpec, Each, Fields, Other, Record, Spec
+from anyarray._spec.specs import ArraySpec, Each, Fields, OneOf, Other, Record, Spec
 
 # Of several failures, the one that got furthest is likeliest to be about what the caller meant.
 _PROGRESS = {CheckError: 0, DTypeError: 1, ShapeError: 2}
@@ -68,7 +68,7 @@ class Solver:
         match spec:
             case ArraySpec():
                 return [self._match(known, spec, value, place)]
-            case specs.OneOf():
+            case OneOf():
                 return self._choose(known, spec, value, place)
             case specs.AllOf():
                 solutions = [known]
@@ -102,9 +102,7 @@ class Solver:
                 self._settled[kind] = known
         return known
 
-    def _choose(
-        self, known: Bindings, union: specs.OneOf, value: Any, place: Place
-    ) -> list[Bindings]:
+    def _choose(self, known: Bindings, union: OneOf, value: Any, place: Place) -> list[Bindings]:
         if any(isinstance(option, Other) and is_other(value, option) for option in union.options):
             return [known]
         solutions, failures = [], []

@@ -76,6 +76,12 @@ def has_gradient(x: object) -> bool:
     return (backend := backend_of(x)) is not None and backend.detach(x) is not x
 
 
+def require_writable(x: object, library: str) -> None:
+    """Refuse to share read-only memory with a `library` that has no read-only arrays."""
+    if (source := backend_of(x)) is not None and source.access(x) != "write":
+        raise BufferError(f"{library} cannot keep this {source.name} array read-only")
+
+
 def _resolve(cls: type) -> Backend | None:
     if issubclass(cls, np.generic) and not _is_numeric_scalar(cls):
         return None

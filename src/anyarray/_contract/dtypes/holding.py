@@ -3,8 +3,6 @@
 An integer dtype holds a fraction, which is truncated, and a float holds what it only has to round.
 """
 
-from __future__ import annotations
-
 import functools
 import math
 from typing import Any, NamedTuple

@@ -25,11 +25,7 @@ def call(name: str, x: Any, /, *args: Any, **options: Any) -> Any:
 
 def operate(ufunc: np.ufunc, like: Any, /, *operands: Any) -> Any:
     """What the operator that stands for `ufunc` gives, in the library of `like`."""
-    return _route(like, _by_operator, recipes.operate, ufunc, *operands)
-
-
-def _by_operator(ufunc: np.ufunc, *operands: Any) -> Any:
-    return OPERATORS[ufunc](*operands)
+    return _route(like, lambda _, *xs: OPERATORS[ufunc](*xs), recipes.operate, ufunc, *operands)
 
 
 def _by_name(name: str, x: Any, /, *args: Any, **options: Any) -> Any:
@@ -82,6 +78,4 @@ def _through_host(
 
 
 def _any_has_gradient(value: object) -> bool:
-    if isinstance(value, tuple):
-        return any(map(_any_has_gradient, value))
-    return has_gradient(value)
+    return any(map(_any_has_gradient, value)) if isinstance(value, tuple) else has_gradient(value)

@@ -79,11 +79,8 @@ def asarray(
     if source is None and (lazy := _defer_stranger(obj, request)) is not NotImplemented:
         return within(lazy, request)
     if source is None or isinstance(obj, np.generic):
-        obj = (
-            _from_python(obj, request)
-            if python_data.is_python_data(obj)
-            else _view_on_host(obj, request)
-        )
+        read = _from_python if python_data.is_python_data(obj) else _view_on_host
+        obj = read(obj, request)
         source = backend_named(HOST_BACKEND)
     if copy is None and target.immutable and not source.immutable:
         request = request._replace(copy=True)
@@ -183,11 +180,8 @@ def _from_python(obj: object, request: Request) -> NDArray[Any]:
         return python_data.read_python(values, DType(NARROWER[found.name]))
     usual = request.backend.default_dtype(found)
     beside = None if request.like is None else request.backend.describe(request.like).dtype
-    if (
-        usual == found
-        or beside in ("float64", "complex128")
-        or not python_data.only_rounds(values, usual)
-    ):
+    stays_wide = usual == found or beside in ("float64", "complex128")
+    if stays_wide or not python_data.only_rounds(values, usual):
         return values
     return values.astype(usual.unpacked)
 

@@ -15,6 +15,7 @@ from anyarray._contract.dtypes.promotion import common_dtype
 from anyarray._contract.metadata.info import ArrayInfo
 from anyarray._contract.wording import show
 from anyarray._ops.converting import python_data
+from anyarray._ops.converting.python_data import MAX_RANK, PYTHON_NUMBERS, is_nest
 
 
 class Nest:
@@ -63,7 +64,7 @@ class Nest:
         unchanged = set()  # the kinds of array that `convert` has given back as they were
 
         def joined(obj: Any) -> Any:
-            if python_data.is_nest(obj):
+            if is_nest(obj):
                 parts = [
                     [joined(item) for item in run] if has_arrays else convert(list(run))
                     for has_arrays, run in itertools.groupby(obj, _has_arrays)
@@ -94,24 +95,22 @@ def _require_one_shape(obj: object, parts: list[Any]) -> None:
 
 
 def _has_arrays(obj: object) -> bool:
-    return type(obj) not in python_data.PYTHON_NUMBERS and next(_arrays(obj), None) is not None
+    return type(obj) not in PYTHON_NUMBERS and next(_arrays(obj), None) is not None
 
 
-def _arrays(obj: object, rank_left: int = python_data.MAX_RANK) -> Iterator[Any]:
-    if not python_data.is_nest(obj):
+def _arrays(obj: object, rank_left: int = MAX_RANK) -> Iterator[Any]:
+    if not is_nest(obj):
         if backend_of(obj) is not None:
             yield obj
     elif not rank_left:
-        raise ValueError(
-            f"cannot make an array of what is nested more than {python_data.MAX_RANK} deep"
-        )
-    elif not isinstance(obj, range) and not python_data.PYTHON_NUMBERS.issuperset(map(type, obj)):
+        raise ValueError(f"cannot make an array of what is nested more than {MAX_RANK} deep")
+    elif not isinstance(obj, range) and not PYTHON_NUMBERS.issuperset(map(type, obj)):
         for item in obj:
             yield from _arrays(item, rank_left - 1)
 
 
 def _leaves(obj: object) -> Iterator[Any]:
-    if type(obj) in python_data.PYTHON_NUMBERS or not python_data.is_nest(obj):
+    if type(obj) in PYTHON_NUMBERS or not is_nest(obj):
         yield obj
     else:
         for item in obj:

@@ -67,9 +67,6 @@ def frombuffer(
     return NativeArray._of(layout.over(memory, "the buffer"))
 
 
-frombuffer.__module__ = "anyarray.native"  # Pickles name it.
-
-
 def memmap(
     path: FilePath,
     dtype: DTypeLike,
@@ -156,7 +153,7 @@ def _is_a_value(number: Any, dtype: DType) -> bool:
     return bool(np.isclose(nearest, float(number), rtol=tolerance, atol=0, equal_nan=True))
 
 
-asarray.__module__ = "anyarray.native"
+asarray.__module__ = frombuffer.__module__ = "anyarray.native"  # Pickles name these two.
 
 
 def from_dlpack(x: object, /, *, device: object = None, copy: bool | None = None) -> NativeArray:

@@ -138,10 +138,6 @@ def _hollow(value: Any) -> Any:
     return np.broadcast_to(np.zeros((), value.dtype.unpacked), value.shape)
 
 
-def _result_type(like: NativeCore, *arrays_and_dtypes: Any) -> Any:
-    return common_dtype([*map(term_of, arrays_and_dtypes)])
-
-
 def _nan_to_num(
     like: NativeCore,
     x: Any,
@@ -196,10 +192,6 @@ def _join(function: Function, like: NativeCore, tup: Any, **options: Any) -> Any
     if not _keeps_dtype(like, tup, **options):
         return NotImplemented
     return apply(like, function, (tup,), {}, moves=True)
-
-
-def _append(like: NativeCore, arr: Any, values: Any, axis: Any = None) -> Any:
-    return _concatenate(like, (arr, values), axis)
 
 
 def _astype(like: NativeCore, x: Any, dtype: Any, /, copy: bool = True, device: Any = None) -> Any:
@@ -275,7 +267,7 @@ def _shares_memory(like: NativeCore, a: Any, b: Any, /, max_work: Any = None) ->
 _SPECIAL: dict[Function, Function] = {
     **{function: functools.partial(_filled_like, function) for function in _FILLS},
     **{function: functools.partial(_join, function) for function in _JOINS},
-    np.append: _append,
+    np.append: lambda like, arr, values, axis=None: _concatenate(like, (arr, values), axis),
     np.astype: _astype,
     np.broadcast_arrays: _broadcast_arrays,
     np.concatenate: _concatenate,
@@ -283,7 +275,7 @@ _SPECIAL: dict[Function, Function] = {
     np.expand_dims: _expand_dims,
     np.may_share_memory: _may_share_memory,
     np.nan_to_num: _nan_to_num,
-    np.result_type: _result_type,
+    np.result_type: lambda like, *operands: common_dtype([*map(term_of, operands)]),
     np.shares_memory: _shares_memory,
     np.stack: _stack,
     np.where: _where,

@@ -97,7 +97,7 @@ def _call_ufunc(
     xp: Any, function: Any, *inputs: Any, where: Any = True, out: Any = None, **options: Any
 ) -> Any:
     """Call a ufunc. CuPy has no `where=`, so all elements are computed and some are kept."""
-    targets = () if out is None else out if isinstance(out, tuple) else (out,)
+    targets = out if isinstance(out, tuple) else (out,)
     if all(target is None for target in targets):
         targets = ()
     if where is True:

@@ -1,4 +1,4 @@
-"""NumPy's indexing. Basic keys give views; keys with arrays gather and scatter packed elements."""
+"""NumPy's indexing. Basic keys give views; keys of NumPy or CuPy arrays gather and scatter."""
 
 import functools
 import math
@@ -10,14 +10,12 @@ import numpy as np
 
 from anyarray._contract.dtypes.holding import Index
 from anyarray._contract.wording import show
+from anyarray._ops.base.indexing import Key
 from anyarray.native._copy.assign import assign, duplicate, require_writable
 from anyarray.native._copy.checked_store import aligned, require_storable
 from anyarray.native._copy.convert import as_words, unpack
 from anyarray.native._layout.bounds import read_shape
 from anyarray.native._layout.view import View, allocate, dense_strides, view_of
-
-Key = tuple[Any, ...]
-"""Its arrays are those of the view's `xp`."""
 
 _ALL = slice(None)
 

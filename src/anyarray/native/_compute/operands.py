@@ -24,13 +24,8 @@ _AVERAGERS = promotion.in_numpy("digitize histogram histogram_bin_edges median n
 
 def for_ufunc(ufunc: np.ufunc, operands: list[Any], target: DType | None) -> list[Any]:
     """The operands of a ufunc, one at least packed. `target` is any packed dtype of its `out`."""
-    return [
-        *map(
-            _cast,
-            operands,
-            promotion.ufunc_dtypes(ufunc, [*map(promotion.term_of, operands)], target),
-        )
-    ]
+    dtypes = promotion.ufunc_dtypes(ufunc, [*map(promotion.term_of, operands)], target)
+    return [*map(_cast, operands, dtypes)]
 
 
 def for_function(function: Function, operands: Any, *, has_dtype: bool) -> Any:

@@ -27,9 +27,8 @@ def as_native(like: NativeCore, result: Any) -> Any:
     if isinstance(result, _NUMPYS):
         if result.dtype.kind not in "biufc":
             return result
-        return (
-            like._of(view_of(np.asarray(result))) if like._view.space is HOST else like.wrap(result)
-        )
+        is_on_host = like._view.space is HOST
+        return like._of(view_of(np.asarray(result))) if is_on_host else like.wrap(result)
     if isinstance(result, list | tuple):
         items = (as_native(like, item) for item in result)
         return type(result)(*items) if hasattr(result, "_fields") else type(result)(items)
@@ -59,13 +58,12 @@ class Outputs:
             mask = options.get("where") if broadcasts else None
             unset = {} if mask is None else {"out": None if is_single else (None,) * len(given)}
             results = call(**options, **unset)
+            pending = zip(self._targets, [results] if is_single else results, strict=True)
             casting = options.get("casting", "same_kind")
             # Nothing is written until every result is known to fit.
             writes = [
                 self._prepare(target, result, mask, casting, broadcasts)
-                for target, result in zip(
-                    self._targets, [results] if is_single else results, strict=True
-                )
+                for target, result in pending
                 if target is not None
             ]
             for destination, key, values in writes:

@@ -66,9 +66,8 @@ def require_storable(
     if index is not None:
         element = src.window([slice(start, start + 1) for start in index])
         value = unpack(duplicate(element, space=HOST)).item()
-        raise holding.refusal(
-            value, dst.dtype, locate(index) if locate else aligned(index, len(dst.shape))
-        )
+        target = locate(index) if locate else aligned(index, len(dst.shape))
+        raise holding.refusal(value, dst.dtype, target)
 
 
 def aligned(index: Index, ndim: int) -> Index:
@@ -102,11 +101,8 @@ def _first_lacking(src: View, dtype: DType, wrapping: bool) -> Index | None:
 @functools.lru_cache(maxsize=256)
 def _holds_all(dst: DType, src: DType, wrapping: bool) -> bool:
     """Whether the dtypes alone show that there is nothing to refuse."""
-    if (
-        holding.holds_any_number(dst)
-        or same_values(dst, src)
-        or not (dst._is_packed or src._is_packed)
-    ):
+    has_packed = dst._is_packed or src._is_packed
+    if holding.holds_any_number(dst) or same_values(dst, src) or not has_packed:
         return True
     if wrapping and (src._integers is not None or holding.has_nan(dst)):
         return True

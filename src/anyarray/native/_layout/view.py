@@ -211,9 +211,8 @@ class View(NamedTuple):
             return None
         strides = tuple([stride // 8 for stride in self.strides])
         if not self.space.on_host:  # An unused stride would count as misaligned.
-            strides = tuple(
-                step * (size > 1) for size, step in zip(self.shape, strides, strict=True)
-            )
+            axes = zip(self.shape, strides, strict=True)
+            strides = tuple(step * (size > 1) for size, step in axes)
         if not self.space.can_view(dtype, self.address, strides):
             return None
         return self.space.ndarray(self.memory, self.offset // 8, self.shape, strides, dtype)

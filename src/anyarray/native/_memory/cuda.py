@@ -1,7 +1,5 @@
 """The three CUDA spaces. Every allocation, copy and kernel in them goes through CuPy."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from collections.abc import Callable

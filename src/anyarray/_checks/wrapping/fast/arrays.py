@@ -1,8 +1,8 @@
 """Writing the statements that accept one array."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from anyarray._checks.solving.bindings import Key
@@ -112,13 +112,8 @@ class ArrayWriter(Writer):
             value = f"{self.constant(follow)}({value}, {self.constant(reference.path)})"
         return f"{self.constant(convert)}({value})"
 
-    @contextmanager
-    def _unless_broadcast(self, axis: Axis, size: str) -> Iterator[None]:
-        if axis.broadcast:
-            with self._block(f"if {size} != 1"):
-                yield
-        else:
-            yield
+    def _unless_broadcast(self, axis: Axis, size: str) -> AbstractContextManager[None]:
+        return self._block(f"if {size} != 1") if axis.broadcast else nullcontext()
 
     def _finish_shapes(self) -> None:
         if self._equations:

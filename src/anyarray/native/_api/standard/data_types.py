@@ -68,11 +68,8 @@ def astype(
 ) -> NativeArray:
     """The values in another dtype, which may be a packed one."""
     x = native(x)
-    if (
-        copy
-        and (twin := _TWINS.get(id(dtype))) is not None
-        and (values := x._view.plain()) is not None
-    ):
+    twin = _TWINS.get(id(dtype)) if copy else None
+    if twin is not None and (values := x._view.plain()) is not None:
         converted = NativeArray._of(view_of(values.astype(twin)))
     else:
         converted = x.astype(dtype, copy=copy)
