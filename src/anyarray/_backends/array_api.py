@@ -19,10 +19,10 @@ _STANDARD_DTYPES = (
 
 
 class ArrayApiBackend(Backend):
-    """Serves every such library at once, or, as `for_array` returns it, one of them."""
+    """Adapts all Array API libraries. `for_array` returns an instance bound to one library."""
 
     name = GENERIC
-    array_types = ()  # The registry sends it every other class with `__array_namespace__`.
+    array_types = ()  # The registry sends here any unclaimed class with `__array_namespace__`.
 
     def __init__(self, xp: Any = None) -> None:
         self._xp = xp

@@ -63,7 +63,7 @@ class DaskBackend(Backend):
 
 
 def _lazy(x: Any, blocks: "_HostBlocks", itemsize: int) -> Any:
-    """`x` in blocks of Dask's usual size, at `itemsize` bytes for each element."""
+    """A Dask array of `x`, in blocks of Dask's usual size, at `itemsize` bytes for each element."""
     elements = max(parse_bytes(dask.config.get("array.chunk-size")) // max(itemsize, 1), 1)
     source = backend_of(x)
     if source is not None and (split := source.split(x, elements)) is not NotImplemented:
@@ -86,7 +86,7 @@ def _from_split(library: str, split: Split, meta: NDArray[Any]) -> Any:
 
 
 class _HostBlocks:
-    """Serves any library's array to Dask as NumPy blocks. Given it bare, Dask would copy it."""
+    """Serves any library's array to Dask as NumPy blocks. Dask would copy an unwrapped array."""
 
     def __init__(self, source: Any) -> None:
         self.source = source

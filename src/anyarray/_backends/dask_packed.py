@@ -31,7 +31,7 @@ def shown_dtype(dtype: DType) -> np.dtype[Any]:
 
 
 def computing_as(dtype: DType, narrow: Any) -> Any:
-    """`narrow`, whose blocks hold the values of `dtype`, as an array that computes as that does."""
+    """Wrap `narrow`, a Dask array of unpacked `dtype` values, so that it promotes as `dtype`."""
     wide = narrow.astype(shown_dtype(dtype))
     if not dtype._is_packed or (dtype.kind in "fc" and dtype._integers is None):
         return wide
@@ -41,7 +41,7 @@ def computing_as(dtype: DType, narrow: Any) -> Any:
 
 
 class PackedArray(da.Array):
-    """What `computing_as` gives for packed integers, real or complex."""
+    """A Dask array of real or complex packed integers, which remembers their packed dtype."""
 
     _packed: tuple[DType, Any, object]  # the dtype, the narrow array, and the state they go with
 
@@ -78,7 +78,7 @@ class PackedArray(da.Array):
         return super().__array_function__(function, types, args, options)
 
     def sum(self, axis: Any = None, dtype: Any = None, *args: Any, **options: Any) -> Any:
-        """The sum, for which no block is widened."""
+        """The sum, computed from the narrow blocks without widening them first."""
         values = packed[1] if (packed := _origin(self)) else _plain(self)
         return values.sum(axis, self.dtype if dtype is None and packed else dtype, *args, **options)
 
@@ -100,7 +100,7 @@ class PackedArray(da.Array):
 
 
 def _origin(x: Any) -> Any:
-    """The packed dtype and the narrow array; `None` for others, and once `x[i] = ...` has run."""
+    """The packed dtype and narrow array of a `PackedArray` not since written; otherwise `None`."""
     is_current = isinstance(x, PackedArray) and x._packed[2] == (x.name, x.chunks)
     return x._packed[:2] if is_current else None
 
@@ -164,7 +164,7 @@ def _define_methods() -> None:
                 setattr(PackedArray, name, _operator(name, ufunc, reflected=reflected))
     for name in _MOVING_METHODS.split():
         setattr(PackedArray, name, _from_narrow(name, computing_as))
-    # An integer's width changes none of these. The copy is for `astype`, which may give its array.
+    # An integer's width changes none of these. We copy because `astype` may return `self`.
     for name in ("astype", "mean", "std", "var"):
         setattr(PackedArray, name, _from_narrow(name, lambda dtype, result: result.copy()))
 

@@ -69,7 +69,7 @@ def _mapped_file(x: NDArray[Any]) -> str | None:
 
 
 class _StampedMap(np.ndarray[Any, Any]):
-    """A map of a file, whose slices are copies that are known to be of the file as it was."""
+    """A memory map whose slices are copies. Slicing raises if the file has since been written."""
 
     stamp: FileStamp
 

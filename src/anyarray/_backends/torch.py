@@ -22,7 +22,7 @@ def _read(dtype: torch.dtype) -> DType:
 
 
 _DTYPES = {dtype: _read(dtype) for dtype in vars(torch).values() if type(dtype) is torch.dtype}
-# torch.int4 and its kin are names only: no operation takes them.
+# PyTorch's sub-byte dtypes, such as torch.int4, are names only: no operation takes them.
 _OWN_DTYPES = {ours.name: own for own, ours in _DTYPES.items() if ours.bits >= 8}
 # Dtypes of ml_dtypes cross to and from NumPy disguised as integers of their size.
 _DISGUISES = {1: "uint8", 2: "int16", 4: "int32"}
@@ -71,7 +71,7 @@ class TorchBackend(Backend):
         return torch.utils.dlpack.from_dlpack(x)
 
     def access(self, x: torch.Tensor) -> Access:
-        return "none" if x.is_neg() else "write"  # It would export the values before negation.
+        return "none" if x.is_neg() else "write"  # DLPack ignores the lazy negation flag.
 
     def detach(self, x: torch.Tensor) -> torch.Tensor:
         return x.detach() if x.requires_grad else x

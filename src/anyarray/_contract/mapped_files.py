@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-_WORTH_A_LOOK = 1 << 20  # bytes; less is copied in the time that the list takes to read
+_WORTH_A_LOOK = 1 << 20  # bytes; a smaller array is copied faster than /proc/self/maps is read
 _TICK = 0.02  # seconds; a file's time moves in steps of at most this on local file systems
 
 
@@ -21,7 +21,7 @@ class Region(NamedTuple):
     path: str
 
     def is_of(self, status: os.stat_result) -> bool:
-        """Whether it maps that file. Device numbers can differ from `stat`'s, so paths decide."""
+        """Whether the region maps the file of `status`. By path, as device numbers can differ."""
         with contextlib.suppress(OSError):
             return self.inode == status.st_ino and os.path.samestat(os.stat(self.path), status)
         return False

@@ -21,7 +21,7 @@ GENERIC = "array_api"  # the backend of any other class that has `__array_namesp
 
 
 class Adapter(ABC):
-    """The two members of a `Backend` by which it is filed."""
+    """The two members by which the registry finds a `Backend`: its name and its array classes."""
 
     @property
     @abstractmethod
@@ -47,7 +47,7 @@ outdated: dict[str, str] = {}
 """By package, why its arrays are refused."""
 
 on_change: list[Callable[[], None]] = []
-"""What to call whenever the backend of a class may have changed."""
+"""The callbacks to run whenever the backend of a class may have changed."""
 
 _lock = threading.RLock()
 _bundled: set[str] = set()

@@ -15,7 +15,7 @@ else:
 
 
 def peek(obj: object, name: str) -> Any:
-    """Read an attribute of a stranger's object, giving `None` whatever goes wrong."""
+    """Read an attribute of an arbitrary object, returning `None` on any exception."""
     try:
         return getattr(obj, name, None)
     except Exception:  # Dead weak proxies and lazy objects raise what they like.
@@ -142,7 +142,7 @@ _TESTS: dict[type, Any] = {
     Shape: _is_shape,
     DuckTypedArray: _is_duck_typed_array,
 }
-# As much as a class can tell about its instances.
+# The tests for `issubclass`, which has no instance to look at.
 _CLASS_TESTS: dict[type, Callable[[type], bool]] = {
     SupportsDType: lambda cls: hasattr(cls, "dtype"),
     ExtendedDType: lambda cls: (

@@ -1,4 +1,4 @@
-"""What pydantic calls on meeting one of our annotations. The run-time checks answer it."""
+"""The schema hook that pydantic calls on our annotations. `_checks` supplies the schema."""
 
 from typing import Any
 

@@ -10,7 +10,7 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 
 
 def is_tracing() -> bool:
-    """Whether this code is being traced rather than run. A cache that it read would recompile."""
+    """Whether `torch.compile` is tracing. Traced code must read no cache, or it recompiles."""
     torch = sys.modules.get("torch")
     return torch is not None and hasattr(torch, "compiler") and torch.compiler.is_dynamo_compiling()
 

@@ -59,7 +59,7 @@ def gather(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) -> 
 
 
 def scatter(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) -> None:
-    """The last of equal rows wins, as on a CPU."""
+    """Scatter rows. Of rows with equal offsets the last wins, as on a CPU."""
     import cupy
 
     job = _indexed_job(shape, dst, src)
@@ -99,7 +99,7 @@ def reduce(
 
 
 def _map(operation: str, fields: bytes, job: Job) -> None:
-    """The dense path takes the middle of each row if it can, and the general path the rest."""
+    """Launch an elementwise job: dense kernels on the middle of rows, general ones elsewhere."""
     if not job.size:
         return
     job = job.arranged()
@@ -124,7 +124,7 @@ def _raw_job(shape: tuple[int, ...], dst: Operand, src: Operand) -> Job:
 
 
 def _indexed_job(shape: tuple[int, ...], dst: Operand, src: Operand) -> Job:
-    """The indexed axis stays outermost, and as it is."""
+    """The job of a gather or a scatter. Its indexed axis stays outermost, and is not merged."""
     if not shape or dst.width != src.width:
         raise ValueError("expected at least one axis, and equal widths")
     job = _raw_job(shape, dst, src)

@@ -1,4 +1,4 @@
-"""What the scans of the CPU and of a GPU have in common: the form in which they take an array."""
+"""`Scan`, the form in which both the CPU's and the GPU's scan kernels take an array."""
 
 import math
 from typing import Any, NamedTuple

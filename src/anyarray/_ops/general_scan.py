@@ -42,7 +42,7 @@ class _Along(NamedTuple):
 
     xp: Any
     axis: int
-    cut_like: Callable[[Any, Any], Any]  # Without it, each step would double a lazy array's blocks.
+    cut_like: Callable[[Any, Any], Any]  # or each step would double a lazy array's blocks
 
     def scan(self, x: Any, op: Combine, starts: Any, identity: Any) -> Any:
         """Scan forwards. The first element starts a segment, whatever its flag."""
@@ -54,7 +54,7 @@ class _Along(NamedTuple):
         return shifted if starts is None else xp.where(starts, identity, shifted)
 
     def _inclusive(self, x: Any, op: Combine, starts: Any) -> Any:
-        """Scanning the sums of pairs gives every odd place. One more step gives the even ones."""
+        """An inclusive scan: recursing on pairs gives the odd indices, one step more the even."""
         length = x.shape[self.axis]
         if length == 1:
             return x

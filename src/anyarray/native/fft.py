@@ -77,12 +77,12 @@ def fftfreq(
 def rfftfreq(
     n: int, /, *, d: float = 1.0, dtype: DTypeLike | None = None, device: object = None
 ) -> NativeArray:
-    """The same for `rfft`."""
+    """The frequency of each element of `rfft`'s result, for samples `d` apart."""
     return asarray(compute("fft.rfftfreq", n, d=d), dtype=dtype, device=device)
 
 
 def fftshift(x: Operand, /, *, axes: Axes = None) -> NativeArray:
-    """With the zero frequency moved to the middle."""
+    """The spectrum with the zero frequency moved to the middle."""
     return moved("fft.fftshift", x, axes=axes)
 
 

@@ -11,28 +11,28 @@ from anyarray.native._array.array import NativeArray
 
 
 class Eigen(NamedTuple):
-    """What `eig` and `eigh` give."""
+    """The result of `eig` and `eigh`."""
 
     eigenvalues: NativeArray
     eigenvectors: NativeArray
 
 
 class QR(NamedTuple):
-    """What `qr` gives."""
+    """The result of `qr`."""
 
     Q: NativeArray
     R: NativeArray
 
 
 class LogDeterminant(NamedTuple):
-    """What `slogdet` gives."""
+    """The result of `slogdet`."""
 
     sign: NativeArray
     logabsdet: NativeArray
 
 
 class SVD(NamedTuple):
-    """What `svd` gives."""
+    """The result of `svd`."""
 
     U: NativeArray
     S: NativeArray

@@ -38,7 +38,7 @@ class BackendSuite:
     """The backend's name."""
 
     lacks: ClassVar[Collection[str]] = ()
-    """What it cannot do, and must then refuse clearly.
+    """The features that the backend lacks, and must then refuse clearly.
 
     `namespace`: it has no Array API namespace. `sharing`: it cannot view a NumPy array's memory.
     `slicing`: its arrays take no slices, or those are arrays of another library.
@@ -63,12 +63,12 @@ class BackendSuite:
         np.testing.assert_array_equal(values, expected, strict=True)
 
     def test_declarations(self) -> None:
-        """The name is a backend's, and all that is lacking is something that may be."""
+        """`backend` names a backend, and `lacks` lists only optional features and dtypes."""
         assert describe(self.example()).backend == self.backend
         assert set(self.lacks) <= _FEATURES | set(_DTYPES) - {"int32", "float32"}
 
     def test_recognition(self) -> None:
-        """Its arrays are `Array`s, and their class is not."""
+        """The backend's arrays are `Array`s, and their class is not."""
         x = self.example()
         assert isinstance(x, Array)
         assert isinstance(x, anyarray.ArrayLike)
@@ -111,7 +111,7 @@ class BackendSuite:
 
     @pytest.mark.parametrize("key", [np.s_[1:, :], np.s_[:, 1:3], np.s_[::2, 1::2]], ids=str)
     def test_strides_on_the_way_out(self, key: tuple[slice, slice]) -> None:
-        """So does a slice of one of the library's own."""
+        """A slice of the library's own array reaches NumPy with its values in order."""
         values = sample((4, 6))
         if "slicing" in self.lacks:
             with contextlib.suppress(TypeError):
@@ -166,7 +166,7 @@ class BackendSuite:
             self._make(values, device="nowhere")
 
     def test_namespace(self) -> None:
-        """It is one in which its arrays can be computed with."""
+        """The namespace computes with the backend's arrays, unless it is declared lacking."""
         values = sample((2, 3))
         x = self._make(values)
         if "namespace" in self.lacks:
@@ -177,7 +177,7 @@ class BackendSuite:
             self._assert_holds(xp.sum(xp.multiply(x, x), axis=0), (values * values).sum(axis=0))
 
     def test_checked(self) -> None:
-        """`@checked` sees its dtypes and axes, on the first call and on later ones."""
+        """`@checked` sees the arrays' dtypes and axes, on the first call and on later ones."""
 
         @checked
         def apply(
@@ -215,7 +215,7 @@ class BackendSuite:
             self._assert_holds(result, expected)
 
     def test_scan_of_each_dtype(self) -> None:
-        """Its own is kept, and is that of the identity."""
+        """An exclusive scan keeps the array's dtype, and starts from that dtype's identity."""
         for dtype in (name for name in _DTYPES if name not in self.lacks):
             values = sample((4,), dtype)
             result = anyarray.scan(self._make(values), exclusive=True)
@@ -223,7 +223,7 @@ class BackendSuite:
             self._assert_holds(result, expected)
 
     def test_scan_of_empty_and_strided_arrays(self) -> None:
-        """A kernel must not take them for dense ones, nor write to them."""
+        """A scan kernel must not take empty or strided arrays for dense ones, nor write to them."""
         values = sample((4, 6), "int32")
         cases = [(self._make(v), v) for v in (values[:0], values[:, :0], values.T)]
         if "slicing" not in self.lacks:
@@ -234,13 +234,13 @@ class BackendSuite:
             self._assert_holds(x, before)
 
     def test_scan_with_a_function(self) -> None:
-        """Its operands keep their order."""
+        """A function that does not commute gets its operands in index order."""
         x, starts = self._make(np.arange(5, dtype=np.int32)), [True, False, False, True, False]
         result = anyarray.scan(x, lambda _, later: later, starts=starts, reverse=True)
         self._assert_holds(result, np.array([2, 2, 2, 4, 4], np.int32))
 
     def test_scan_keeps_a_nan_in_its_segment(self) -> None:
-        """It spreads to the end of that, and no further."""
+        """A NaN spreads to the end of its segment, and no further."""
         x = self._make(np.array([1, np.nan, 3, 4, 5], np.float32))
         starts = [True, False, False, True, False]
         expected = np.array([1, np.nan, np.nan, 4, 9], np.float32)

@@ -25,7 +25,7 @@ by_label: "weakref.WeakValueDictionary[str, CallSolver]" = weakref.WeakValueDict
 
 @dataclass(eq=False, repr=False)
 class CallSolver:
-    """Solves each call afresh, and teaches the fast path's screens what it has seen."""
+    """Solves each call afresh, and records the arrays that pass in the fast path's screens."""
 
     _signature: Signature
     same_device: bool
@@ -45,7 +45,7 @@ class CallSolver:
         return self._signature
 
     def solve_inputs(self, arguments: Values, look_up: Callable[[Reference], Any]) -> Solver:
-        """Check the arguments, and give the solver that holds what they bound."""
+        """Check the arguments, and return the solver with the sizes and dtypes that they bound."""
         solver, signature = self._solver(look_up, {}), self.signature
         slots = [(slot, arguments[position]) for position, slot in signature.inputs.items()]
         self._require(solver, slots, is_last=not signature.outputs)

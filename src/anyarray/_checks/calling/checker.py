@@ -14,13 +14,13 @@ from anyarray._spec.formulas import Reference
 
 
 class Checker(CallSolver):
-    """Decides whatever a wrapper's fast path does not accept, and holds that path's tables."""
+    """Decides the calls that a wrapper's fast path does not accept, and holds its tables."""
 
     __slots__ = ("is_tracing", "successor", "tables")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        # A wrapper reaches these through us, so that cloudpickle leaves them behind.
+        # A wrapper reaches these through the checker, so that cloudpickle leaves them behind.
         self.tables = tuple(screen.table for screen in self._screens)
         self.is_tracing = quickest_probe()
         self.successor: Callable[..., Any] | None = None  # a wrapper for the reread signature
@@ -29,7 +29,7 @@ class Checker(CallSolver):
         return Checker, (self.signature, self.same_device, self._screens)
 
     def enter(self, arguments: Sequence[Any]) -> Any:
-        """Check the arguments, and return what `leave` needs."""
+        """Check the arguments, and return the state of the call, to be passed to `leave`."""
         if is_tracing():
             from anyarray._checks.calling.torch_compile import checks
 
@@ -49,15 +49,15 @@ class Checker(CallSolver):
     def reconsider(
         self, arguments: Sequence[Any], found: dict[Key, Any], results: Mapping[int, Any]
     ) -> None:
-        """Check results against what a fast path `found` in the arguments."""
+        """Check results that the fast path doubted. `found` has the names that it bound."""
         if is_silenced():
             return
         try:
             self.solve_outputs(self._solver(self._finder(arguments), restored(found)), results)
             return
         except CheckError as error:
-            kind, message = type(error), str(error)  # Kept whole, it would hold this frame.
-        # The arguments say who set each size, but cannot decide: the call may have changed them.
+            kind, message = type(error), str(error)  # The error would keep this frame alive.
+        # Solve again only for a message that names the arguments: the call may have changed them.
         try:
             solver = self.enter(arguments)
         except CheckError:

@@ -32,7 +32,7 @@ _STREAMS = (
 
 
 class Slot(NamedTuple):
-    """One value of a call."""
+    """One parameter or result, with the spec that its value must fit."""
 
     place: Place
     spec: Spec
@@ -40,7 +40,7 @@ class Slot(NamedTuple):
 
 
 class Signature(NamedTuple):
-    """The values that hold arrays, by position: among the parameters, and among the results."""
+    """The specs of a function's array parameters (`inputs`) and results, by position."""
 
     name: str
     parameters: tuple[str, ...]
@@ -88,7 +88,7 @@ def dataclass_reader(cls: Any, declared: inspect.Signature) -> Callable[[], Sign
         for base in cls.__mro__
         if base is cls or "__dataclass_fields__" in vars(base)
     }
-    # `__post_init__` may convert these, so only what ends up in the field counts.
+    # `__post_init__` may convert these, so only the value stored in the field is checked.
     stored = [
         field.name
         for field in fields

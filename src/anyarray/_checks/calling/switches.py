@@ -14,9 +14,9 @@ _ENTERS = ("__enter__", "__aenter__")
 
 @dataclass(slots=True)
 class _Scope:
-    """One `with unchecked()`. A task's context outlives it, and a generator's is its caller's."""
+    """One `with unchecked()` block, which tasks may outlive and generators may yield out of."""
 
-    generator: FrameType | None  # the frame of the `with`, if that can yield
+    generator: FrameType | None  # the frame of the `with`, if it is a generator's
     is_open: bool = True
 
     def is_in_force(self) -> bool:
@@ -48,7 +48,7 @@ def unchecked() -> Iterator[None]:
 
 
 def _enclosing_generator(frame: FrameType | None) -> FrameType | None:
-    """The generator whose `with` this is. One that is itself a context manager does not count."""
+    """The frame of the generator that runs the `with` block, passing over context managers."""
     while frame and frame.f_code.co_flags & _GENERATES:
         if not _is_contextlibs(frame.f_back):
             return frame

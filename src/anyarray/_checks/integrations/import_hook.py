@@ -32,7 +32,7 @@ class CheckingFinder:
         return spec
 
     def missing(self) -> list[str]:
-        """The packages that cannot be imported, as a misspelt one cannot."""
+        """The requested packages that cannot be imported, such as misspelt ones."""
         return [name for name in self._packages if not _exists(name)]
 
 
@@ -45,7 +45,7 @@ def _exists(name: str) -> bool:
 
 class _CheckingLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
-        """Never cached, so that no ordinary run finds checked bytecode."""
+        """Compile the module with decorators added. No `.pyc` is written for other runs to find."""
         tree = ast.parse(self.get_data(self.path), self.path)
         for node in list(plain_definitions(tree)):
             if not isinstance(node, ast.ClassDef):

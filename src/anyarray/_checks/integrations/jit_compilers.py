@@ -1,6 +1,6 @@
-"""Telling a module's plain Python from what it hands to a compiler that reads a function's code.
+"""Finding the definitions of a module that no JIT compiler, such as Numba, is given.
 
-Such a compiler would be given a wrapper's code, which it cannot compile.
+A JIT compiler reads a function's code, and cannot compile that of a `@checked` wrapper.
 """
 
 import ast
@@ -13,7 +13,7 @@ _COMPILERS = ("numba.", "triton.", "torch.jit.script", "cupyx.jit.", "taichi.", 
 
 
 def plain_definitions(module: ast.Module) -> Iterator[Definition]:
-    """The functions and classes, at any depth, that no such compiler gets."""
+    """The functions and classes, at any depth, that are not passed to a JIT compiler."""
     imports = dict(_imports(module))
 
     def uses_compiler(expression: ast.expr) -> bool:
@@ -37,7 +37,7 @@ def plain_definitions(module: ast.Module) -> Iterator[Definition]:
 
 
 def _imports(module: ast.Module) -> Iterator[tuple[str, str]]:
-    """Each name that an import gives to something, with that thing's full name."""
+    """Each name that the module imports, with the dotted name that it stands for."""
     for node in ast.walk(module):
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""

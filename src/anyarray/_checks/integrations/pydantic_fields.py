@@ -35,9 +35,9 @@ def field_schema(source: Any, handler: Any, metadata: object) -> Any:
 
 
 def _apply_hookless(generator: Any, schema: Any, metadata: object, **options: Any) -> Any:
-    """Pydantic's step for an item of `Annotated` that has no hook, which it would pass over.
+    """Apply an item of `Annotated` that has no schema hook, which pydantic would ignore.
 
-    `Float32 | Float64` and a TypeVar cannot carry one, so in our fields they are read here.
+    `Float32 | Float64` and a TypeVar cannot carry a hook, so in our fields they are read here.
     """
     inner = schema
     while inner is not None and _TAG not in inner.get("metadata", ()):

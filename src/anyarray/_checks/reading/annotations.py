@@ -22,7 +22,7 @@ from anyarray._spec.specs import ArraySpec, Each, Fields, Other, Record, Spec
 
 _QUALIFIERS = ("Final", "Required", "NotRequired", "ReadOnly")
 _ITERABLES = (Iterable, abc.Reversible, abc.Container)
-_MAX_DEPTH = 40  # An alias that grows its own arguments never comes back to itself.
+_MAX_DEPTH = 40  # A recursive alias whose type arguments grow would expand for ever.
 
 
 class Reader(NamedTuple):
@@ -32,21 +32,21 @@ class Reader(NamedTuple):
     enclosing: tuple[tuple[Any, Callable[[], Spec]], ...] = ()  # the definitions being read
 
     def read(self, annotation: Any) -> Spec:
-        """What `annotation` demands of arrays."""
+        """The spec of `annotation`; `Other` if it mentions no array."""
         try:
             return self._read(evaluated(annotation))
         except NameError as error:
             return specs.Unresolved(error.name or str(annotation))
 
     def read_collected(self, annotation: Any, container: type) -> Spec:
-        """What the annotation of `*args` or `**kwargs` demands of their tuple or dict."""
+        """The spec of the `*args` tuple or the `**kwargs` dict, given the annotation on it."""
         if (whole := self._starred(annotation)) is not None:
             return self.read(whole)
         item = self.read(annotation)
         return item if isinstance(item, Other) else Each(container, item, container is dict)
 
     def read_arguments(self, annotation: Any) -> tuple[Any, list[Spec]]:
-        """The class of a generic, such as `Iterator[...]`, and what its arguments demand."""
+        """The class of a generic, such as `Iterator[...]`, and the spec of each type argument."""
         try:
             annotation = generics.unalias(self._unquoted(annotation))
         except Exception:
@@ -88,12 +88,12 @@ class Reader(NamedTuple):
         return self._read_container(annotation) if args and is_standard(cls) else Other(annotation)
 
     def _inside(self, definition: object, arguments: Arguments) -> Reader:
-        """The reader for what `definition` holds, whose quotes mean what they did in its module."""
+        """A reader that resolves quoted names in the module where `definition` was written."""
         resolve = module_resolver(definition, self.resolve)
         return self._replace(resolve=lambda text: generics.substitute(resolve(text), arguments))
 
     def _read_definition(self, key: Any, read: Callable[[Reader], Spec]) -> Spec:
-        """Read what may refer to itself."""
+        """Read an alias or a record, which may be recursive. A `Link` marks each recursion."""
         for enclosing, refer in self.enclosing:
             if enclosing is key or (get_origin(key) and enclosing == key):
                 return refer()
@@ -105,7 +105,7 @@ class Reader(NamedTuple):
             links.append(specs.Link())
             return Other(key)
 
-        # Referring to itself gives it no arrays, so find out first whether it has any.
+        # Recursion alone adds no arrays, so first read the definition with recursion cut off.
         spec = read(self._replace(enclosing=(*self.enclosing, (key, refer_to_nothing))))
         if links and not isinstance(spec, Other):
             reader = self._replace(enclosing=(*self.enclosing, (key, lambda: links[0])))
@@ -150,7 +150,7 @@ class Reader(NamedTuple):
             return None
 
     def _within_class(self, spec: Spec, cls: Any) -> Spec:
-        """Add the demands of what stands for the class, such as a TypeVar's bound."""
+        """Join `spec` with the spec of its array class, which may be a TypeVar with a bound."""
         demands = self.read(cls)
         if isinstance(demands, ArraySpec) and demands._replace(class_variable=None) == ArraySpec():
             return spec

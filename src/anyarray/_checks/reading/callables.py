@@ -20,7 +20,7 @@ def is_generator(function: object) -> bool:
 
 
 def may_generate(function: object) -> bool:
-    """Whether a call may give a generator, which a decorator may pass on or use up."""
+    """Whether a call may return a generator: the function is, or wraps, a generator function."""
     return not inspect.iscoroutinefunction(function) and (
         is_generator(function) or is_generator(definition_of(function))
     )
@@ -33,7 +33,7 @@ def hides_coroutine(function: object) -> bool:
 
 
 def short_name(function: object) -> str:
-    """What a message calls a callable."""
+    """A callable's name for error messages, without enclosing functions."""
     named = function if hasattr(function, "__qualname__") else definition_of(function)
     name: str = getattr(named, "__qualname__", type(named).__name__)
     return name.rpartition("<locals>.")[2]

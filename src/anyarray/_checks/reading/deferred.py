@@ -1,6 +1,6 @@
 """Annotations that Python evaluates on demand, as it does from 3.14.
 
-One may use a name that is defined later, or only for type checkers. That part of it is then a
+Such an annotation may use a name defined later, or only for type checkers. That part becomes a
 `ForwardRef` that knows its own scope, and the rest is evaluated.
 """
 
@@ -26,7 +26,7 @@ def annotations_of(cls: type) -> dict[str, Any]:
 
 
 def evaluated(annotation: Any) -> Any:
-    """What a deferred part stands for by now. Raises `NameError` if a name is still undefined."""
+    """Evaluate a deferred `ForwardRef`. Raises `NameError` if a name is still undefined."""
     # Unlike a deferred part, a `ForwardRef` made from quotes has no globals.
     if not isinstance(annotation, ForwardRef) or getattr(annotation, "__globals__", None) is None:
         return annotation

@@ -42,7 +42,7 @@ def alias_of(annotation: Any) -> Any:
 
 
 def unalias(annotation: Any) -> Any:
-    """What a `TypeAliasType` or a deferred part stands for. Anything else stands for itself."""
+    """Expand a `TypeAliasType` or a deferred `ForwardRef`. Other annotations pass through."""
     annotation = evaluated(annotation)
     while (alias := alias_of(annotation)) is not None and unpacked(annotation) is None:
         annotation = substitute(alias.__value__, arguments_of(annotation, alias.__type_params__))

@@ -17,7 +17,7 @@ class Opaque(Protocol):
 
 
 def resolver_for(function: Callable[..., Any], annotations: list[Any]) -> Resolver:
-    """Look names up as the definition of a function or class would. Call this as it is defined."""
+    """A resolver for the scope of a function or class. Call this while that scope is running."""
     function = definition_of(function)
     home = sys.modules.get(getattr(function, "__module__", ""))
     module = getattr(function, "__globals__", vars(home) if home else {})
@@ -30,7 +30,7 @@ def resolver_for(function: Callable[..., Any], annotations: list[Any]) -> Resolv
     while frame is not None:
         if frame.f_globals is module and qualname.startswith(f"{frame.f_code.co_qualname}."):
             local = dict(frame.f_locals)
-            # Those of a generic class are not among the locals of its body.
+            # A generic class's type parameters are not among the locals of its body.
             local = {param.__name__: param for param in local.get("__type_params__", ())} | local
             names = {name: local[name] for name in wanted & set(local)} | names
         frame = frame.f_back
@@ -61,7 +61,7 @@ def _type_parameters(definition: object) -> dict[str, Any]:
 
 
 def _evaluate(text: str, module: dict[str, Any], names: dict[str, Any]) -> Any:
-    # An annotation is code of its own module: `typing.get_type_hints` runs it too. That one would
+    # An annotation is code of its own module: `typing.get_type_hints` runs it too. But it would
     # go on to run the strings inside Array[...], and gives up on a whole function for one name.
     names = {**names, "__opaque__": Opaque}
 
@@ -70,7 +70,7 @@ def _evaluate(text: str, module: dict[str, Any], names: dict[str, Any]) -> Any:
         return eval(compile(tree, "<annotation>", "eval"), module, names)
 
     class HideStubOnlyGenerics(ast.NodeTransformer):
-        """`multiprocessing.Queue[int]` must not take the rest of the annotation down with it."""
+        """Replaces subscripts that fail at run time, such as `multiprocessing.Queue[int]`."""
 
         def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
             head = run(node.value)

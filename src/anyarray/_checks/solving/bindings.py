@@ -12,7 +12,7 @@ from anyarray._spec.specs import Axis, Run, Spec, axes_in
 
 
 class Binding(NamedTuple):
-    """A name's value, and what set it."""
+    """A name's value, and the argument or keyword that set it."""
 
     value: Any
     origin: str
@@ -24,7 +24,7 @@ class Key(NamedTuple):
 
     kind: str
     name: str
-    position: int | None = None  # A run binds each size apart. They count from its end, -1.
+    position: int | None = None  # the axis within a run, counted from -1 at its end
 
 
 Bindings: TypeAlias = dict[Key, Binding]
@@ -65,7 +65,7 @@ def sizes_bound(name: str, sizes: DimSize | Size, origin: str) -> Bindings:
 
 
 def restored(found: dict[Key, Any]) -> Bindings:
-    """The bindings for what a fast path found, which keeps a run as one list."""
+    """Convert the fast path's variables, in which a run of axes is one list, to bindings."""
     origin = "an argument"
     bindings: Bindings = {}
     for key, value in found.items():
@@ -90,7 +90,7 @@ def _known(size: Any) -> Any:
 
 
 def _require_name(name: str, given: object, named: dict[str, Axis | Run]) -> None:
-    """Refuse a keyword that nothing would be compared with."""
+    """Refuse a keyword of `check` that names no axis, or confuses a size with a shape."""
     if name not in named:
         names = ", ".join(map(str, named.values())) or "none"
         raise TypeError(f"check(): the keyword {name}= names no axis; the named axes are: {names}")

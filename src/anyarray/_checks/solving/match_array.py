@@ -22,7 +22,7 @@ DEVICE = Key("device", "device")
 
 
 class Call(NamedTuple):
-    """The circumstances of a check."""
+    """The callbacks and options that the solver needs from the call being checked."""
 
     look_up: Callable[[Reference], Any]
     on_unresolved: Callable[[str, Place], None]
@@ -31,7 +31,7 @@ class Call(NamedTuple):
 
 
 def match_array(spec: ArraySpec, value: Any, place: Place, known: Bindings, call: Call) -> Bindings:
-    """`known`, with whatever this array adds to it. Raises `Mismatch` if it does not fit."""
+    """The bindings `known`, plus those of this array. Raises `Mismatch` if it does not fit."""
     if not (isinstance(value, Array) or (spec.classes and isinstance(value, DuckTypedArray))):
         raise Mismatch(CheckError, f"{place.prose} must be an array; got {show(value)}")
     seen = Seen(place, describe(value))

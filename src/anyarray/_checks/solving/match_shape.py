@@ -1,4 +1,4 @@
-"""Holding a shape against its axes. What cannot be decided yet waits among the bindings."""
+"""Matching a shape to a spec's axes. Undecided runs and formulas wait among the bindings."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ class Equation(NamedTuple):
 
 
 class ShapeMatcher(NamedTuple):
-    """Adds to `bindings` what shapes imply. Raises `Mismatch` if they contradict it."""
+    """Binds the sizes and ranks that shapes imply. Raises `Mismatch` on a contradiction."""
 
     bindings: Bindings
     look_up: Callable[[Reference], Any]
@@ -69,7 +69,7 @@ class ShapeMatcher(NamedTuple):
                 elif entry.formula is not None:
                     formulas.append((entry, axis))
             axis += 1
-        for entry, axis in formulas:  # last, so that a plain name sets its size and they answer
+        for entry, axis in formulas:  # last, so that plain names bind their sizes first
             self._equate(entry, axis, seen)
 
     def _share_out(self, spare: int, runs: list[Run], seen: Seen) -> list[int] | None:
@@ -107,7 +107,7 @@ class ShapeMatcher(NamedTuple):
 
     def _match_rank(self, name: str, broadcast: bool, rank: int, seen: Seen) -> None:
         here = Binding(rank, seen.place.prose, seen)
-        if broadcast:  # It may be shorter than the run, but no longer.
+        if broadcast:  # A broadcast shape may have fewer axes than the run, but no more.
             for reach in range(1, rank + 1):
                 self.bindings.setdefault(Key("reach", name, reach), here)
             first = self.bindings.get(Key("rank", name), here)
@@ -201,7 +201,7 @@ class ShapeMatcher(NamedTuple):
 
 
 def open_split(bindings: Bindings) -> Split | None:
-    """A shape that is still to be shared out, if there is one."""
+    """A shape whose axes are not yet divided among its runs, if there is one."""
     return next((one.value for one in bindings.values() if isinstance(one.value, Split)), None)
 
 

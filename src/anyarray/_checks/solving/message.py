@@ -9,7 +9,7 @@ from anyarray._spec.errors import CheckError
 
 
 class Place(NamedTuple):
-    """A value's position, as a sentence says it and as code would write it."""
+    """A value's position in a call, in words ("`xs` item 0") and as code (`xs[0]`)."""
 
     prose: str
     code: str
@@ -41,7 +41,7 @@ class Mismatch(Exception):
         self.involved = {seen.place.code: seen.info for seen in involved if seen is not None}
 
     def unlinked(self) -> Mismatch:
-        """Without its frames. They hold it and the arguments, in a cycle that would outlive it."""
+        """Drop the traceback, whose frames would keep the arguments alive in a reference cycle."""
         self.__traceback__ = self.__context__ = None
         return self
 

@@ -17,7 +17,7 @@ _GLANCE = 100  # items
 
 
 def is_other(value: object, other: Other) -> bool:
-    """Whether `value` fits `other`, as far as it takes to tell that from the array members."""
+    """Whether `value` belongs to a union's non-array member `other`, and not to an array one."""
     cls = get_origin(other.annotation) or other.annotation
     if cls is Any:
         return True
@@ -40,7 +40,7 @@ def holds_array(value: object) -> bool:
 
 
 def shows_array(value: object) -> bool:
-    """Whether a glance finds an array in `value`, which may be huge, or load what is iterated."""
+    """Whether an array is among the first items of `value`. Lazy collections are not iterated."""
     pending = [value]
     for item in pending:
         if type(item) not in _SCALARS:

@@ -17,7 +17,7 @@ from anyarray._spec.specs import ArraySpec, Other, Spec, references_in
 
 
 def check_now(spec: object, x: object, sizes: Mapping[str, Any]) -> dict[str, Any]:
-    """What `check` does when no compiler is tracing it."""
+    """Run `anyarray.check` eagerly, outside `torch.compile`."""
     parsed = read_spec(spec)
     require_determined([parsed], arguments=sizes.keys(), given=sizes.keys())
     known = given_sizes(sizes, parsed, {one.argument for one in references_in([parsed])})
@@ -25,7 +25,7 @@ def check_now(spec: object, x: object, sizes: Mapping[str, Any]) -> dict[str, An
 
 
 def read_spec(spec: object) -> Spec:
-    """What a dims string or an annotation demands, where there is no scope for quoted names."""
+    """The spec of a dims string or an annotation. Quoted names are refused: there is no scope."""
     if isinstance(spec, str | Dims):
         return ArraySpec(parse_dims(spec if isinstance(spec, str) else spec.text))
     parsed = Reader(_refuse_text).read(spec)

@@ -13,7 +13,7 @@ from anyarray._spec.formulas import LENGTH
 
 
 def follow(value: Any, path: tuple[str | int, ...]) -> Any:
-    """What the path of a `Reference` leads to."""
+    """Apply the attributes, indices and `len` of a `Reference`'s path to an argument."""
     for step in path:
         if step == LENGTH:
             value = len(value)
@@ -28,7 +28,7 @@ def as_size(value: Any, wanted: str = "an integer") -> Any:
         return value
     if isinstance(value, Array) and (info := describe(value)).backend != "numpy":
         if info.ndim == 0 and info.dtype.matches(Integer):
-            return None  # Reading it might compute, synchronise, or fail as it is traced.
+            return None  # Reading a 0-d array might compute, synchronise, or break a trace.
     else:
         with contextlib.suppress(TypeError):
             return int(operator.index(value))

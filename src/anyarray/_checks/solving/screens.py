@@ -17,7 +17,7 @@ _LIMIT = 32  # entries in each dict; a program that makes classes in a loop must
 
 
 class Facts(NamedTuple):
-    """What follows from an array's class and its `dtype` attribute."""
+    """The dtype, library and devices of arrays with one class and one `dtype` attribute."""
 
     dtype: DType
     library: str
@@ -50,7 +50,7 @@ class Screen:
 
 
 def speaks_for_its_class(x: Any, info: ArrayInfo) -> bool:
-    """Whether every instance is an array whose `shape` and `dtype` agree with `describe`."""
+    """Whether every `type(x)` is an array whose `shape` and `dtype` agree with `describe`."""
     cls: Any = type(x)
     backend = backend_for_class(cls)
     return (

@@ -33,7 +33,7 @@ class Solver:
     def __init__(self, call: Call, known: Bindings) -> None:
         self._call = call
         self.solutions = [known]
-        self._settled: dict[object, Bindings] = {}  # what a kind of array has added nothing to
+        self._settled: dict[object, Bindings] = {}  # by `_kind_of`: bindings that it fits as is
 
     def require(self, spec: Spec, value: object, place: Place) -> None:
         """Keep the solutions under which `value` fits. Raises `Mismatch` if there are none."""
@@ -90,7 +90,7 @@ class Solver:
         return [known]
 
     def _match(self, known: Bindings, spec: ArraySpec, value: Any, place: Place) -> Bindings:
-        """A long list is mostly arrays that are alike, and each after the second adds nothing."""
+        """Match one array. In a long list, items like one that bound nothing new are skipped."""
         kind = _kind_of(value, spec) if self._settled else None
         if kind is not None and self._settled.get(kind) is known:
             return known
@@ -117,13 +117,13 @@ class Solver:
             if len(failures) > 1 or nearest.kind is CheckError:
                 nearest.sentence += "; no other member of the union fits either"
             raise nearest
-        # A way to fit that binds nothing allows all that the others do. Dropping those keeps the
+        # A solution that binds no new name subsumes the other solutions. Dropping them keeps the
         # number of solutions bounded by the names, however many items a list has.
         return [known] if any(found.keys() == known.keys() for found in solutions) else solutions
 
 
 def _kind_of(value: Any, spec: ArraySpec) -> object:
-    """All that the verdict on an array rests on, if it speaks for its class."""
+    """A cache key for matching an array: the spec, and its class, dtype, shape and device."""
     try:
         kind = id(spec), type(value), value.dtype, value.shape, getattr(value, "device", None)
         hash(kind)

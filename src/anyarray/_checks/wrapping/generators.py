@@ -15,7 +15,7 @@ from anyarray._checks.calling.signature import RETURNED, SENT, WHOLE, YIELDED
 class GeneratorFunction:
     """A wrapper that `inspect` takes for a generator function, as decorators above it need.
 
-    A real one could not check its arguments until the first `next()`.
+    A real generator function could not check its arguments until the first `next()`.
     """
 
     def __init__(self, wrapper: Callable[..., Any], function: Any) -> None:
@@ -43,7 +43,7 @@ class GeneratorFunction:
 
 
 def watch(result: Any, checker: Checker, call: Any) -> Any:
-    """A stand-in for a generator or a coroutine, which passes on all that it does.
+    """Wrap a generator or a coroutine, so that each value in or out of it is checked.
 
     A decorator may have turned either into something else, which is checked as it is.
     """
@@ -54,7 +54,7 @@ def watch(result: Any, checker: Checker, call: Any) -> Any:
         return _relay_async(result, check)
     if inspect.iscoroutine(result):
         return _await(result, check)
-    if not inspect.isawaitable(result):  # A task must stay one, so its result is out of reach.
+    if not inspect.isawaitable(result):  # Wrapping a task would change its type, so skip it.
         check({WHOLE: result})
     return result
 

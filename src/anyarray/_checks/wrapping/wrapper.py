@@ -61,11 +61,11 @@ if not tracing():
 
 
 class Target(NamedTuple):
-    """What is to be wrapped."""
+    """The function to wrap, with its declared signature."""
 
     function: Callable[..., Any]
     declared: inspect.Signature
-    fields: tuple[str, ...] | None = None  # for a dataclass's `__init__`, whose results they are
+    fields: tuple[str, ...] | None = None  # a dataclass's fields, checked after its `__init__`
 
 
 def wrap(target: Target, read: Callable[[], Signature], same_device: bool) -> Callable[..., Any]:
@@ -89,7 +89,7 @@ def is_wrapper(function: object) -> bool:
 def _succeed(
     function: Callable[..., Any], checker: Checker, fields: tuple[str, ...] | None
 ) -> Callable[..., Any]:
-    """Generate the fast wrapper of a function whose forward references have had their time."""
+    """Generate a function's fast wrapper on its first call, once forward references resolve."""
     target = Target(function, signature_of(function), fields)
     checker.successor = _generate(target, checker.signature, checker.same_device, None)
     return checker.successor
@@ -180,7 +180,7 @@ def _fields_read(signature: Signature, fields: tuple[str, ...]) -> list[tuple[in
 
 
 def _shows_its_own_parameters(function: object) -> bool:
-    """Whether its signature is its own, and not copied from a function that it wraps.
+    """Whether a function's signature is its own, and not copied from one that it wraps.
 
     A wrapper that copies its inner function's signature must receive the arguments unchanged.
     """

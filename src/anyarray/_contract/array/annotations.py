@@ -1,4 +1,4 @@
-"""`Array` and `Typed` as they are at run time. Type checkers read array.pyi instead."""
+"""`Array` and `Typed` as they are at run time. Type checkers read the `.pyi` file instead."""
 
 from types import GenericAlias
 from typing import Any, Self, TypeVar

@@ -117,7 +117,7 @@ class _OfferedByArray(_Offered):
 
 @type_check_only
 class _OfferedByArrayT(_Offered):
-    """The same members, for a type that promises the class alone."""
+    """The members of `_OfferedByArray`, returning `Self`: `ArrayT` promises only the class."""
 
     def __add__(self: _Self, other: Any, /) -> _Self: ...
     def __sub__(self: _Self, other: Any, /) -> _Self: ...

@@ -38,7 +38,7 @@ def describe(x: DuckTypedArray, /) -> ArrayInfo:
 
 
 def _own_attribute(x: object, name: str) -> Any:
-    # Not one that `__getattr__` makes up: xarray serves a coordinate named `device` that way.
+    # Skip attributes from `__getattr__`: xarray serves a coordinate named `device` that way.
     return None if inspect.getattr_static(x, name, None) is None else peek(x, name)
 
 

@@ -33,10 +33,10 @@ class SharedMemory:
     """For a library whose memory others may view, or that lies on a device."""
 
     immutable: bool = False
-    """Whether its arrays never change, and so must not share memory that can."""
+    """Whether the library's arrays never change, and so must not share memory that can."""
 
     home: str = "cpu"
-    """The space in which it puts an array when no device is asked for."""
+    """The memory space in which the library puts an array when no device is asked for."""
 
     def from_dlpack(self: Any, x: Any) -> Any:
         """Another library's array, on its device and uncopied. Raises `BufferError` otherwise."""
@@ -54,11 +54,11 @@ class SharedMemory:
         return x
 
     def access(self, x: Any) -> Access:
-        """What another library may do with the memory of `x`, which DLPack does not always say."""
+        """Whether another library may write, only read, or not use the memory of `x`."""
         return "write"
 
     def detach(self, x: Any) -> Any:
-        """`x`, uncopied, without its record of gradients. If it has none, this gives `x` itself."""
+        """`x`, uncopied, without its record of gradients. With no record, `x` itself."""
         return x
 
 
@@ -66,10 +66,10 @@ class OwnTerms:
     """For a library with dtypes or devices of its own."""
 
     packs: bool = False
-    """Whether it stores elements narrower than a byte, and itself refuses values that they lack."""
+    """Whether the library packs sub-byte elements, and checks the range of what it stores."""
 
     only_stores: Collection[str] = ()
-    """The names of unsigned dtypes that it can hold and cast, but not compute with."""
+    """The names of unsigned dtypes that the library can hold and cast, but not compute with."""
 
     def read_dtype(self, dtype: object) -> DType | None:
         """Read one of the library's own dtype objects. Gives `None` for anything else."""
@@ -92,7 +92,7 @@ class OwnTerms:
 
 
 class Laziness:
-    """`defer` and `cut_like` are for a lazy library. The others are for an array that one reads."""
+    """`defer` and `cut_like` are for a lazy library; `snapshot` and `split`, for its sources."""
 
     def defer(self, x: Any) -> Any:
         """An array of this library that reads another library's `x` only when it is computed."""
@@ -123,10 +123,10 @@ class Computation:
     """What anyarray needs to know to compute in a library's namespace, or with its kernels."""
 
     takes_numpy: bool = False
-    """Whether the functions of its namespace take NumPy's arrays beside its own."""
+    """Whether the library's functions take NumPy's arrays beside its own."""
 
     follows_numpy: bool = False
-    """Whether its arrays take NumPy's index arrays, and order complex numbers as NumPy does."""
+    """Whether the library indexes with NumPy's arrays, and orders complex numbers as NumPy does."""
 
     def has_mask(self, x: Any) -> bool:
         """Whether `x` is a masked array, whose namespace would compute with the hidden values."""

@@ -10,7 +10,7 @@ from anyarray._contract.plugins import GENERIC
 
 _T = TypeVar("_T")
 
-HOST_BACKEND = "numpy"  # the backend of what `to_host` gives
+HOST_BACKEND = "numpy"  # the backend of the arrays that `to_host` returns
 _CACHE_LIMIT = 512  # classes; a program that makes them in a loop must not leak them
 
 
@@ -22,7 +22,7 @@ def class_cache() -> dict[type, Any]:
 
 
 def is_cacheable(cls: type) -> bool:
-    """Whether a class can be a key. One whose metaclass hashes it could find another's answer."""
+    """Whether a class is a safe dict key. A metaclass's own `__hash__` could confuse two."""
     return type(cls).__hash__ is type.__hash__
 
 

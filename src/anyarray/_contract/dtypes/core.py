@@ -25,9 +25,9 @@ from anyarray._contract.protocols import ExtendedDType, SupportsDType, peek
 from anyarray._contract.pydantic_hook import core_schema
 from anyarray._contract.wording import show
 
-# What stands in for a dtype in a library that lacks 64-bit numbers.
+# The 32-bit substitute for each dtype, in a library that lacks 64-bit numbers.
 NARROWER = {"float64": "float32", "complex128": "complex64", "int64": "int32", "uint64": "uint32"}
-_PACKED = "packed_"  # before the name of one of NumPy's dtypes, asks for the rules of packed ones
+_PACKED = "packed_"  # a prefix: `packed_int8` is int8 under the rules for packed dtypes
 _FAMILIES = {
     "b": markers.Bool,
     "i": markers.SignedInteger,
@@ -160,7 +160,7 @@ class DType:
 
     @functools.cached_property
     def _is_packed(self) -> bool:
-        """Whether it holds numbers, but is none of NumPy's built-in dtypes in either byte order."""
+        """Whether this is a numeric dtype that NumPy does not have built in, in either order."""
         return self.kind != "V" and self.name.removesuffix("_be") != self.unpacked.name
 
     @functools.cached_property
@@ -286,7 +286,7 @@ def dtype(x: DTypeLike, /) -> DType:
 
 @functools.cache
 def from_encoding(encoding: Encoding, *, packed: bool = False) -> DType:
-    """The dtype with a named encoding. A `packed` one is not NumPy's, even if laid out alike."""
+    """The dtype of an encoding. With `packed`, even int8 follows the rules for packed dtypes."""
     plain = _assemble(encoding.name, encoding, encoding.unpacked())
     if packed and not plain._is_packed:
         return _assemble(_PACKED + encoding.name, encoding, plain.unpacked)

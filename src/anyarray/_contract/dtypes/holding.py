@@ -1,6 +1,6 @@
 """Which numbers a dtype can hold, and the error for one that it cannot.
 
-An integer dtype holds a fraction, which is truncated, and a float holds what it only has to round.
+Truncating a fraction to an integer, or rounding to a float, still counts as holding the number.
 """
 
 import functools
@@ -25,7 +25,7 @@ def require_held(numbers: NDArray[Any], dtype: DType, *, wrapping: bool = False)
 
 
 def first_lacking(xp: Any, values: Any, dtype: DType, *, wrapping: bool = False) -> Index | None:
-    """Where an array of NumPy or CuPy first has a value that `dtype` lacks.
+    """The index of the first value, in a NumPy or CuPy array, that `dtype` cannot hold.
 
     With `wrapping`, only a value that no cast can wrap or round into `dtype` counts.
     """

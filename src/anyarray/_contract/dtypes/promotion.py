@@ -45,7 +45,7 @@ BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.invert, np.right_sh
 
 
 def in_numpy(names: str) -> frozenset[Callable[..., Any]]:
-    """The functions of these names, of those that this version of NumPy has."""
+    """NumPy's functions with these space-separated names, less any that this version lacks."""
     present = (name for name in names.split() if hasattr(np, name.partition(".")[0]))
     return frozenset(operator.attrgetter(name)(np) for name in present)
 
@@ -59,7 +59,7 @@ PROMOTERS = in_numpy(
 
 
 def term_of(operand: Any) -> Term:
-    """What promotion sees of a dtype, an array, a number or a list of numbers."""
+    """The `Term` of an operand: a Python number itself, or else the operand's dtype."""
     if type(operand) in (bool, int, float, complex):
         return operand  # type: ignore[no-any-return]
     if type(dtype := getattr(operand, "dtype", None)) is DType:
@@ -81,9 +81,9 @@ def common_dtype(terms: Sequence[Term]) -> np.dtype[Any]:
 def ufunc_dtypes(
     ufunc: np.ufunc, terms: Sequence[Term], target: DType | None = None
 ) -> list[np.dtype[Any] | None]:
-    """The dtype for each operand of a ufunc that has a packed one; `None` leaves one as it is.
+    """The dtype to cast each operand to, if a ufunc has a packed operand; `None` for no cast.
 
-    `target` is a packed dtype that the result goes straight into, so that its own is never seen.
+    `target` is the packed dtype of `out=`, if any. The result's own dtype is then free to choose.
     """
     loop = ufunc.resolve_dtypes((*map(_as_numpy_sees, terms), *[None] * ufunc.nout))
     integers = _integers_for(ufunc, terms, loop[-1], is_seen=target is None)

@@ -67,7 +67,7 @@ class Job(NamedTuple):
         return self.moved(row, start)._replace(axes=(part, *outer))
 
     def arranged(self, *, by_source: bool = False) -> Self:
-        """With axes that run forwards through `dst`, or `src`, and are as few as they can be."""
+        """The job with its axes sorted, merged and running forwards through `dst`, or `src`."""
 
         def stride(axis: Axis) -> int:
             return axis.src if by_source else axis.dst
@@ -98,7 +98,7 @@ class Grouping(NamedTuple):
 
 
 def grouping(job: Job) -> Grouping | None:
-    """The best cut, or `None` unless rows are dense and hold a group that starts on a byte."""
+    """The grouping with fewest accesses; `None` unless dense rows hold a byte-aligned group."""
     row, *outer = job.axes
     if (row.dst, row.src) != (job.dst.width, job.src.width):
         return None
@@ -130,7 +130,7 @@ def _fewest_accesses(dst: _Rows, src: _Rows) -> Grouping | None:
 
 
 def _group_length(dst_width: int, src_width: int) -> int:
-    """Short, so that a warp's accesses adjoin, yet whole bytes and a full vector on one side."""
+    """The fewest elements in a group that make whole bytes, and a full vector on one side."""
     length = 8 // math.gcd(8, dst_width, src_width)
     while length < _LARGEST_GROUP and length * max(dst_width, src_width) < WIDEST_ACCESS:
         length *= 2

@@ -75,6 +75,6 @@ def _pack_side(side: Side) -> bytes:
 
 
 def by_value(fields: bytes) -> Any:
-    """CuPy passes a NumPy array of one element as a structure. Even an empty one has a byte."""
+    """Bytes as a one-element array, which CuPy passes as a C++ struct, of at least one byte."""
     fields = fields or b"\0"
     return np.frombuffer(fields, f"V{len(fields)}")

@@ -10,7 +10,7 @@ _Array = TypeVar("_Array", bound=Core)
 
 
 class At(Generic[_Array]):
-    """What `x.at` gives. Index it."""
+    """The value of `x.at`. Indexing it selects the elements to read or update."""
 
     __slots__ = ("_array",)
 

@@ -32,7 +32,7 @@ _DLPACK_CPU = (1, 0)
 
 
 class Core(Array):
-    """What a subclass defines, what it may override, and what leaves the world of arrays."""
+    """The abstract primitives, the hooks, and the conversions to Python, NumPy and DLPack."""
 
     __slots__ = ()
 
@@ -55,12 +55,12 @@ class Core(Array):
 
     @abstractmethod
     def wrap(self, values: Any) -> Self:
-        """An array of this class that holds a result, which is of the backend `unwrap` gave."""
+        """An array of this class that holds `values`, an array of the backend of `unwrap()`."""
 
     # Hooks
 
     def _operand(self, other: Any) -> Any:
-        """What to compute with in place of an array-valued argument."""
+        """An array-valued argument, unwrapped if it is an `ArrayBase`."""
         return other.unwrap() if isinstance(other, Core) else other
 
     def _wrap_moved(self, values: Any) -> Self:
@@ -75,7 +75,7 @@ class Core(Array):
         """A context that is entered around each computation. Entries may nest."""
         return contextlib.nullcontext()
 
-    # What the derived methods are made of
+    # Helpers for the derived methods
 
     def _argument(self, other: Any) -> Any:
         """An array-valued argument as an array or a number. `None` passes through."""
@@ -118,7 +118,7 @@ class Core(Array):
             return self._deliver(values, out, self._wrap_moved)
 
     def _updated(self, key: Any, operation: str, values: Operand) -> Self:
-        """What `self.at[key].<operation>(values)` gives."""
+        """The result of `self.at[key].<operation>(values)`."""
         if operation == "set" and isinstance(values, int | list | tuple):
             require_held(np.asarray(values), DType(self.dtype))
         return self._move("update", self._key(key), operation, self._argument(values))

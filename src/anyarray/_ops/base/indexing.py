@@ -82,7 +82,7 @@ def update(library: Library, x: Any, key: Key, operation: str, values: Any) -> A
 
 
 def update_a_copy(x: Any, key: Key, operation: str, values: Any) -> Any:
-    """`update`, for NumPy."""
+    """A copy of the ndarray `x` in which `operation` has combined `x[key]` with `values`."""
     result = x.copy()
     if operation == "set":
         result[key] = values
@@ -92,7 +92,7 @@ def update_a_copy(x: Any, key: Key, operation: str, values: Any) -> Any:
 
 
 def flat(library: Library, x: Any) -> Any:
-    """`x` along one axis."""
+    """`x` flattened to one axis."""
     return library.xp.reshape(x, (math.prod(x.shape),))
 
 
@@ -147,7 +147,7 @@ def _gather(library: Library, x: Any, positions: NDArray[np.intp], axis: int) ->
     shape = (*x.shape[:axis], *positions.shape, *x.shape[axis + 1 :])
     if 0 in shape:  # Dask cannot reshape an empty array.
         return library.array(np.empty(shape, dtype_of(x)))
-    # A lazy library plans its blocks from indices that it can read. The others want their own.
+    # A lazy library plans its blocks from indices that it can read. Others want their own arrays.
     indices = positions.ravel()
     if not (library.lazy and library.backend.takes_numpy):
         indices = library.array(indices)

@@ -15,7 +15,7 @@ from anyarray._contract.dtypes.holding import require_held
 from anyarray._ops.converting.asarray import asarray
 from anyarray._ops.namespace import dtype_refusal, namespace_of, require_backend
 
-# The standard gives these functions no booleans, and those that order no complex numbers either.
+# In the standard, `_NUMERIC` functions take no booleans, and `_ORDERING` ones no complex numbers.
 _EXTREME_PLACES = frozenset({"argmax", "argmin"})
 _LOCATING = _EXTREME_PLACES | {"argsort", "searchsorted"}
 _ORDERING = _LOCATING | {"greater", "greater_equal", "less", "less_equal", "sort"}
@@ -28,7 +28,7 @@ class Unsupported(NotImplementedError):
 
 
 class _Namespace:
-    """A library's namespace, extended to booleans. What it lacks raises `Unsupported`."""
+    """A library's namespace, extended to booleans. A missing function raises `Unsupported`."""
 
     def __init__(self, xp: Any, *, orders_complex: bool) -> None:
         self._xp, self._orders_complex = xp, orders_complex
@@ -70,7 +70,7 @@ class Library:
         return self.backend.own_dtype(DType(dtype))
 
     def nearest(self, dtype: Any) -> DType:
-        """`dtype` or, if the library lacks it, what stands in for it: 32 bits for 64."""
+        """`dtype` if the library has it, or else a substitute, such as float32 for float64."""
         wanted = DType(dtype)
         if dtype_refusal(self.backend, wanted) is not None:
             return DType(NARROWER.get(wanted.name, wanted.unpacked))

@@ -256,5 +256,5 @@ class Methods(Core):
 
 
 def _unless(value: object, default: object) -> Any:
-    """`None` for an option at its default, where that depends on the method."""
+    """`None` if an option has this method's default, so that `given` drops it."""
     return None if value == default else value

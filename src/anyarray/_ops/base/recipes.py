@@ -30,7 +30,7 @@ FOLDS = {
 
 
 def operate(library: Library, ufunc: np.ufunc, *operands: Any) -> Any:
-    """An operator, in the dtypes in which NumPy would compute, since libraries promote apart."""
+    """Apply an operator in the dtypes that NumPy would use, since libraries promote differently."""
     given = (type(operand) if is_weak(operand) else dtype_of(operand) for operand in operands)
     dtypes = ufunc.resolve_dtypes((*given, None))[:-1]
     arrays = [library.widen(*pair) for pair in zip(operands, dtypes, strict=True)]

@@ -18,13 +18,13 @@ _signature = functools.cache(inspect.signature)
 
 
 def call(name: str, x: Any, /, *args: Any, **options: Any) -> Any:
-    """What NumPy's method `name` gives for the values of `x`, in the library of `x`."""
+    """Compute NumPy's method `name` on `x`. The result is an array of the library of `x`."""
     recipe = recipes.RECIPES.get(name)  # `ravel` has none, as its orders depend on the layout.
     return _route(x, functools.partial(_by_name, name), recipe, x, *args, **options)
 
 
 def operate(ufunc: np.ufunc, like: Any, /, *operands: Any) -> Any:
-    """What the operator that stands for `ufunc` gives, in the library of `like`."""
+    """Compute the operator for `ufunc`. The result is an array of the library of `like`."""
     return _route(like, lambda _, *xs: OPERATORS[ufunc](*xs), recipes.operate, ufunc, *operands)
 
 
@@ -39,7 +39,7 @@ def _by_name(name: str, x: Any, /, *args: Any, **options: Any) -> Any:
 def _route(like: Any, direct: _Route, recipe: _Route | None, /, *args: Any, **options: Any) -> Any:
     library = Library(like)
     if "dtype" in options:
-        library.dtype(options["dtype"])  # No route may substitute another for the one asked for.
+        library.dtype(options["dtype"])  # Raises if the library lacks the dtype asked for.
     if library.backend.name == HOST_BACKEND:
         return _in_numpy(direct, args, options)
     if recipe is not None and _honours(recipe, options):

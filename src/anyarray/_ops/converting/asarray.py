@@ -141,7 +141,7 @@ def _stack_within(obj: object, request: Request) -> Any:
     request.permit_copy(f"{show(obj)} has no memory to share")
     if (dtype := request.dtype) is None:
         dtype = nest.dtype()
-        # 64 bits that no array needs are not a precision to guard.
+        # If only Python numbers need 64 bits, narrowing to 32 is not refused as a loss.
         narrower = DType(NARROWER.get(dtype.name, dtype))
         is_narrowed = request.refusal(dtype) and nest.arrays_fit(narrower)
         dtype = narrower if is_narrowed else lossless_dtype(dtype, request)
@@ -164,7 +164,7 @@ def _defer_stranger(obj: object, request: Request) -> Any:
     is_sliced = all(hasattr(type(obj), method) for method in ("__array__", "__getitem__"))
     if not is_sliced or not isinstance(obj.dtype, np.dtype | DType) or DType(obj.dtype).kind == "V":
         return NotImplemented
-    # What lives in memory can copy itself. What lives in a store cannot, or does so lazily.
+    # An in-memory object has `copy()`. One in a file or a store has none, or a lazy one.
     keeps_values = request.copy is None and hasattr(type(obj), "copy")
     return request.backend.defer(stranger.copy() if keeps_values else obj)
 
@@ -175,7 +175,7 @@ def _from_python(obj: object, request: Request) -> NDArray[Any]:
     found = DType(values.dtype)
     if request.dtype is not None or not python_data.has_only_python_numbers(obj):
         return values
-    # They have no dtype to lose, so they take the backend's own, or the widest that it has.
+    # Python numbers have no dtype to lose, so they take the backend's default, or its widest.
     if found.name in NARROWER and request.refusal(found):
         return python_data.read_python(values, DType(NARROWER[found.name]))
     usual = request.backend.default_dtype(found)

@@ -20,7 +20,7 @@ MAX_RANK = 64  # NumPy's limit. It also ends the walk of a list that holds itsel
 
 
 def is_python_data(obj: object) -> bool:
-    """Whether `obj` is a number or a sequence, as opposed to what has memory and a dtype."""
+    """Whether `obj` is a number or a sequence, and not an array or a buffer."""
     return is_nest(obj) or (isinstance(obj, Number) and not isinstance(obj, np.generic))
 
 
@@ -107,7 +107,7 @@ def _on_host(obj: object, rank_left: int) -> Any:
 
 
 def _read_range(numbers: range) -> Any:
-    """A range takes no memory, so one may be far too long to walk. That is a `MemoryError`."""
+    """A range as an ndarray. A huge range raises `MemoryError` at once, without iterating."""
     steps = np.arange(len(numbers))
     if not numbers or max(map(abs, (numbers.start, numbers.stop, numbers.step))) >= 2**62:
         return numbers

@@ -13,7 +13,7 @@ from anyarray._ops.namespace import dtype_refusal
 
 
 class Request(NamedTuple):
-    """What the caller asked for. `None` leaves a choice open."""
+    """The options of one call of `asarray`. `None` leaves a choice open."""
 
     backend: Backend
     like: Any

@@ -49,7 +49,7 @@ class Nest:
         )
 
     def dtype(self) -> DType:
-        """The dtype to stack in: its arrays' own if that suits every item, or else a wider one."""
+        """The dtype to stack in: that of the arrays if it suits every item, or a wider one."""
         first, *others = self._dtypes
         if not (loose := [x for x in _leaves(self._items) if not _has_arrays(x)]):
             return DType(common_dtype([first, *others])) if others else first

@@ -52,7 +52,7 @@ def scan(
     reverse
         Combine each element with those after it.
     identity
-        What `op` changes nothing by. An exclusive scan with a function needs it.
+        The identity of `op`, such as 0 for a sum. An exclusive scan with a function needs it.
 
     Examples
     --------

@@ -52,7 +52,7 @@ def read_axis(axis: SupportsIndex, info: ArrayInfo) -> int:
 
 
 def read_starts(starts: Any, x: Any, backend: Backend, axis: int) -> Any:
-    """The flags as an array like `x`, of its rank. With no namespace, they have its shape too.
+    """The segment flags in the library and rank of `x`; with no namespace, in its shape too.
 
     They are a NumPy array if the library has no booleans.
     """
@@ -81,7 +81,7 @@ def read_starts(starts: Any, x: Any, backend: Backend, axis: int) -> Any:
 
 
 def read_identity(identity: Any, x: Any, backend: Backend, axis: int) -> Any:
-    """A NumPy scalar, or else an array that broadcasts to one step along the axis."""
+    """The identity as a NumPy scalar, or an array that broadcasts to one slice along the axis."""
     _require_no_mask(identity, "identity")
     dtype = backend.describe(x).dtype
     if type(identity) is int and dtype.kind in "fc":
@@ -116,7 +116,7 @@ def guarded(op: Callable[[Any, Any], Any], backend: Backend) -> Callable[[Any, A
 
 
 def _describe_identity(identity: Any, dtype: DType) -> ArrayInfo:
-    """Refuses what a cast to `dtype` would truncate or wrap."""
+    """Describe the identity, and refuse one that a cast to `dtype` would truncate or wrap."""
     problem = f"identity must be a value of {dtype}; got {show(identity)}"
     try:
         array = asarray(identity)

@@ -28,7 +28,7 @@ _OPERATORS = {
 
 
 def named(op: Any) -> Any:
-    """Python's and NumPy's folds as names: called with two arrays, `sum` would add up the first."""
+    """Replace Python's or NumPy's `sum`, `min` or `max`, which are not binary, by its name."""
     folds = {"add": (sum, np.sum), "min": (min, np.min), "max": (max, np.max)}
     return next((name for name, ones in folds.items() if any(op is one for one in ones)), op)
 
@@ -54,7 +54,7 @@ def function(op: str, dtype: DType, xp: Any) -> Combine:
 
 
 def identity(op: str, dtype: DType) -> np.generic:
-    """The value that the operator changes nothing by."""
+    """The operator's identity element in `dtype`, such as 0 for `add`."""
     twin = numpy_dtype(dtype)
     value: float
     if op not in ("min", "max"):

@@ -14,7 +14,7 @@ from anyarray._ops.scanning import operators
 def scan_as_signed(
     backend: Backend, x: Any, op: str | Combine, *, identity: Any, **options: Any
 ) -> Any:
-    """`general_scan`. A function is still given arrays with the dtype of `x`."""
+    """Run `general_scan` on signed integers. A function `op` still sees the dtype of `x`."""
     xp = backend.namespace(x)
     bits = xp.iinfo(x.dtype).bits
     signed = getattr(xp, f"int{bits}")

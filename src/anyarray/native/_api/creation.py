@@ -188,7 +188,7 @@ def ones(shape: Integers, dtype: DTypeLike | None = None, *, device: object = No
 def full(
     shape: Integers, fill_value: Operand, dtype: DTypeLike | None = None, *, device: object = None
 ) -> NativeArray:
-    """A dense array of one value, whose dtype is the default."""
+    """A dense array filled with one value. The dtype is that of the value by default."""
     found = None if dtype is None else dtypes.dtype(dtype)
     value = read_view(fill_value, found)
     array = empty(shape, found or value.dtype, device=device)

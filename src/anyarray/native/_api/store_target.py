@@ -12,8 +12,8 @@ from anyarray.native._io.file_parts import FilePart
 class StoreTarget:
     """A target for `dask.array.store`, or for any task that is to write to `array`.
 
-    A pickle of an array is a copy. A pickle of this refers to the file of a memmap, which the
-    receiver maps for itself. For any other array, it refuses to be used.
+    A pickle of an array is a copy. A pickled `StoreTarget` refers to a memmap's file, which the
+    receiver maps for itself. For any other array, the unpickled target raises on use.
 
     Examples
     --------

@@ -45,7 +45,7 @@ class NativeBackend(Backend):
     def to_host(self, x: NativeArray) -> NDArray[Any]:
         host = x._of(x._view.for_host() or duplicate(x._view, space=HOST))
         twin = x.dtype._twin
-        # bfloat16 and its kin stay as they are, for the libraries that have them.
+        # Whole-byte dtypes of ml_dtypes, such as bfloat16, stay, for the libraries that have them.
         if (
             twin is None
             or twin.itemsize * 8 != x.dtype.bits
@@ -84,7 +84,7 @@ class NativeBackend(Backend):
         # The pickle of a native array is its own elements, packed.
         sources = (FilePart.of(block) or x._of(block) for block in blocks)
         readers = [functools.partial(_read_block, source, stamp) for source in sources]
-        # What may yet change must not be taken for another array that is now equal to it.
+        # An array that may still change gets a unique token, and not a hash of its values.
         is_settled = stamp is not None or view.memory in _snapshots
         return fingerprint(view) if is_settled else uuid.uuid4().hex, lengths, readers
 

@@ -150,7 +150,7 @@ class NativeArray(Exports):
 
     @property
     def imag(self) -> Self:
-        """A view of the imaginary part. Where none is stored as it reads, a read-only array."""
+        """A view of the imaginary part. For a real or conjugated array, a read-only array."""
         view = self._view
         if not view.is_complex:
             dtype = self.dtype if self.dtype._has_zero_bits else DType(self.dtype._computed)
@@ -247,7 +247,7 @@ class NativeArray(Exports):
         return self.tobytes()
 
     def tofile(self, file: files.FilePath | files.Writable, /) -> None:
-        """Write what `tobytes` gives, a little at a time. A path is replaced only on success."""
+        """Write the bytes of `tobytes()` in chunks. A path is replaced only on success."""
         files.write(self._view, file)
 
     def flush(self) -> None:
@@ -256,7 +256,7 @@ class NativeArray(Exports):
             owner.flush()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        public = self._namespace  # A pickle names only what will stay.
+        public = self._namespace  # A pickle names only public functions.
         if self.device != "cpu":
             to_device = functools.partial(public.asarray, device=str(self.device))
             return to_device, (self.to_device("cpu"),)

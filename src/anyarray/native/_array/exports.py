@@ -45,7 +45,7 @@ class Exports(Computing):
             require_held(values, DType(dtype), wrapping=True)
         return np.asarray(values, dtype)
 
-    # `numpy.ma` gives another array no turn in its operators, but reads these two of it.
+    # The operators of `numpy.ma` never defer to ours, but read an operand's `_data` and `_mask`.
 
     @property
     def _data(self) -> NDArray[Any]:
@@ -125,7 +125,7 @@ class Exports(Computing):
 
 
 def _is_foreign(cls: type) -> bool:
-    """Whether a class has its own say in NumPy's functions, which we would take from it."""
+    """Whether a class overrides NumPy's functions itself, so that we must defer to it."""
     if issubclass(cls, NativeCore | np.ndarray) or not hasattr(cls, "__array_ufunc__"):
         return False
     backend = backend_for_class(cls)

@@ -116,7 +116,7 @@ def _on_first(x: NativeCore, function: Function, args: tuple[Any, ...], options:
 
 def _computed(like: NativeCore, function: Function, args: tuple[Any, ...], options: Any) -> Any:
     names = _positional_names(function)
-    # What the function would write to must be passed by name, and so must all that follows it.
+    # `apply` takes `out` by keyword only, so it and all later arguments become keywords.
     written = [names.index(name) for name in ("out", "overwrite_input") if name in names]
     first = min(written, default=len(args))
     options = {**dict(zip(names[first:], args[first:], strict=False)), **options}

@@ -83,7 +83,7 @@ def _true_positions(x: NativeCore, mask: Any) -> Any:
 
 
 def _put_flat(x: Any, positions: Any, values: Any, picks: Any = None) -> None:
-    """Write `values`, which repeat without end, or those of them at `picks`."""
+    """Write to flat `positions` from `values`, repeated cyclically and indexed by `picks`."""
     require_writable(x._view)
     cycle = x._of(read_view(values, x.dtype))
     if cycle.size and positions.size:

@@ -177,7 +177,7 @@ def _plan_ufunc(
 
 def _without_wrapping(like: NativeCore, ufunc: Any, call: Any, args: Any, **options: Any) -> Any:
     result, space = call(**options), like._view.space
-    if result.dtype.kind not in "iu" or result.dtype.itemsize < 8:  # Narrower is known to do.
+    if result.dtype.kind not in "iu" or result.dtype.itemsize < 8:  # chosen so as not to wrap
         return result
     first, *others = args
     estimator, floats = overflow.in_floats(space.xp, ufunc, *others)

@@ -24,7 +24,7 @@ def is_subclass(operand: object) -> bool:
 
 
 class NativeCore(ArrayBase):
-    """A view, and the ways between it and the arrays of NumPy or CuPy."""
+    """Holds a `View`, and converts it to and from the arrays of NumPy or CuPy."""
 
     __slots__ = ("__weakref__", "_view")
 

@@ -14,7 +14,7 @@ from anyarray.native._memory.space import Space
 
 
 def counterpart(space: Space, function: Any, method: str) -> Any:
-    """What a GPU calls for one of NumPy's functions, or for a method of a ufunc."""
+    """CuPy's function for one of NumPy's functions, or for a method of a ufunc."""
     if method == "at":
         return functools.partial(_at, space, function)
     found = _in_cupy(space, function)
@@ -142,7 +142,7 @@ def _atomic_dtype(ufunc: np.ufunc, own: np.dtype[Any], computed: np.dtype[Any]) 
     if own.kind in "iu" and computed.kind in "iu":
         if ufunc is np.add or (ufunc in (np.minimum, np.maximum) and computed == own):
             return f"{own.kind}8"
-    elif ufunc is np.add and computed == own and own.char in "fd":  # Its extremes ignore NaN.
+    elif ufunc is np.add and computed == own and own.char in "fd":  # Atomic min and max drop NaN.
         return own
     return None
 
@@ -150,7 +150,7 @@ def _atomic_dtype(ufunc: np.ufunc, own: np.dtype[Any], computed: np.dtype[Any]) 
 def _in_rounds(
     space: Space, function: Callable[..., Any], flat: Any, places: Any, columns: list[Any]
 ) -> None:
-    """Round `n` applies the `n`-th update of each place, so none holds a place twice."""
+    """`ufunc.at` in rounds: round `n` applies each index's `n`-th update, so none repeats."""
     xp, order = space.xp, places.argsort()  # CuPy's sorts are stable.
     places = places[order]
     is_last = xp.ones(places.shape, bool)

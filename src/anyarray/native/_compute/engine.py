@@ -11,7 +11,7 @@ from anyarray.native._memory.space import Space
 
 
 def counterpart(space: Space, function: Any, method: str = "__call__") -> Any:
-    """What to call in `space` for one of NumPy's functions, or for a method of a ufunc."""
+    """The function to call in `space` for one of NumPy's functions, or for a method of a ufunc."""
     if space.on_host:
         return getattr(function, method)
     return cupy_functions.counterpart(space, function, method)
@@ -19,7 +19,7 @@ def counterpart(space: Space, function: Any, method: str = "__call__") -> Any:
 
 @functools.cache
 def standard(space: Space, name: str) -> Any:
-    """What to call in `space` for a function of the Array API standard, such as `linalg.inv`."""
+    """NumPy's or CuPy's function for a name of the Array API standard, such as `linalg.inv`."""
     if not space.on_host:
         return cupy_functions.standard(name)
     try:

@@ -138,7 +138,7 @@ class _Selection(NamedTuple):
         return result
 
     def scatter(self, staged: View) -> None:
-        """Overwrite the selected elements from what `allocate` gave."""
+        """Overwrite the selected elements from `staged`, a view made by `allocate`."""
         if staged.size:
             src, dst = self._pair_with(staged)
             dst.space.kernels.scatter(dst.shape, dst.operand(), src.operand(), self.offsets)
@@ -183,7 +183,7 @@ def _select(view: View, key: Key) -> _Selection:
 
 
 def _read_item(xp: Any, item: Any) -> Any:
-    """Beside an array, an integer counts as one too."""
+    """One item of a key that has arrays. As in NumPy, an integer then becomes a 0-d array."""
     if item is None or item is ... or isinstance(item, slice):
         return item
     if _is_advanced(item):

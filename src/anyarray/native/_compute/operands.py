@@ -23,13 +23,13 @@ _AVERAGERS = promotion.in_numpy("digitize histogram histogram_bin_edges median n
 
 
 def for_ufunc(ufunc: np.ufunc, operands: list[Any], target: DType | None) -> list[Any]:
-    """The operands of a ufunc, one at least packed. `target` is any packed dtype of its `out`."""
+    """Unpack and cast a ufunc's operands. `target` is the dtype of `out=`, if that is packed."""
     dtypes = promotion.ufunc_dtypes(ufunc, [*map(promotion.term_of, operands)], target)
     return [*map(_cast, operands, dtypes)]
 
 
 def for_function(function: Function, operands: Any, *, has_dtype: bool) -> Any:
-    """The nested arguments of any other function. With `has_dtype`, its caller named one."""
+    """Widen the nested arguments of a function that is no ufunc. `has_dtype` means `dtype=`."""
     if function in _READERS:
         return operands
     if has_dtype or function in _AVERAGERS:
@@ -67,7 +67,7 @@ def is_packed(operand: object) -> bool:
 
 
 def each(change: Function, nest: Any) -> Any:
-    """The same lists, tuples and dicts, with every other item changed."""
+    """A copy of nested lists, tuples and dicts, with `change` applied to each leaf."""
     if type(nest) is dict:
         return {name: each(change, item) for name, item in nest.items()}
     if type(nest) in (list, tuple):

@@ -40,7 +40,7 @@ class Outputs:
 
     def __init__(self, like: NativeCore, out: Any, operands: list[Any], *, in_place: bool) -> None:
         self._like, self._given = like, out if isinstance(out, tuple) else (out,)
-        # What packed integers give is exact, so it does not wrap into NumPy's integers either.
+        # Arithmetic on packed integers is exact, so it must not wrap in a plain `out=` either.
         is_exact = not in_place and any(is_packed(x) and x.dtype.kind in "iu" for x in operands)
         self._targets = [self._read(target, operands, is_exact) for target in self._given]
         first = self._targets[0]
@@ -74,7 +74,7 @@ class Outputs:
         return tuple(as_native(self._like, new) if old is None else old for old, new in pairs)
 
     def _read(self, target: Any, operands: list[Any], is_exact: bool) -> Any:
-        """What NumPy or CuPy can write to for `target`, or else a view to store in."""
+        """`target` as an array that NumPy or CuPy can write to, or else as a `View` to store in."""
         if target is None:
             return None
         if not isinstance(target, NativeCore | np.ndarray | self._like._view.space.xp.ndarray):

@@ -1,4 +1,4 @@
-"""Products that outgrow int64. Wrapped, one could land in a packed range and be stored."""
+"""Detecting int64 overflow. A wrapped product could fall in a packed range and be stored."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ def may_hide(ufunc: object, target: DType | None) -> bool:
 
 
 def in_floats(xp: Any, ufunc: np.ufunc, *others: Any) -> tuple[np.ufunc, list[Any]]:
-    """A ufunc of floats that does what one of those does, and its operands after the first."""
+    """The float ufunc that estimates a product, power or shift, and its later operands."""
     floats = [xp.asarray(other).astype(np.float64) for other in others]
     if ufunc is np.left_shift:
         return np.multiply, [xp.exp2(floats[0].clip(None, 1000))]  # Infinity would make 0 a NaN.

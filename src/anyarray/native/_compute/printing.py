@@ -33,7 +33,7 @@ def format_values(view: View, *, prefix: str = "", separator: str = " ") -> str:
 
 
 def format_array(view: View) -> str:
-    """What `repr` gives."""
+    """The `repr` of a native array."""
     prefix = "NativeArray("
     fields = [format_values(view, prefix=prefix, separator=", ")]
     if not 0 < view.size <= np.get_printoptions()["threshold"]:

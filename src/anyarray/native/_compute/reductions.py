@@ -26,7 +26,7 @@ _NEVER = np.iinfo(np.intp).max
 def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
     """NumPy's reduction `name`, in the dtype that the view computes in."""
     if not view.space.on_host:
-        # NumPy's verdict: CuPy has other errors, and lets no 0-d array have an axis.
+        # Let NumPy check the axis: CuPy has other errors, and lets no 0-d array have an axis.
         getattr(np, name)(np.ones((1,) * len(view.shape)), axis=options.get("axis"))
         if not view.shape:
             options.pop("axis", None)
@@ -110,18 +110,18 @@ class _Reduction(NamedTuple):
         return self._by_tiles(lambda values, tile: self._call("sum", values != 0, tile), add)
 
     def ptp(self) -> Any:
-        """The largest less the smallest."""
+        """The largest element less the smallest."""
         return self.fold("max") - self.fold("min")
 
     def mean(self, dtype: Any = None) -> Any:
-        """The sum over the count."""
+        """The sum divided by the count."""
         view = self.view
         if dtype is None and view.dtype.kind in "iu" and view.size << view.dtype.bits >= 2**63:
             dtype = np.dtype(np.float64)  # The sum might wrap.
         return self.fold("sum", dtype) / self._count()
 
     def var(self, dtype: Any = None, ddof: float = 0, mean: Any = None) -> Any:
-        """In two passes, since the mean of squares less the squared mean cancels badly."""
+        """The variance, in two passes: the one-pass formula cancels badly."""
         xp = self.view.space.xp
         centre = xp.broadcast_to(self.mean() if mean is None else xp.asarray(mean), self.view.shape)
         wide = np.result_type(self.view.dtype.unpacked, centre.dtype, np.float64)
@@ -139,11 +139,11 @@ class _Reduction(NamedTuple):
         return self.view.space.xp.sqrt(self.var(**options))
 
     def argmax(self) -> Any:
-        """Where the largest is first found."""
+        """The index of the first largest element."""
         return self._find(self.fold("max"))
 
     def argmin(self) -> Any:
-        """Where the smallest is first found."""
+        """The index of the first smallest element."""
         return self._find(self.fold("min"))
 
     def _find(self, extremes: Any) -> Any:

@@ -40,7 +40,7 @@ def duplicate(
 
 
 def conjugated_like(fresh: View, model: View) -> View:
-    """Give `fresh` the conjugation flag of `model`, unless it is a float, which can be negated."""
+    """Give `fresh` the conjugation flag of `model`. Floats need none, as they negate exactly."""
     return fresh._replace(conjugated=model.conjugated and model.dtype._encoding.scheme != "float")
 
 

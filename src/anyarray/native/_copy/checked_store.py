@@ -51,7 +51,7 @@ def converted(src: View, dtype: DType, *, conjugated: bool = False, locate: Loca
 def require_storable(
     dst: View, src: View, locate: Locate | None = None, *, wrapping: bool = False
 ) -> None:
-    """Refuse a value of `src` that `dst` lacks. `locate` says where in `dst` it was bound for."""
+    """Refuse a value of `src` that `dst` lacks. `locate` maps its index to one in `dst`."""
     wrapping = wrapping or not dst.dtype._is_packed
     is_mirrored = dst.conjugated != src.conjugated and not wrapping
     if not is_mirrored and (_holds_all(dst.dtype, src.dtype, wrapping) or _fits(dst, src)):

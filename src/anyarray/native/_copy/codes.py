@@ -57,7 +57,7 @@ def lookup_codes(xp: Any, values: Any, dtype: DType) -> Any:
 
 @functools.lru_cache(maxsize=64)
 def _steps(dtype: DType) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
-    """The codes in order of value, and between each two the highest number that takes the lower."""
+    """The rounding thresholds between neighbouring values, and the codes in order of value."""
     values = values_by_code(dtype).astype(np.float64)
     finite = np.flatnonzero(np.isfinite(values))
     if finite.size == 0:

@@ -32,7 +32,7 @@ class _Rows(NamedTuple):
 
 
 def copy_with_gpu(dst: View, src: View, *, blocking: bool) -> None:
-    """`dst[...] = src`, for views of one shape that are apart and not both the host's."""
+    """`dst[...] = src`, for disjoint views of one shape, at least one on a GPU."""
     gpu = _gpu_of(dst, src)
     try:
         if not _stored_alike(dst, src) and any(x.dtype._encoding.width > 64 for x in (dst, src)):
@@ -65,7 +65,7 @@ def _convert_on_host(dst: View, src: View) -> None:
 
 
 def _cross(dst: View, src: View) -> None:
-    """Queue `dst[...] = src`, for views of one shape that no one processor reaches."""
+    """Queue `dst[...] = src`, between the host and a GPU, or between two GPUs."""
     if 0 in dst.shape:
         return
     distinct = src.distinct()
@@ -88,7 +88,7 @@ def _cross(dst: View, src: View) -> None:
 
 
 def _cross_staged(dst: View, src: View, wire: View) -> None:
-    """Cross in the dtype of `wire`, through a dense stage on each side that needs one."""
+    """Copy across the bus in the dtype of `wire`, through dense temporaries where needed."""
     if not _stored_alike(src, wire) or _rows(src, exact=False) is None:
         if src.space.on_host:  # An earlier copy on this stream may still be filling it.
             dst.space.synchronize()

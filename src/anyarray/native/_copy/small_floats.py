@@ -1,6 +1,6 @@
 """Casts to bfloat16 and smaller floats.
 
-Only ml_dtypes knows what each of them makes of ties, overflow and NaN, and it runs on the host. So
+Only ml_dtypes knows how each format treats ties, overflow and NaN, and it runs on the host. So
 a GPU looks its answers up, by the bits of each value.
 """
 
@@ -39,7 +39,7 @@ def _placed_runs(space: Space, wide: np.dtype[Any], small: np.dtype[Any]) -> tup
 
 
 def _runs(wide: np.dtype[Any], small: np.dtype[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The first of each run of bit patterns of `wide` that share a code, and that code."""
+    """Where each run of `wide` bit patterns with one `small` code starts, and that code."""
     every = np.arange(256**small.itemsize, dtype=f"u{small.itemsize}").view(small).astype(wide)
     exact = np.abs(np.append(every, np.array([0, np.inf], wide))).view(f"u{wide.itemsize}")
     sign = exact.dtype.type(1 << 8 * wide.itemsize - 1)

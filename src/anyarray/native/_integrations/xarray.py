@@ -8,8 +8,8 @@ from anyarray._contract.dtypes import DType
 from anyarray.native._array.array import NativeArray
 from anyarray.native._integrations.interception import intercept
 
-# xarray looks for these in the namespace. Each hands a native array
-# back to `NativeArray`, and so gives one.
+# xarray looks for these in the namespace. NumPy hands each call with a native array
+# back to `NativeArray`, so the result is native too.
 _NAMES = (
     "concatenate cross cumprod cumsum einsum gradient isclose lib median nanargmax nanargmin "
     "nancumprod nancumsum nanmax nanmean nanmedian nanmin nanprod nanquantile nanstd nansum nanvar "
@@ -19,7 +19,7 @@ BEYOND: dict[str, Any] = {name: getattr(np, name) for name in _NAMES.split()}
 
 
 def _maybe_promote(original: Any, dtype: Any) -> Any:
-    """xarray asks this which dtype can hold NaN, for `where`, `shift`, `rolling` and the like."""
+    """Tell xarray which dtype can hold NaN, for `where`, `shift`, `rolling` and the like."""
     if isinstance(dtype, DType):
         is_boolean = dtype.kind == "b"  # for which it would choose objects
         dtype = np.dtype(np.float32) if is_boolean else dtype._computed

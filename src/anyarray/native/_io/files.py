@@ -109,7 +109,7 @@ def _write_open(view: View, file: Any) -> None:
     if status is None or not _is_map_of(view, status):
         _write_chunks(view, file)
         return
-    with tempfile.TemporaryFile() as draft:  # or it would read what it has just written
+    with tempfile.TemporaryFile() as draft:  # or the view would read bytes just written
         _write_chunks(view, draft)
         draft.seek(0)
         shutil.copyfileobj(draft, file)

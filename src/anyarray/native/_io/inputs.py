@@ -16,7 +16,7 @@ from anyarray.native._memory.devices import space_for
 
 
 def read_view(obj: Any, dtype: DType | None = None) -> View:
-    """A view of any array or numbers. Python's numbers are read as bound for `dtype`."""
+    """A view of any array or numbers. `dtype` is the one that Python numbers will be stored in."""
     if (shared := shared_view(obj)) is not None:
         return shared
     if python_data.is_python_data(obj):
@@ -31,7 +31,7 @@ def read_view(obj: Any, dtype: DType | None = None) -> View:
 
 
 def shared_view(obj: Any) -> View | None:
-    """A view that is sure to be of the very memory of `obj`, or else `None`."""
+    """A view that shares the memory of `obj`, or `None` if sharing is not certain."""
     if isinstance(obj, np.ndarray):
         python_data.require_numbers(obj, obj)
         return view_of(python_data.plain_ndarray(obj, "a native array"))

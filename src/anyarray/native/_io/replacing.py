@@ -51,7 +51,7 @@ def must_stay(path: Path) -> bool:
 
 @contextlib.contextmanager
 def overwriting(path: Path) -> Iterator[BinaryIO]:
-    """A file whose contents become those of the same file at `path`, once all has gone well."""
+    """Yield a draft that is copied into the file at `path` on success, keeping its inode."""
     with path.open("r+b") as file:
         if os.fstat(file.fileno()).st_size:
             with tempfile.TemporaryFile(dir=path.resolve().parent) as draft:
@@ -74,7 +74,7 @@ def require_unmapped(path: Path, action: str) -> None:
     status = path.stat()
     if not _map_count(status):
         return
-    gc.collect()  # What is only garbage has no reader.
+    gc.collect()  # An unreachable map has no reader, so free any first.
     if _map_count(status):
         raise OSError(
             errno.EBUSY,

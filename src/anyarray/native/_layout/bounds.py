@@ -30,7 +30,7 @@ class Layout(NamedTuple):
     fills_memory: bool  # No shape was given, so no byte may be left over.
 
     def nbytes(self) -> int:
-        """The length of the shortest memory that holds it."""
+        """The length of the shortest memory that holds every element."""
         return (self.offset + reach(self.shape, self.strides, self.dtype.bits)[1] + 7) // 8
 
     def within(self, nbytes: int, what: str) -> Layout:
@@ -81,7 +81,7 @@ def read_layout(
     bit_offset: SupportsIndex,
     bit_strides: Integers | None,
 ) -> Layout:
-    """Check the arguments that `frombuffer` and its kin share."""
+    """Check the arguments that `frombuffer`, `memmap` and `from_address` share."""
     found = dtypes.dtype(dtype)
     if bit_strides is None and _is_padded(dtype, found):
         raise TypeError(

@@ -180,9 +180,9 @@ class View(NamedTuple):
         return Operand(self.memory.address, self.offset, self.strides, width, big, kind)
 
     def plain(self) -> Any:
-        """The same memory as an ndarray, if that is all there is to the view; otherwise `None`.
+        """The same memory as an ndarray, or `None` unless the view needs no unpacking at all.
 
-        It is then in ordinary host memory, in one of NumPy's dtypes, and in the machine's order.
+        Such a view is in ordinary host memory, in a NumPy dtype, and in the machine's byte order.
         """
         memory, offset, shape, strides, dtype, conjugated = self
         if memory.space is not HOST or conjugated or dtype._is_packed or dtype._encoding.big:
@@ -242,7 +242,7 @@ def dense_strides(
 
 
 def reach(shape: Sequence[int], strides: Sequence[int], width: int) -> tuple[int, int]:
-    """How far elements reach on either side of the start of the one at index 0."""
+    """The lowest bit used and the one after the highest, counted from the element at index 0."""
     if 0 in shape:
         return 0, 0
     low, high = 0, width

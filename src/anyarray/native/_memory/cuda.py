@@ -119,7 +119,7 @@ class DeviceSpace(Space):
             self._order(self.exchange_stream(), stream)
 
     def _order(self, first: int, second: int) -> None:
-        """Make one stream wait for what another holds now. The host does not wait."""
+        """Make stream `second` wait for the work now on `first`. The host does not wait."""
         for stream in (first, second):
             if type(stream) is not int or stream <= 0:
                 raise ValueError(f"a stream is 1, 2 or a handle; got {stream!r}")
@@ -148,7 +148,7 @@ class ManagedSpace(DeviceSpace):
 
 
 class _Loan:
-    """Another library's memory. That library knows nothing of our streams, and would reuse it."""
+    """Keeps another library's memory alive until our streams finish, so that it is not reused."""
 
     def __init__(self, space: DeviceSpace, lender: object) -> None:
         self.space, self.lender, self.first_stream = space, lender, space.stream

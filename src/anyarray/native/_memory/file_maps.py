@@ -1,4 +1,4 @@
-"""Memory that is a map of a file, and which other memory is the same file's."""
+"""Tracing memory back to the file that it maps, to tell whether two maps overlap."""
 
 from __future__ import annotations
 

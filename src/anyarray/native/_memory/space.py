@@ -84,7 +84,7 @@ class Space:
         return None
 
     def wait_for(self, stream: int) -> None:
-        """Make later work follow what another library has queued on `stream`."""
+        """Make later work wait for another library's work queued on `stream`."""
 
     def hand_over(self, stream: object) -> None:
         """Make the work so far visible to a DLPack consumer that will use `stream`."""

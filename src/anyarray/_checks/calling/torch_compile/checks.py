@@ -34,7 +34,7 @@ _filed: dict[str, Frozen] = {}
 
 
 def enter(label: str, arguments: Sequence[Any]) -> Any:
-    """Check the arguments of a traced call to the function `label`, and give what `leave` needs."""
+    """Check the arguments of a traced call to the function `label`. Returns state for `leave`."""
     sizes: list[Any] = []
     positions, paths = _watched(label, True)
     inputs = _freeze_all(arguments, positions, arguments, paths, sizes)
@@ -71,13 +71,13 @@ def _freeze_all(
         try:  # noqa: SIM105
             references.append((argument, path, freeze(follow(arguments[position], path), sizes)))
         except (AttributeError, LookupError, TypeError):
-            pass  # The solver complains if it needs this one.
+            pass  # The solver reports a missing reference if it needs one.
     return _file((tuple((n, freeze(values[n], sizes)) for n in positions), tuple(references)))
 
 
 @untraced
 def _file(frozen: Frozen) -> str:
-    """A label for `frozen`, which stays constant across a graph break as its integers would not."""
+    """Store `frozen` under a string label. Unlike integers, strings survive a graph break."""
     label = _labels.setdefault(frozen, str(len(_labels)))
     _filed[label] = frozen
     return label
@@ -90,7 +90,7 @@ def _decide(label: str, inputs: str, outputs: str | None, sizes: list[Any]) -> N
         return
     comptime(_capture)
     if not _check_call(label, inputs, outputs, None) and not switches.open_scopes:
-        raise AssertionError  # Never reached: the test makes this graph end with `unchecked()`.
+        raise AssertionError  # Never reached: reading `open_scopes` adds a guard on it.
 
 
 def _capture(context: Any) -> None:
@@ -133,7 +133,7 @@ def _check_call(name: str, inputs: str, outputs: str | None, sizes: list[Any] | 
 
 
 def _or_exempt(value: Any, slot: Slot) -> Any:
-    """The slot's exempt default, if `value` stands in for it. Only its class can tell."""
+    """The slot's exempt default if the stand-in `value` has that default's class, else `value`."""
     return slot.exempt if value.__class__ is type(slot.exempt) and not holds_array(value) else value
 
 

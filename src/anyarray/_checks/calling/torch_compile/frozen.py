@@ -12,7 +12,7 @@ Frozen: TypeAlias = tuple[Any, ...]
 
 
 def freeze(value: Any, sizes: list[Any]) -> Frozen:
-    """All that a check can see of a value. Its integers go to the end of `sizes`."""
+    """A value's class, dtype and structure as constants. Its integers are appended to `sizes`."""
     cls = type(value)
     if isinstance(value, np.ndarray):  # The compiler models it by a tensor.
         return "array", cls, *freeze(torch.as_tensor(value), sizes)[2:]
@@ -59,7 +59,7 @@ def _hashable(key: Any) -> Any:
 
 
 class _Instance:
-    """Passes `isinstance` for a class."""
+    """A stand-in object that passes `isinstance` for the class of the frozen value."""
 
     def __init__(self, cls: type) -> None:
         self._cls = cls

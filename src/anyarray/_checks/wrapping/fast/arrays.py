@@ -21,7 +21,7 @@ class ArrayWriter(Writer):
         super().__init__()
         self.screens: dict[tuple[ArraySpec, ...], tuple[str, Screen]] = {}
         self._parameters, self._same_device = parameters, same_device
-        self._equations: list[tuple[Axis, str]] = []  # those that wait for their names
+        self._equations: list[tuple[Axis, str]] = []  # formulas with names not yet bound
 
     def _array(self, options: tuple[ArraySpec, ...], value: str) -> None:
         spec = options[0]
@@ -74,7 +74,7 @@ class ArrayWriter(Writer):
             self._bind(Key("run", run.name), sizes)
 
     def _equate(self, equations: list[tuple[Axis, str]]) -> list[tuple[Axis, str]]:
-        """Write those that can be decided, and return the others."""
+        """Write checks for the formulas that can be decided now, and return the other formulas."""
         waiting = []
         for entry, size in equations:
             formula = entry.formula or 0
@@ -125,7 +125,7 @@ class ArrayWriter(Writer):
 
 
 def _broadcast(a: list[Any] | None, b: list[Any]) -> list[Any]:
-    """The shape to which two broadcast. Raises `ValueError` if there is none."""
+    """The shape to which two shapes broadcast. Raises `ValueError` if there is none."""
     if a is None or a == b:
         return b
     joined = []

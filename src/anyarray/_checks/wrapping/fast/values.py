@@ -75,7 +75,7 @@ class FastPath(ArrayWriter):
                     self._value(inner, self._assign(f"{value}[{name}]"))
 
     def _union(self, options: tuple[Spec, ...], value: str) -> None:
-        """It must be plain which member a value is for, or else not matter."""
+        """Write a union's check, if a cheap test picks the member or the choice binds nothing."""
         if (other := next((one for one in options if isinstance(one, Other)), None)) is not None:
             if other.annotation in (None, type(None)):
                 test = f"{value} is not None"
@@ -101,7 +101,7 @@ class FastPath(ArrayWriter):
             raise SolverOnly
 
     def _arrays(self, options: list[ArraySpec], value: str) -> None:
-        groups: dict[ArraySpec, tuple[ArraySpec, ...]] = {}  # Those of a group bind alike.
+        groups: dict[ArraySpec, tuple[ArraySpec, ...]] = {}  # specs that bind the same names
         for option in options:
             form = option._replace(classes=(), dtypes=())
             groups[form] = (*groups.get(form, ()), option)

@@ -15,7 +15,7 @@ class SolverOnly(Exception):
 
 
 class Writer:
-    """Writes statements in phases. A later one sees what an earlier one bound."""
+    """Writes statements in phases: arguments, then results. Bound names carry over."""
 
     def __init__(self) -> None:
         self.constants: dict[str, object] = {}
@@ -27,7 +27,7 @@ class Writer:
         self._depth = 0
 
     def found(self) -> str:
-        """The source of a dict of what is bound so far."""
+        """The source of a dict from each `Key` to the variable that holds its value so far."""
         pairs = (f"{self.constant(key)}: {name}" for key, name in self.variables.items())
         return f"{{{', '.join(pairs)}}}"
 
@@ -39,7 +39,7 @@ class Writer:
 
     def _begin(self) -> None:
         self._lines, self._prologue = [], []
-        # What this phase may bind is copied, so that an earlier `found` stays as it was.
+        # Variables that this phase may bind are copied, so that `found` keeps the old values.
         for key in [key for key in self.variables if key not in self._bound]:
             earlier, self.variables[key] = self.variables[key], self._local()
             self._prologue.append(f"{self.variables[key]} = {earlier}")

@@ -36,7 +36,7 @@ def named(name: str, function: _Function) -> _Function:
 
 
 def compute(name: str, /, *operands: Any, **options: Any) -> NativeArray:
-    """The function `name`, which gives one array."""
+    """Call the standard's function `name`, which returns one array."""
     result = _apply_named(_model(operands), name, operands, options)
     if type(result) in _PASSED_AS_THEY_ARE:  # NumPy gives a few results as Python's numbers.
         return _model(operands).wrap(result)
@@ -66,7 +66,7 @@ def _apply_named(
 
 
 def _model(operands: tuple[Any, ...]) -> NativeArray:
-    """An array on the device where the work is to be done."""
+    """The operand, as a native array, whose device the call runs on."""
     for x in operands:
         if type(x) is NativeArray:
             return x
@@ -74,7 +74,7 @@ def _model(operands: tuple[Any, ...]) -> NativeArray:
 
 
 def unchanged(x: Operand) -> NativeArray:
-    """The result of arithmetic that has nothing to do, where NumPy would hand back `x` itself."""
+    """A copy of `x` in the dtype that it computes in, for calls where NumPy returns `x` itself."""
     x = native(x)
     return x.astype(x.dtype._computed)
 

@@ -64,12 +64,12 @@ def meshgrid(*arrays: Operand, indexing: Literal["xy", "ij"] = "xy") -> list[Nat
 
 
 def tril(x: Operand, /, *, k: int = 0) -> NativeArray:
-    """With zeros above the `k`-th diagonal."""
+    """A copy with zeros above the `k`-th diagonal."""
     return _triangle("tril", native(x), k)
 
 
 def triu(x: Operand, /, *, k: int = 0) -> NativeArray:
-    """With zeros below the `k`-th diagonal."""
+    """A copy with zeros below the `k`-th diagonal."""
     return _triangle("triu", native(x), k)
 
 

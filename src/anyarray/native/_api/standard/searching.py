@@ -11,7 +11,7 @@ from anyarray.native._compute.apply import apply
 
 
 class UniqueAll(NamedTuple):
-    """What `unique_all` gives."""
+    """The result of `unique_all`."""
 
     values: NativeArray
     indices: NativeArray
@@ -20,14 +20,14 @@ class UniqueAll(NamedTuple):
 
 
 class UniqueCounts(NamedTuple):
-    """What `unique_counts` gives."""
+    """The result of `unique_counts`."""
 
     values: NativeArray
     counts: NativeArray
 
 
 class UniqueInverse(NamedTuple):
-    """What `unique_inverse` gives."""
+    """The result of `unique_inverse`."""
 
     values: NativeArray
     inverse_indices: NativeArray

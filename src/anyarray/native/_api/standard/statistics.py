@@ -14,14 +14,14 @@ _ROOMY = 1 << 24
 
 
 class Reduction(Protocol):
-    """`max` and its kin."""
+    """The signature of `max`, `mean` and the other reductions that take no dtype."""
 
     def __call__(self, x: Operand, /, *, axis: Axes = None, keepdims: bool = False) -> NativeArray:
         """Reduce along `axis`, or along all axes."""
 
 
 class Spread(Protocol):
-    """`std` and `var`."""
+    """The signature of `std` and `var`."""
 
     def __call__(
         self, x: Operand, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False
