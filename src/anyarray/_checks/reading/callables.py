@@ -26,12 +26,6 @@ def may_generate(function: object) -> bool:
     )
 
 
-def hides_coroutine(function: object) -> bool:
-    """Whether a call may give a coroutine, though `function` is no coroutine function."""
-    is_async = inspect.iscoroutinefunction
-    return not is_async(function) and is_async(definition_of(function))
-
-
 def short_name(function: object) -> str:
     """A callable's name for error messages, without enclosing functions."""
     named = function if hasattr(function, "__qualname__") else definition_of(function)

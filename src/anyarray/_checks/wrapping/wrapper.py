@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from anyarray._checks.calling.checker import Checker
 from anyarray._checks.calling.signature import NOTHING, WHOLE, Signature
-from anyarray._checks.reading.callables import hides_coroutine, is_generator, may_generate
+from anyarray._checks.reading.callables import definition_of, is_generator, may_generate
 from anyarray._checks.reading.deferred import signature_of
 from anyarray._checks.wrapping import generators
 from anyarray._checks.wrapping.fast.values import FastPath
@@ -128,7 +128,8 @@ def _generate(
         # `{name}` means the field, which a default factory or `__post_init__` may have set.
         parts["call"] += "".join(f"; {names[name]} = {results[n]}" for n, name in stale)
         finish = f"checker.leave(checker.enter({arguments}), {parts['results']})"
-    if may_generate(function) or hides_coroutine(function):
+    hides_coroutine = not is_async and inspect.iscoroutinefunction(definition_of(function))
+    if may_generate(function) or hides_coroutine:
         scope["watch"], finish = generators.watch, "result = watch(result, checker, call)"
     elif reread is not None:
         scope |= {"succeed": _succeed, "fields": fields}

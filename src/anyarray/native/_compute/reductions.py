@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -15,11 +15,7 @@ from anyarray.native._layout.view import View, view_of
 
 _NEED_TEMPORARIES = ("argmax", "argmin", "std", "var")
 _WORTH_FUSING = 1 << 14  # elements
-_FUSED: dict[str, tuple[Literal["sum", "min", "max"], int]] = {  # each with its starting total
-    "sum": ("sum", 0),
-    "min": ("min", 2**32),
-    "max": ("max", -(2**32)),
-}
+_FUSED_STARTS = {"sum": 0, "min": 2**32, "max": -(2**32)}  # the kernels' folds, and first totals
 _NEVER = np.iinfo(np.intp).max
 
 
@@ -214,9 +210,9 @@ class _Reduction(NamedTuple):
             return None
         if name in ("all", "any") and scheme != "int":
             return self._fused("min" if name == "all" else "max") != 0
-        if name not in _FUSED:
+        if name not in _FUSED_STARTS:
             return None
-        operation, start = _FUSED[name]
+        operation, start = cast("Literal['sum', 'min', 'max']", name), _FUSED_STARTS[name]
         totals = view.space.xp.full(self._kept_shape(), start, np.int64)
         dst = view_of(totals, view.space.workspace).broadcast(view.shape)
         src = view.operand("i" if scheme == "int" else "u")
