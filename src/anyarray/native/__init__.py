@@ -198,5 +198,5 @@ if not TYPE_CHECKING:
         return _xarray.BEYOND[name]
 
     # Type checkers take the public names from the `name as name` imports instead.
-    __all__ = sorted({name for name in globals() if name[0] != "_"} - {"TYPE_CHECKING", "Final"})
+    __all__ = sorted({name for name in globals() if name[0].isalpha()} - {"TYPE_CHECKING", "Final"})
     __all__ += ["__array_api_version__", "__array_namespace_info__"]

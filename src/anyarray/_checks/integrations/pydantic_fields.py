@@ -14,7 +14,7 @@ from anyarray._spec.dims import Dims
 from anyarray._spec.errors import CheckError
 from anyarray._spec.specs import ArraySpec, Spec, references_in, walk
 
-_TAG = "anyarray"  # in the metadata of the innermost schema of one of our fields
+_TAG = "anyarray_field"  # in the metadata of the innermost schema of one of our fields
 _ordinarily_apply = GenerateSchema._apply_single_annotation
 
 
