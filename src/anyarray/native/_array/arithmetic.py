@@ -85,6 +85,10 @@ class Computing(NativeCore):
             result = self._of(converted(result._view, checked_twin(target)))
         return self._deliver(self._operand(result), out, self.wrap)
 
+    def nonzero(self) -> tuple[Self, ...]:
+        """The indices of the elements that are not zero, one array for each axis."""
+        return tuple(apply(self, np.nonzero, (self,), {})) if self.shape else super().nonzero()
+
     # Writing
 
     def sort(  # type: ignore[override]  # A result would hide that the array has changed.

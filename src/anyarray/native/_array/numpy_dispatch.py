@@ -242,10 +242,6 @@ def _filled_like(function: Function, like: NativeCore, /, *args: Any, **options:
     return like._of(result)
 
 
-def _may_share_memory(like: NativeCore, a: Any, b: Any, /, max_work: Any = None) -> bool:
-    return read_view(a).may_overlap(read_view(b))
-
-
 def _shares_memory(like: NativeCore, a: Any, b: Any, /, max_work: Any = None) -> bool:
     first, second = read_view(a), read_view(b)
     if not first.may_overlap(second):
@@ -273,7 +269,7 @@ _SPECIAL: dict[Function, Function] = {
     np.concatenate: _concatenate,
     np.count_nonzero: _count_nonzero,
     np.expand_dims: _expand_dims,
-    np.may_share_memory: _may_share_memory,
+    np.may_share_memory: lambda _, a, b, /, max_work=None: read_view(a).may_overlap(read_view(b)),
     np.nan_to_num: _nan_to_num,
     np.result_type: lambda like, *operands: common_dtype([*map(term_of, operands)]),
     np.shares_memory: _shares_memory,
