@@ -19,6 +19,8 @@ MAY_IMPORT = {
     for folder, text in re.findall(r"^\| `(\w+)` \|.*\| (.*) \|$", PAGE, re.MULTILINE)
 }
 MOST_MEMBERS = 13
+NOT_IMPORTS = ("__module__", "ENTRY_POINT_GROUP")  # What is assigned to these is only a label.
+READ_CODE = ("mypy",)  # Their strings are names in the code that they check.
 
 # Where each library may be named: in the tables that list them all, and in its own files.
 SHARED = ("_bundled", "mypy/_libraries/", "mypy/_names")
@@ -52,17 +54,17 @@ def is_dotted_name(node):
 
 
 @functools.cache
-def names_in(source):
+def names_in(source, *, strings=True):
     """Every dotted name that some code imports, or spells in a string that is not its own name."""
-    return set(_names_in(source))
+    return set(_names_in(source, strings))
 
 
-def _names_in(source):
+def _names_in(source, strings):
     nodes = list(ast.walk(ast.parse(source)))
     own_names = {
         node.value
         for node in nodes
-        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]).endswith("__module__")
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]).endswith(NOT_IMPORTS)
     }
     for node in nodes:
         if isinstance(node, ast.Import):
@@ -72,14 +74,14 @@ def _names_in(source):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Attribute) and node.attr in TELLTALES:
             yield TELLTALES[node.attr]
-        elif is_dotted_name(node) and node not in own_names:
+        elif strings and is_dotted_name(node) and node not in own_names:
             yield TELLTALES.get(node.value, node.value.partition(":")[0])
 
 
-def imports_of(source):
+def imports_of(source, *, strings=True):
     """The modules of ours that some code needs."""
     found = set()
-    for package, *parts in (name.split(".") for name in names_in(source)):
+    for package, *parts in (name.split(".") for name in names_in(source, strings=strings)):
         if package == "anyarray" and all(parts):
             prefixes = (tuple(parts[:length]) for length in range(len(parts), -1, -1))
             candidates = (one for prefix in prefixes for one in (prefix, (*prefix, "__init__")))
@@ -89,7 +91,11 @@ def imports_of(source):
 
 @functools.cache
 def all_imports():
-    return [(module_of(path), other) for path in FILES for other in imports_of(path.read_text())]
+    return [
+        (module_of(path), other)
+        for path in FILES
+        for other in imports_of(path.read_text(), strings=module_of(path)[0] not in READ_CODE)
+    ]
 
 
 def members_of(folder):

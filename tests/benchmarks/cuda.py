@@ -12,7 +12,7 @@ from anyarray import DType, native
 from anyarray._kernels.availability import require_cuda
 from tests.benchmarks.timing import best_times, print_table
 
-HEADER = ["", "ours", "peer", "ours ÷ peer", "target"]
+HEADER = ["", "ours", "peer", "ours ÷ peer"]
 FRAME_BYTES, HEADER_BYTES = 8192, 32
 UNPACKINGS = {
     "int4 → int8": ("int4", "int8"),
@@ -38,9 +38,9 @@ def seconds(*jobs):
     return best_times({job: functools.partial(finished, job) for job in jobs}).values()
 
 
-def bandwidth_row(label, nbytes, ours, peer, target):
+def bandwidth_row(label, nbytes, ours, peer):
     own, other = (nbytes / time / 1e9 for time in seconds(ours, peer))
-    return label, f"{own:.1f} GB/s", f"{other:.1f} GB/s", f"{own / other:.2f}", target
+    return label, f"{own:.1f} GB/s", f"{other:.1f} GB/s", f"{own / other:.2f}"
 
 
 def random_array(size, dtype, device):
@@ -60,8 +60,8 @@ def transfers(nbytes):
     for label, pinned in {"dense": dense, "framed": frames[:, HEADER_BYTES:]}.items():
         upload = functools.partial(native.copyto, device, pinned.view("int4"))
         download = functools.partial(native.copyto, pinned.view("int4"), device)
-        yield bandwidth_row(f"upload, {label}", nbytes, upload, put, 0.95)
-        yield bandwidth_row(f"download, {label}", nbytes, download, get, 0.95)
+        yield bandwidth_row(f"upload, {label}", nbytes, upload, put)
+        yield bandwidth_row(f"download, {label}", nbytes, download, get)
 
 
 def conversions(size, table, convert):
@@ -71,7 +71,7 @@ def conversions(size, table, convert):
         half = (src.nbytes + dst.nbytes) // 2
         to, original = cupy.cuda.alloc(half), cupy.cuda.alloc(half)
         copy = functools.partial(to.copy_from_device_async, original, half)
-        yield bandwidth_row(label, 2 * half, functools.partial(convert, dst, src), copy, 0.7)
+        yield bandwidth_row(label, 2 * half, functools.partial(convert, dst, src), copy)
 
 
 def packed_upload(size):
@@ -85,7 +85,7 @@ def packed_upload(size):
         native.copyto(dst, floats)
 
     ours = functools.partial(native.copyto, dst, packed)
-    yield bandwidth_row("pinned int4 → float32 on the GPU", dst.nbytes, ours, unpack_first, 4)
+    yield bandwidth_row("pinned int4 → float32 on the GPU", dst.nbytes, ours, unpack_first)
 
 
 def main(size=1 << 27):

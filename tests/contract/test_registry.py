@@ -171,7 +171,6 @@ def test_a_backend_that_defines_defer_is_as_lazy_as_dask():
             def describe(self, x):
                 return aa.ArrayInfo(x.source.shape, x.source.dtype, backend=self.name)
             def defer(self, x): return Later(x)
-            def copy(self, x, *, dtype, device): return Later(x.source)
         class Store:
             shape, ndim, dtype, reads = (2,), 1, np.dtype(int), 0
             def __array__(self, dtype=None, copy=None): return self[...]

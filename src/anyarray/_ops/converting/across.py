@@ -26,7 +26,7 @@ def across(x: Any, source: Backend, request: Request) -> Any:
         elif request.copy is None:
             kept = source.snapshot(x)
         if (lazy := target.defer(kept)) is not NotImplemented:
-            return within(lazy, request)
+            return within(lazy, request._replace(copy=None) if request.copy else request)
 
     on_host = info.device is not None and info.device.space in HOST_SPACES
     if on_host and _crosses_packed(source, info, request):

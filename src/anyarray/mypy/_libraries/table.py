@@ -167,7 +167,7 @@ METHODS: dict[Library, dict[str, Operation]] = {
 """Methods by library. The functions of its main module have the same names and meanings."""
 
 NAMESPACE = "anyarray._ops.namespace.namespace"
-CHECKED = "anyarray._checks.decorator.checked"
+CHECKED = "anyarray._checks.wrapping.decorator.checked"
 
 MODULES: dict[str, tuple[Library, dict[str, Operation]]] = {
     NAMESPACE: (Library.PORTABLE, _SHARED),  # Not a module, but the function that gives one.
