@@ -187,13 +187,15 @@ class View(NamedTuple):
         memory, offset, shape, strides, dtype, conjugated = self
         if memory.space is not HOST or conjugated or dtype._is_packed or dtype._encoding.big:
             return None
-        steps, spare = [], offset
-        for stride in strides:
-            steps.append(stride >> 3)
-            spare |= stride
-        if spare & 7 or 0 in shape:
+        owner, unpacked = memory.owner, dtype.unpacked
+        # After arithmetic, the owner is that very ndarray.
+        if type(owner) is np.ndarray and owner.dtype is unpacked and not memory.readonly:
+            layout = 0, owner.shape, _in_bits(owner.strides), address_of(owner)
+            if layout == (offset, shape, strides, memory.address):
+                return owner
+        if offset & 7 or (steps := _in_bytes(strides)) is None or 0 in shape:
             return self.ndarray()
-        return HOST.ndarray(memory, offset >> 3, shape, tuple(steps), dtype.unpacked)
+        return HOST.ndarray(memory, offset >> 3, shape, steps, unpacked)
 
     def ndarray(self, dtype: np.dtype[Any] | None = None) -> Any:
         """The same memory as an array of NumPy or CuPy, or `None` if they cannot describe it.
@@ -278,8 +280,17 @@ def view_of(array: Any, space: Space = HOST) -> View:
     else:
         address, readonly = array.data.ptr, False
     memory = Memory(address + low, high - low, array, readonly, space)
-    strides = tuple([8 * step for step in steps])
-    return View(memory, -8 * low, shape, strides, _dtype_of(array.dtype))
+    return View._make((memory, -8 * low, shape, _in_bits(steps), _dtype_of(array.dtype), False))
+
+
+@functools.lru_cache(maxsize=256)
+def _in_bits(steps: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(8 * step for step in steps)
+
+
+@functools.lru_cache(maxsize=256)
+def _in_bytes(strides: tuple[int, ...]) -> tuple[int, ...] | None:
+    return None if any(stride & 7 for stride in strides) else tuple(x >> 3 for x in strides)
 
 
 _dtype_of = functools.lru_cache(maxsize=256)(dtypes.dtype)
