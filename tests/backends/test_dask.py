@@ -188,6 +188,37 @@ def test_each_way_to_call_store_refuses_to_lose_writes(cluster, spell):
             job()
 
 
+@pytest.mark.parametrize("scheduler", ["processes", "cluster"])
+@pytest.mark.parametrize("chunks", [1, 3])  # With one block, Dask fuses the target into its task.
+def test_a_target_that_a_task_computes_cannot_lose_writes(request, scheduler, chunks):
+    source, target = da.ones(3, chunks=chunks), native.zeros(4, "uint2")
+    scheduler = request.getfixturevalue("cluster") if scheduler == "cluster" else scheduler
+    with pytest.raises(ValueError, match="writes would be lost"):
+        source.store(dask.delayed(target)[1:], lock=False, scheduler=scheduler)
+    source.store(dask.delayed(target)[1:], scheduler="threads")
+    assert target.tolist() == [0, 1, 1, 1]
+
+
+def test_a_task_may_open_the_target(cluster, tmp_path):
+    target = native.memmap(tmp_path / "out", "uint2", 6, mode="w+")
+    opened = dask.delayed(native.memmap)(tmp_path / "out", "uint2", 6, mode="r+")
+    da.ones(6, chunks=1).store(opened, lock=False, scheduler=cluster)
+    assert target.all()
+
+
+def test_a_computed_target_of_another_library_needs_no_anyarray_on_the_worker():
+    target = np.zeros(4)
+    job = da.ones(3).store(dask.delayed(target)[1:], lock=False, compute=False)
+    code = f"""
+        import pickle, sys
+        pickle.loads({dumps(job)!r}).compute()
+        print("anyarray" in sys.modules)
+    """
+    assert run_python(code).strip() == "False"
+    job.compute(scheduler="threads")
+    assert target.tolist() == [0, 1, 1, 1]
+
+
 def test_a_store_that_was_imported_first_refuses_too():
     code = """
         from dask.array import ones, store

@@ -1,5 +1,7 @@
 """What Dask needs to name a native array, to read one, and to store into one."""
 
+import copy
+import sys
 from typing import Any
 
 from anyarray._ops.converting.asarray import asarray
@@ -25,11 +27,28 @@ def _store(original: Any, sources: Any, targets: Any, *args: Any, **options: Any
 
 
 def _as_target(target: Any) -> Any:
-    from dask.delayed import DelayedLeaf
+    from dask.delayed import Delayed, DelayedLeaf, delayed
 
-    is_delayed = isinstance(target, DelayedLeaf)  # as `dask.delayed(x)` is
-    array = target.compute(scheduler="sync") if is_delayed else target
+    # Dask pickles a nested function by value, so a worker needs no anyarray for other targets.
+    def once_computed(array: Any, is_unpickled: object) -> Any:
+        native = sys.modules.get("anyarray.native")
+        if native is None or not isinstance(array, native.NativeArray) or array.readonly:
+            return array
+        # As an unpickled target does, a copied one writes to a file or else raises.
+        return copy.copy(native.StoreTarget(array)) if is_unpickled is True else array
+
+    is_leaf = isinstance(target, DelayedLeaf)  # as `dask.delayed(x)` is
+    if isinstance(target, Delayed) and not is_leaf:
+        return delayed(once_computed, pure=False)(target, _TrueOnceUnpickled())
+    array = target.compute(scheduler="sync") if is_leaf else target
     return StoreTarget(array) if isinstance(array, NativeArray) else target
+
+
+class _TrueOnceUnpickled:
+    """An argument that tells a task whether Dask has sent it a copy of the graph."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return bool, (1,)
 
 
 def _register_tokens(module: Any) -> None:
