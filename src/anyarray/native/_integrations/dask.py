@@ -1,7 +1,6 @@
 """What Dask needs to name a native array, to read one, and to store into one."""
 
 import copy
-import sys
 from typing import Any
 
 from anyarray._ops.converting.asarray import asarray
@@ -31,8 +30,8 @@ def _as_target(target: Any) -> Any:
 
     # Dask pickles a nested function by value, so a worker needs no anyarray for other targets.
     def once_computed(array: Any, is_unpickled: object) -> Any:
-        native = sys.modules.get("anyarray.native")
-        if native is None or not isinstance(array, native.NativeArray) or array.readonly:
+        native = getattr(type(array), "_namespace", None)
+        if native is None or not hasattr(native, "StoreTarget") or array.readonly:
             return array
         # As an unpickled target does, a copied one writes to a file or else raises.
         return copy.copy(native.StoreTarget(array)) if is_unpickled is True else array
