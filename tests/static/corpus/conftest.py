@@ -1,0 +1,2 @@
+# The programs are data, and some import libraries that the tests do not need.
+collect_ignore = ["programs"]
