@@ -19,13 +19,13 @@ MAY_IMPORT = {
     for folder, text in re.findall(r"^\| `(\w+)` \|.*\| (.*) \|$", PAGE, re.MULTILINE)
 }
 MOST_MEMBERS = 13
-NOT_IMPORTS = ("__module__", "ENTRY_POINT_GROUP")  # What is assigned to these is only a label.
-READ_CODE = ("mypy",)  # Their strings are names in the code that they check.
+NOT_IMPORTS = ("__module__", "ENTRY_POINT_GROUP")  # They hold mere labels.
+READ_CODE = ("_cli", "_static", "mypy")  # Their strings name the command, or what it checks.
 
 # Where each library may be named: in the tables that list them all, and in its own files.
-SHARED = ("_bundled", "mypy/_libraries/", "mypy/_names")
+SHARED = ("_bundled", "_static/")
 HOMES = {
-    "cupy": ("_backends/cupy", "_kernels/", "native/", "__main__"),
+    "cupy": ("_backends/cupy", "_kernels/", "native/", "_cli/info"),
     "dask": ("_backends/dask", "native/_integrations/dask"),
     "jax": ("_backends/jax",),
     "jaxtyping": ("_checks/reading/jaxtyping_annotations",),

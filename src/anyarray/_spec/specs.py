@@ -38,7 +38,7 @@ class ArraySpec(NamedTuple):
     axes: tuple[Axis | Run, ...] = (Run(),)
     dtypes: tuple[Any, ...] = ()  # markers or DTypes, of which one must match; none means any
     dtype_variable: str | None = None  # arrays that share it have one dtype
-    classes: tuple[type, ...] = ()  # none means any array
+    classes: tuple[Any, ...] = ()  # none means any array
     class_variable: str | None = None  # arrays that share it have one backend
     subscripted: bool = False  # written as Array[...] or Typed[...], where no axes means rank 0
 
@@ -76,7 +76,7 @@ class Fields(NamedTuple):
 
     items: tuple[Spec, ...]
     rest: int | None = None
-    container: type = tuple
+    container: Any = tuple
 
 
 class Record(NamedTuple):

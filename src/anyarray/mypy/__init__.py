@@ -1,10 +1,9 @@
-"""A mypy plugin that follows dtypes and axes through function bodies.
+"""A mypy plugin that reports what `anyarray check` finds.
 
 Turn it on with `plugins = ["anyarray.mypy"]`.
 
-`_plugin` hears of each function from the `_doorbell`, and skips one that `_mentions` no arrays.
-`_visits` has `_flow` walk the `_syntax` of the rest. That reads `_annotations`, known by their
-`_names`, into `_values`, and applies the `_rules` that `_libraries` gives for each call.
+`_plugin` has the shape engine check each module as mypy reaches it. `_overruled` says which of
+mypy's own errors the engine knows better, and `_staleness` keeps mypy's cache honest.
 """
 
 import zlib as _zlib
@@ -18,7 +17,8 @@ __all__ = ["plugin"]
 _OLDEST_MYPY = (1, 19)
 
 # mypy drops its cache when this changes. By itself it would notice a change to this file alone.
-_SOURCES = sorted(_Path(__file__).parent.rglob("*.py"))
+_PACKAGE = _Path(__file__).parents[1]
+_SOURCES = sorted(path for part in ("mypy", "_static") for path in (_PACKAGE / part).rglob("*.py"))
 __version__: str = f"{_zlib.crc32(b''.join(path.read_bytes() for path in _SOURCES)):08x}"
 
 

@@ -1,21 +1,14 @@
-"""The hooks. They leave mypy's types as they are, and only tell when a body may hold arrays."""
+"""The hooks. They leave mypy's types as they are."""
 
+import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
-from mypy.checker import TypeChecker
 from mypy.errorcodes import ErrorCode
-from mypy.nodes import Decorator, FuncBase, MypyFile, SymbolNode, TypeInfo, Var
-from mypy.nodes import TypeAlias as AliasNode
+from mypy.errors import CompileError
+from mypy.nodes import Context
 from mypy.options import Options
-from mypy.plugin import (
-    AnalyzeTypeContext,
-    AttributeContext,
-    FunctionContext,
-    FunctionSigContext,
-    MethodContext,
-    Plugin,
-)
+from mypy.plugin import AnalyzeTypeContext, FunctionSigContext, Plugin, ReportConfigContext
 from mypy.semanal import SemanticAnalyzer
 from mypy.typeanal import TypeAnalyser
 from mypy.types import (
@@ -28,106 +21,93 @@ from mypy.types import (
     get_proper_type,
 )
 
-from anyarray.mypy import _doorbell, _names
-from anyarray.mypy._mentions import mentions_arrays
+from anyarray._static.settings import Settings, SettingsError
+from anyarray.mypy._staleness import Dependencies
 
 if TYPE_CHECKING:
-    from anyarray.mypy._visits import Visits
+    from anyarray._static.checker import Checker
 
-# Making them is what registers them.
-ErrorCode("array-shape", "Check the axes of arrays", "General")
-ErrorCode("array-dtype", "Check the dtypes of arrays", "General")
-
-_CallHook: TypeAlias = Callable[[FunctionContext | MethodContext], Type]
+_CODES = {
+    "array-shape": ErrorCode("array-shape", "Check the axes of arrays", "General"),
+    "array-dtype": ErrorCode("array-dtype", "Check the dtypes of arrays", "General"),
+}
+_CONTRACT = "anyarray._contract.array.annotations"
+_ARRAYS = (f"{_CONTRACT}.Array", f"{_CONTRACT}._SameClass")
 
 
 class ArrayPlugin(Plugin):
+    """mypy has no hook for a module. But it starts each one by reading `__name__: str`."""
+
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        self._visits: Visits | None = None
-        self._module: MypyFile | None = None
-        """The last one to be given doorbells."""
-        self._reading_annotation = False
+        try:
+            settings = Settings.find(os.getcwd())
+        except SettingsError as error:
+            raise CompileError([f"error: {error}"]) from None
+        roots = (*settings.import_paths, *map(os.path.abspath, options.mypy_path))
+        self._settings = settings._replace(import_paths=roots)
+        self._dependencies = Dependencies(options, self._settings)
+        self._checker: Checker | None = None
+        self._overruled: dict[str, dict[int, list[str]]] = {}
+        self._is_reading = False
 
     def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
-        if self._reading_annotation:  # This is our own hook asking mypy for its reading.
-            self._reading_annotation = False
+        if fullname != "builtins.str":
             return None
-        if fullname in (_names.ARRAY, _names.TYPED):
-            return self._on_annotation
-        alias = self._definition(fullname)
-        if isinstance(alias, AliasNode) and mentions_arrays(alias.target):
-            return self._on_annotation
-        return None
-
-    def get_function_hook(self, fullname: str) -> _CallHook | None:
-        return self._on_call if _makes_arrays(fullname) or self._is_annotated(fullname) else None
-
-    def get_method_hook(self, fullname: str) -> _CallHook | None:
-        owner = fullname.rpartition(".")[0]
-        wanted = owner == _names.NUMPY_CONSTRUCTOR or self._is_annotated(fullname)
-        return self._on_call if wanted else None
-
-    def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], Type] | None:
-        wanted = fullname in (_doorbell.ATTRIBUTE, f"{_names.LAYER}.__call__")
-        return self._on_attribute if wanted or self._is_annotated(fullname) else None
+        # When our own hook asks mypy for its reading, it must not be called again.
+        was_reading, self._is_reading = self._is_reading, False
+        return None if was_reading else self._on_str
 
     def get_function_signature_hook(
         self, fullname: str
     ) -> Callable[[FunctionSigContext], CallableType] | None:
-        wanted = fullname in ("builtins.len", "builtins.abs") and self._has_contract()
+        wanted = fullname in ("builtins.len", "builtins.abs") and _CONTRACT in (self._modules or ())
         return _admit_array if wanted else None
 
-    def _has_contract(self) -> bool:
-        return self._modules is not None and _names.CONTRACT in self._modules
+    def report_config_data(self, ctx: ReportConfigContext) -> object:
+        return self._dependencies.fingerprint(ctx.id, ctx.path)
 
-    def _definition(self, fullname: str) -> SymbolNode | None:
-        """The definition of a name, if it can have array annotations at all."""
-        if not self._has_contract() or fullname.startswith(_names.UNANNOTATED):
-            return None
-        if symbol := self.lookup_fully_qualified(fullname):
-            return symbol.node
-        owner_name, _, name = fullname.rpartition(".")
-        owner = self.lookup_fully_qualified(owner_name)
-        inherited = owner.node.get(name) if owner and isinstance(owner.node, TypeInfo) else None
-        return inherited.node if inherited else None
-
-    def _is_annotated(self, fullname: str) -> bool:
-        node = self._definition(fullname)
-        if isinstance(node, TypeInfo):
-            node = self._definition(f"{fullname}.__init__")
-        return isinstance(node, FuncBase | Decorator | Var) and mentions_arrays(node.type)
-
-    def _on_annotation(self, context: AnalyzeTypeContext) -> Type:
+    def _on_str(self, context: AnalyzeTypeContext) -> Type:
         assert isinstance(context.api, TypeAnalyser)
         analyzer = context.api.api
-        if isinstance(analyzer, SemanticAnalyzer) and analyzer.cur_mod_node is not self._module:
-            self._module = analyzer.cur_mod_node
-            _doorbell.install(self._module)
-        self._reading_annotation = True
+        if isinstance(analyzer, SemanticAnalyzer) and "__name__" not in analyzer.cur_mod_node.names:
+            self._check(analyzer)
+        self._is_reading = True
         return context.api.visit_unbound_type_nonoptional(context.type, defining_literal=False)
 
-    def _on_call(self, context: FunctionContext | MethodContext) -> Type:
-        self._visit(context.api)
-        return context.default_return_type
-
-    def _on_attribute(self, context: AttributeContext) -> Type:
-        self._visit(context.api)
-        return context.default_attr_type
-
-    def _visit(self, checker: object) -> None:
-        assert isinstance(checker, TypeChecker)
-        if checker.path in checker.errors.ignored_files or not checker.in_checked_function():
+    def _check(self, analyzer: SemanticAnalyzer) -> None:
+        module, errors = analyzer.cur_mod_node, analyzer.errors
+        if module.is_stub or not os.path.isfile(module.path):
             return
-        if self._visits is None:
-            from anyarray.mypy._visits import Visits  # Many runs never need it.
+        self._dependencies.publish(module, analyzer)
+        if errors.file in errors.ignored_files or self._settings.excludes(module.path):
+            return
+        # A run that finds everything in the cache never needs these.
+        from anyarray._static.checker import Checker
+        from anyarray.mypy._overruled import overruled_lines
 
-            self._visits = Visits(checker.errors)
-        self._visits.visit(checker)
-
-
-def _makes_arrays(fullname: str) -> bool:
-    return fullname.startswith(_names.LIBRARIES) and fullname.rpartition(".")[2] in _names.CREATORS
+        if self._checker is None or (
+            self.options.fine_grained_incremental and self._checker.is_outdated()
+        ):
+            self._checker = Checker(self._settings)
+        report = self._checker.check(module.path)
+        self._dependencies.record(module, report.dependencies, analyzer.modules)
+        ignored = errors.ignored_lines.setdefault(errors.file, {})
+        for line, codes in self._overruled.pop(errors.file, {}).items():  # of the daemon's last run
+            if ignored.get(line) is codes:
+                del ignored[line]
+        for message in report.messages:
+            place = Context(message.line, message.column - 1)
+            place.end_line, place.end_column = message.end_line, message.end_column - 1
+            code = _CODES.get(message.code)
+            if code:
+                analyzer.msg.fail(message.text, place, code=code)
+            for note in message.notes if code else [message.text]:
+                analyzer.msg.note(note, place, code=code)
+        added = self._overruled[errors.file] = {}
+        for line, codes in overruled_lines(report).items():
+            if line not in ignored:
+                ignored[line] = added[line] = [*codes, "unused-ignore"]
 
 
 def _admit_array(context: FunctionSigContext) -> CallableType:
@@ -138,9 +118,7 @@ def _admit_array(context: FunctionSigContext) -> CallableType:
     with context.api.msg.filter_errors(filter_revealed_type=True):
         given = get_proper_type(context.api.get_expression_type(context.args[0][0]))
     cls = get_proper_type(given.upper_bound) if isinstance(given, TypeVarType) else given
-    if not (
-        isinstance(cls, Instance) and cls.type.fullname in (_names.ARRAY, _names.ARRAY_T_BOUND)
-    ):
+    if not (isinstance(cls, Instance) and cls.type.fullname in _ARRAYS):
         return signature
     if signature.name == "len":
         return signature.copy_modified(arg_types=[given])

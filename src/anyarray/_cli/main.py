@@ -1,0 +1,38 @@
+"""The command's arguments. Each subcommand imports only what it needs, to start quickly."""
+
+import argparse
+from collections.abc import Sequence
+
+from anyarray._static.settings import FORMATS
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and give its exit status."""
+    options = _parser().parse_args(arguments)
+    if options.command == "info":
+        from anyarray._cli import info
+
+        info.print_report()
+        return 0
+    from anyarray._cli import check
+
+    return check.run(options.paths, options.output_format, options.jobs, coverage=options.coverage)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="anyarray", description="One array contract for Python.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("info", help="report which backends and kernels work on this machine")
+    check = commands.add_parser(
+        "check",
+        help="find shape and dtype bugs without running the code",
+        description="Find shape and dtype bugs without running the code. The exit status is 0 if "
+        "there are none, 1 if there are some, and 2 if something could not be checked.",
+    )
+    check.add_argument(
+        "paths", nargs="*", help="files, notebooks and folders (default: the project)"
+    )
+    check.add_argument("--output-format", choices=FORMATS, type=str.lower, help="(default: full)")
+    check.add_argument("--coverage", action="store_true", help="list where a known shape was lost")
+    check.add_argument("-j", "--jobs", type=int, help="processes to use (default: by the work)")
+    return parser

@@ -1,0 +1,5 @@
+"""What happens at a call.
+
+`declarations` holds values against annotations, and makes values from them. `instances` looks up
+attributes. `functions` enters a function whose source is read, and `calls` calls anything.
+"""

@@ -1,0 +1,127 @@
+"""Where following starts: at the top of a module, and at each function that it defines."""
+
+import ast
+import os
+import traceback
+from collections.abc import Callable
+from functools import partial
+
+from anyarray._spec.specs import Axis, axes_in
+from anyarray._static.flow.state.effort import Effort
+from anyarray._static.flow.state.machine import Frame, NeedsNetworks, Node, Outcome, Walk
+from anyarray._static.flow.walking.statements import Statements
+from anyarray._static.program import syntax
+from anyarray._static.rules.matching import TRUSTED, Bindings
+from anyarray._static.rules.shapes import elements
+from anyarray._static.sizes.facts import CURRENT
+from anyarray._static.values.base import Value, present
+from anyarray._static.values.data import ArrayValue
+from anyarray._static.values.objects import Function, Instance, Module, Scope
+
+
+class Interpreter(Statements):
+    """A function is followed with any arguments that fit its annotations."""
+
+    def follow(self, module: Module) -> Outcome:
+        """Follow all the code of a module."""
+        token, outcome = CURRENT.set(self.facts), Outcome()
+        try:
+            with self.journal.for_good():
+                scope = Scope(module)
+                start = (
+                    module.tree.body[0] if module.tree.body else ast.Pass(lineno=1, col_offset=0)
+                )
+                top = Walk(module, outcome, [Frame(scope, self.journal.mark(), start)])
+                self._guarded(top, start, partial(self.run_module, scope, "__main__"))
+            self._follow_definitions(top)
+        finally:
+            CURRENT.reset(token)
+        return outcome
+
+    def _guarded(self, walk: Walk, node: Node, work: Callable[[], object]) -> None:
+        outer, self.walk = self.walk, walk
+        self.facts.start_function()
+        try:
+            work()
+            if walk.effort.is_spent:
+                walk.outcome.losses.setdefault(node, "is too long for all its calls to be followed")
+        except NeedsNetworks:
+            raise
+        except RecursionError:
+            walk.outcome.skipped[node] = "it nests too deeply"
+        except Exception as error:
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            place = f"{os.path.basename(where.filename)}:{where.lineno}"
+            walk.outcome.skipped[node] = f"of a bug in anyarray ({error!r} at {place})"
+        finally:
+            self.walk, self.facts.open_loops = outer, 0
+
+    def _follow_definitions(self, outer: Walk) -> None:
+        for function, earlier in {f.node: (f, then) for f, then in outer.definitions}.values():
+            try:
+                self._follow_function(function, earlier, outer, unbuilt=set())
+            except NeedsNetworks:
+                self._follow_function(function, earlier, outer, unbuilt=None)
+
+    def _follow_function(
+        self,
+        function: Function,
+        earlier: dict[str, Value],
+        outer: Walk,
+        unbuilt: set[Instance] | None,
+    ) -> None:
+        mark, effort = self.journal.mark(), Effort(fruitless=outer.effort.fruitless)
+        # The variables of an enclosing function that it later rebinds may hold either value.
+        for name, value in earlier.items():
+            if function.scope.variables.get(name, value) is not value:
+                self.journal.set(function.scope.variables, name, None)
+        walk = Walk(outer.module, outer.outcome, effort=effort, unbuilt=unbuilt)
+        try:
+            self._guarded(walk, function.node, partial(self._enter, function))
+        finally:
+            self.journal.undo(mark)
+
+    def finish_entry(self) -> None:
+        if self.walk.module:
+            self._follow_definitions(self.walk)
+
+    def _enter(self, function: Function) -> None:
+        node, cls = function.node, function.owner
+        assert not isinstance(node, ast.Lambda)
+        # Annotations are read in a frame of the function's own scope.
+        self.walk.frames.append(Frame(function.scope, self.journal.mark(), node))
+        receiver: Value = None
+        if cls and function.role != "staticmethod":
+            receiver = (
+                cls
+                if function.role == "classmethod"
+                or node.name in ("__new__", "__init_subclass__", "__class_getitem__")
+                else self._assume_self(function)
+            )
+        values, bindings = self.assume_arguments(function, receiver, 0)
+        if isinstance(receiver, Instance):  # Its fields set names too.
+            for name in receiver.cls.fields:
+                for axis in axes_in(self.declaration(receiver.cls, name)):
+                    if axis.name and axis.name not in bindings.sizes and isinstance(axis, Axis):
+                        bindings.sizes[axis.name] = elements(receiver.fields.shape([axis])), TRUSTED
+        for parameter in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
+            if isinstance(array := present(values[parameter.arg]), ArrayValue):
+                self.observe(parameter, array)
+        bindings.for_every_size = True
+        self.walk.frames.clear()
+        if not syntax.is_stub(node):
+            self.run(function, values, bindings)
+
+    def _assume_self(self, method: Function) -> Value:
+        cls = method.owner
+        assert cls
+        if cls.record == "NamedTuple":
+            return self.assume(
+                self.reader(cls.scope).read(cls), Bindings(owner=0, origin=self.place()), "self"
+            )
+        instance = self.assume_instance(cls, "self", ())
+        if isinstance(instance, Instance) and method.name.endswith(("__init__", "__post_init__")):
+            unbuilt = Instance(cls, "self", instance.fields)
+            unbuilt.is_pending, unbuilt.type_arguments = False, instance.type_arguments
+            return unbuilt
+        return instance

@@ -1,0 +1,170 @@
+"""Variables, and the names that imports bring in."""
+
+import ast
+import builtins
+import os
+from collections import Counter, defaultdict
+
+from anyarray._static.flow.state.machine import Machine
+from anyarray._static.libraries import table
+from anyarray._static.program import syntax
+from anyarray._static.program.project import Project
+from anyarray._static.sizes.journal import ABSENT
+from anyarray._static.values import data
+from anyarray._static.values.base import Constant, Maybe, Value, either
+from anyarray._static.values.data import Entries, Items, Mutable
+from anyarray._static.values.objects import Module, Reference, Scope
+
+_BUILTINS = {name: Reference(f"builtins.{name}") for name in (*dir(builtins), "reveal_type")}
+_SYNONYMS = {"typing_extensions": "typing"}
+
+
+class Names(Machine):
+    """An import is a `Reference`, whose module is read when the name is first used."""
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self.uses: defaultdict[str, set[str]] = defaultdict(set)
+        """For each file, those that its names have led to."""
+        self._scopes: dict[Module, Scope] = {}
+        self._loading: set[Module] = set()
+        self._resolved: dict[tuple[str, str], tuple[Value, set[str]]] = {}
+
+    def lookup(self, name: str, scope: Scope) -> Value:
+        """The value of a variable."""
+        inner: Scope | None = scope.outer_names.get(name, scope) if scope.outer_names else scope
+        while inner:
+            value: Value = inner.variables.get(name, ABSENT)
+            if value is not ABSENT:
+                return self.resolved(value) if type(value) in (Reference, Maybe) else value
+            value = self._from_stars(name, inner, set()) if inner.starred else ABSENT
+            if value is not ABSENT:
+                return value
+            inner = inner.parent
+        return self.resolved(_BUILTINS.get(name))
+
+    def bind(self, name: str, value: Value) -> None:
+        """Set a variable of the current scope."""
+        scope = self.frame.scope
+        self.journal.set(scope.outer_names.get(name, scope).variables, name, value)
+
+    def resolved(self, value: Value) -> Value:
+        """What a reference leads to, if that is in a module that can be read."""
+        if isinstance(value, Maybe) and isinstance(value.value, Reference):
+            return either(self.resolved(value.value), Constant(None))
+        if not isinstance(value, Reference):
+            return value
+        target, paths = self._resolved.get((value.name, value.root)) or self._resolve(value)
+        if paths:
+            self.uses[self.frame.scope.module.path] |= paths
+        return target
+
+    def _resolve(self, reference: Reference) -> tuple[Value, set[str]]:
+        key, paths = (reference.name, reference.root), set[str]()
+        self._resolved[key] = reference, paths  # A package may import its own member.
+        parent, _, name = reference.name.rpartition(".")
+        value, is_final = table.constant(reference.name) or ABSENT, True
+        for module in self.project.rules_for(parent) if value is ABSENT else ():
+            paths.add(module.path)
+            is_final &= module not in self._loading
+            value = self.scope_of(module).variables.get(name, ABSENT)
+            if value is not ABSENT and not isinstance(value, Reference):
+                break
+            value = ABSENT
+        is_within = parent or reference.name.startswith(".")
+        if (
+            value is ABSENT
+            and is_within
+            and (home := self.project.find(parent or ".", reference.root))
+        ):
+            paths.add(home.path)
+            is_final &= home not in self._loading
+            with self.aside(scope := self.scope_of(home)):
+                value = scope.variables.get(name, ABSENT)
+                value = (
+                    self._from_stars(name, scope, set())
+                    if value is ABSENT
+                    else self.resolved(value)
+                )
+        self._resolved[key] = found = reference if value is ABSENT else value, paths
+        if not is_final:
+            del self._resolved[key]
+        return found
+
+    def _from_stars(self, name: str, scope: Scope, seen: set[Scope]) -> Value:
+        for module in reversed(scope.starred):
+            member = Reference(f"{module.name.rstrip('.')}.{name}", module.root)
+            home = self.project.find(module.name, module.root)
+            if home is None:
+                is_known = table.function(member.name) or self.resolved(member) != member
+                # These export too few names to hide a builtin.
+                is_small = (
+                    module.name in ("anyarray", "jaxtyping", "typing") and name not in _BUILTINS
+                )
+                if is_known or is_small:
+                    return self.resolved(member)
+            elif (inner := self.scope_of(home)) not in seen:
+                seen.add(inner)
+                self.uses[scope.module.path].add(home.path)
+                if name in inner.variables:
+                    return self.resolved(member)
+                if (value := self._from_stars(name, inner, seen)) is not ABSENT:
+                    return value
+        return ABSENT  # type: ignore[no-any-return]
+
+    def scope_of(self, module: Module) -> Scope:
+        """The globals of a module that is imported."""
+        if module not in self._scopes:
+            with self.journal.for_good():
+                self._scopes[module] = scope = Scope(module)
+            self._loading.add(module)
+            try:
+                with self.aside(scope):
+                    self.run_module(scope, "an imported module")
+            finally:
+                self._loading.remove(module)
+        return self._scopes[module]
+
+    def run_module(self, scope: Scope, name: str) -> None:
+        """Follow the top of a module, and keep of its globals what holds whenever they are used."""
+        body = scope.module.tree.body
+        scope.variables["__name__"] = Constant(name)
+        self.execute(body)
+        writes = syntax.writes_in(body)
+        counts = Counter(
+            target.id
+            for node in body
+            if isinstance(node, ast.Assign | ast.AugAssign)
+            for target in (node.targets if isinstance(node, ast.Assign) else [node.target])
+            if isinstance(target, ast.Name)
+        )
+        for variable, value in [*scope.variables.items()]:
+            is_empty = isinstance(value, Mutable) and data.content_of(value) in (
+                Items(()),
+                Entries({}),
+            )
+            is_mutated = isinstance(value, Mutable) and variable in writes.mutated
+            if is_empty or is_mutated or variable in writes.outer or counts[variable] > 1:
+                scope.variables[variable] = None
+
+    def import_names(self, node: ast.Import | ast.ImportFrom) -> bool:
+        """Follow an import."""
+        scope = self.frame.scope
+        root, prefix = scope.module.root, ""
+        if isinstance(node, ast.ImportFrom):
+            prefix = _SYNONYMS.get(node.module or "", node.module or "")
+            if node.level:
+                root = os.path.normpath(os.path.join(scope.module.path, *[os.pardir] * node.level))
+                prefix = f".{prefix}"
+        for alias in node.names:
+            if alias.name == "*":
+                scope.starred.append(Reference(prefix, root))
+            elif prefix:
+                self.bind(
+                    alias.asname or alias.name,
+                    Reference(f"{prefix.rstrip('.')}.{alias.name}", root),
+                )
+            else:
+                name = alias.name if alias.asname else alias.name.partition(".")[0]
+                self.bind(alias.asname or name, Reference(_SYNONYMS.get(name, name), root))
+        return True

@@ -1,0 +1,129 @@
+"""Finding the source of a module without importing it."""
+
+import contextlib
+import functools
+import importlib.util
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from anyarray._static.libraries import table
+from anyarray._static.program import sources
+from anyarray._static.program.sources import Source, Unreadable
+from anyarray._static.values.objects import Module
+
+ENTRY_POINT_GROUP = "anyarray.shapes"
+
+
+class Project:
+    """The modules that have been read. Imports are looked for in `roots`, then where installed."""
+
+    def __init__(self, roots: Sequence[str] = (), texts: Mapping[str, str] | None = None) -> None:
+        self._roots = [os.path.abspath(root) for root in roots]
+        self._sources = {
+            os.path.abspath(p): Source(t.split("\n")) for p, t in (texts or {}).items()
+        }
+        self._modules: dict[str, Module | Unreadable] = {}
+        self._stamps: dict[str, object] = {}
+        self._found: dict[tuple[str, str], Module | None] = {}
+
+    def source(self, path: str) -> Source:
+        """The code of a file, which is read once."""
+        if path not in self._sources:
+            self._stamps[path] = _stamp(path)
+            self._sources[path] = sources.read(path)
+        return self._sources[path]
+
+    def is_outdated(self) -> bool:
+        """Whether a file has changed since it was read."""
+        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+
+    def module(self, path: str, *, is_rules: bool = False) -> Module:
+        """The module in a file, by its absolute path. Raises `Unreadable`."""
+        if path not in self._modules:
+            root = os.path.dirname(path)
+            while os.path.isfile(os.path.join(root, "__init__.py")) and root != os.path.dirname(
+                root
+            ):
+                root = os.path.dirname(root)
+            try:
+                self._modules[path] = Module(path, root, self.source(path).parse(), is_rules)
+            except Unreadable as error:
+                self._modules[path] = error
+        if isinstance(module := self._modules[path], Unreadable):
+            raise module
+        return module
+
+    def find(self, name: str, root: str) -> Module | None:
+        """The module that code under `root` imports. A name that starts with a dot is in `root`."""
+        if (name, root) not in self._found:
+            self._found[name, root] = None
+            with contextlib.suppress(Unreadable):
+                path = self._locate(name, root)
+                self._found[name, root] = self.module(path) if path else None
+        return self._found[name, root]
+
+    def rules_for(self, name: str) -> list[Module]:
+        """The modules that stand in for one of a library's."""
+        if name.startswith("torch.nn.modules"):
+            name = "torch.nn"
+        paths = [*map(str, table.LAYERS.get(name, ()))]
+        if (package := name.partition(".")[0]) and package not in sys.stdlib_module_names:
+            paths += [p for target in _entry_points().get(name, ()) if (p := _installed(target))]
+        return [self.module(path, is_rules=True) for path in paths]
+
+    def _locate(self, name: str, root: str) -> str | None:
+        package = name.partition(".")[0]
+        if not package:
+            return _file_of(root, name)
+        if package in table.PACKAGES or package in sys.stdlib_module_names:
+            return None
+        if found := next(filter(None, (_file_of(r, name) for r in (root, *self._roots))), None):
+            return found
+        # Of what is installed, only annotated code is worth the time that it takes to read.
+        path = _installed(name)
+        if path is None or os.path.basename(path).startswith("__init__."):
+            return path
+        is_annotated = any("anyarray" in x or "jaxtyping" in x for x in self.source(path).lines)
+        return path if is_annotated else None
+
+
+def _stamp(path: str) -> object:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def _file_of(root: str, name: str) -> str | None:
+    stem = os.path.join(root, *filter(None, name.split(".")))
+    stems = [os.path.join(stem, "__init__")] + [stem] * bool(name.strip("."))
+    return next(filter(os.path.isfile, (s + end for end in (".py", ".pyi") for s in stems)), None)
+
+
+@functools.cache
+def _installed(name: str) -> str | None:
+    package, _, rest = name.partition(".")
+    try:
+        spec = importlib.util.find_spec(package)  # For a name without dots, it imports nothing.
+    except (ImportError, ValueError):
+        return None
+    if spec and spec.submodule_search_locations:
+        return next(
+            filter(None, (_file_of(r, rest) for r in spec.submodule_search_locations)), None
+        )
+    is_source = spec and not rest and Path(spec.origin or "").suffix == ".py"
+    return spec.origin if spec and is_source else None
+
+
+@functools.cache
+def _entry_points() -> dict[str, list[str]]:
+    """For each module that third parties describe, the modules that do so."""
+    from importlib.metadata import entry_points  # It is slow to import.
+
+    found: dict[str, list[str]] = {}
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        found.setdefault(entry.name, []).append(entry.module)
+    return found

@@ -1,0 +1,67 @@
+"""What checking one file yields."""
+
+import ast
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from anyarray._static.program.sources import Source
+from anyarray._static.values.base import Value
+
+Spot: TypeAlias = ast.expr | ast.arg
+"""A place that can hold an array: an expression, or a parameter."""
+
+
+@dataclass(frozen=True, order=True)
+class Message:
+    """Something to say about a place. Lines and columns count from 1; an end is past its text."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+    code: str = ""
+    """Without one it is a note."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass
+class Report:
+    """The findings in a file, and what is known of its arrays."""
+
+    path: str
+    source: Source
+    messages: list[Message] = field(default_factory=list)
+    losses: list[Message] = field(default_factory=list)
+    """The places at which a known shape was lost."""
+    tree: ast.Module | None = None
+    arrays: Mapping[Spot, Value] = field(default_factory=dict)
+    dependencies: frozenset[str] = frozenset()
+    """The other files whose source the findings rest on."""
+
+    def array_at(self, line: int, column: int) -> str | None:
+        """The dtype and shape of the smallest expression at a position that is an array."""
+        spans = {
+            span_of(node, self.source): value
+            for node, value in self.arrays.items()
+            if node.lineno <= line
+        }
+        around = [
+            span for span, value in spans.items() if value and span[:2] <= (line, column) < span[2:]
+        ]
+        innermost = min(around, key=lambda span: (span[2:], -span[0], -span[1]), default=None)
+        return innermost and str(spans[innermost])
+
+
+def shown_path(path: str) -> str:
+    """A path as messages show it: relative, if it lies under the working directory."""
+    return path.removeprefix(os.path.join(os.getcwd(), ""))
+
+
+def span_of(node: Spot | ast.stmt, source: Source) -> tuple[int, int, int, int]:
+    """The line and column at which a node starts, and at which it ends."""
+    last = node.end_lineno or node.lineno
+    end = source.column(last, node.end_col_offset or 0)
+    return node.lineno, source.column(node.lineno, node.col_offset), last, end
