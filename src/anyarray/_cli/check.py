@@ -1,5 +1,6 @@
 """`anyarray check`."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -28,8 +29,9 @@ def run(
         return 2
     reports = _check_all(files, settings, jobs)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    for line in formats.lines(reports, output_format or settings.output_format, coverage=coverage):
-        print(line)
+    lines = formats.lines(reports, output_format or settings.output_format, coverage=coverage)
+    with contextlib.suppress(BrokenPipeError):  # as under `head`
+        print(*lines, sep="\n", flush=True)
     codes = {message.code for report in reports for message in report.messages}
     return 2 if codes & {"syntax", "unchecked"} else int(bool(codes - {""}))
 

@@ -16,6 +16,7 @@ from anyarray._static.report import Message, Report, shown_path, span_of
 from anyarray._static.settings import Settings, normalised
 from anyarray._static.sizes.algebra import Place, origin_of
 from anyarray._static.values.objects import Module
+from anyarray._static.values.trees import has_shape
 
 _IGNORE = re.compile(r"#\s*anyarray\s*:\s*ignore\b(?:\s*\[([^\]]*)\])?", re.IGNORECASE)
 _DEEPEST_STACK = 8000  # Python frames
@@ -58,13 +59,16 @@ class Checker:
                 report.messages += [Message(*place, *place, str(error), "syntax")] * is_wanted
                 return report
             outcome = self._interpreter.follow(module)
-        report.tree, report.arrays = module.tree, outcome.passed_values | outcome.values
+        # What a function cannot tell of an array by itself, its callers may.
+        own = {node: array for node, array in outcome.values.items() if has_shape(array)}
+        report.tree, report.arrays = module.tree, outcome.values | outcome.passed_values | own
         report.dependencies = self._dependencies(path)
         messages = self._messages(module, outcome, report)
         report.messages = sorted(x for x in messages if x.code not in self._settings.ignore)
         report.losses = sorted(
             Message(*span_of(node, report.source), _loss(node, reason))
             for node, reason in outcome.losses.items()
+            if not (isinstance(node, ast.expr) and has_shape(report.arrays.get(node)))
         )
         return report
 
@@ -92,7 +96,8 @@ class Checker:
         last = max(position for position, (home, _) in enumerate(trail) if home is module)
         here = Place(module.path, trail[last][1].lineno)
         if last + 1 < len(trail):
-            yield f"it fails at {self._quote(Place(trail[-1][0].path, trail[-1][1].lineno), module)}"
+            home, node = trail[-1]
+            yield f"it fails at {self._quote(Place(home.path, node.lineno), module)}"
         for size in failure.conflict.sizes:
             if (origin := origin_of(size)) and origin != here:
                 yield f"{size} comes from {self._quote(origin, module)}"

@@ -32,7 +32,7 @@ def numpy(x: Rows, v: Typed[np.ndarray, Float32, Time]) -> None:
     np.where(v > 0, x, 0)  # array-shape: Time need not be Width
     np.einsum("bw,w->b", x, v)  # array-shape: to [Batch, Width], [Time]: Width need not be Time
     np.einsum("bwk->b", x)  # array-shape: 'bwk' is not for 2 axes
-    x @ x  # type: ignore[array-shape]
+    x @ x  # anyarray: ignore[array-shape]
 
 
 def literal_sizes() -> None:

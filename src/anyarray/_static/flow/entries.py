@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 
 from anyarray._spec.specs import Axis, axes_in
-from anyarray._static.flow.state.effort import Effort
 from anyarray._static.flow.state.machine import Frame, NeedsNetworks, Node, Outcome, Walk
 from anyarray._static.flow.walking.statements import Statements
 from anyarray._static.program import syntax
@@ -70,7 +69,7 @@ class Interpreter(Statements):
         outer: Walk,
         unbuilt: set[Instance] | None,
     ) -> None:
-        mark, effort = self.journal.mark(), Effort(fruitless=outer.effort.fruitless)
+        mark, effort = self.journal.mark(), outer.effort.for_next_function()
         # The variables of an enclosing function that it later rebinds may hold either value.
         for name, value in earlier.items():
             if function.scope.variables.get(name, value) is not value:
@@ -80,6 +79,7 @@ class Interpreter(Statements):
             self._guarded(walk, function.node, partial(self._enter, function))
         finally:
             self.journal.undo(mark)
+            outer.effort.steps += effort.steps
 
     def finish_entry(self) -> None:
         if self.walk.module:
@@ -107,7 +107,6 @@ class Interpreter(Statements):
         for parameter in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
             if isinstance(array := present(values[parameter.arg]), ArrayValue):
                 self.observe(parameter, array)
-        bindings.for_every_size = True
         self.walk.frames.clear()
         if not syntax.is_stub(node):
             self.run(function, values, bindings)

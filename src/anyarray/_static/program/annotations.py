@@ -26,13 +26,13 @@ _DEEPEST = 16
 _TRANSPARENT = {"Final", "Required", "NotRequired", "ReadOnly", "ClassVar", "InitVar", "Awaitable"}
 _SEQUENCES = {"Sequence", "Iterable", "Iterator", "Collection", "Generator", "AsyncIterator"}
 _MAPPINGS = {"dict", "Dict", "Mapping", "MutableMapping", "OrderedDict"}
-_MARKERS = {
+MARKERS = {
     name: marker
     for name, marker in vars(markers).items()
     if isinstance(marker, type) and issubclass(marker, markers.Marker)
 }
-_JAXTYPING = {
-    **{name: (marker,) for name, marker in _MARKERS.items() if name[-1].isdigit()},
+JAXTYPING_DTYPES = {
+    **{name: (marker,) for name, marker in MARKERS.items() if name[-1].isdigit()},
     "Shaped": (),
     "Key": (),
     "Bool": (markers.Bool,),
@@ -179,8 +179,8 @@ class Reader:
             module, _, name = (
                 member.name.rpartition(".") if isinstance(member, Reference) else "   "
             )
-            if module == "anyarray" and name in _MARKERS:
-                found.append(_MARKERS[name])
+            if module == "anyarray" and name in MARKERS:
+                found.append(MARKERS[name])
             elif isinstance(member, Reference) or not (exact := named_dtype(member)):
                 return None
             else:
@@ -234,7 +234,7 @@ class Reader:
         match rest:
             case [Constant(str(text))] if form != "PyTree":
                 spec = ArraySpec(
-                    parse_dims(text), _JAXTYPING.get(form, ()), None, (self._library(cls),)
+                    parse_dims(text), JAXTYPING_DTYPES.get(form, ()), None, (self._library(cls),)
                 )
                 inner = self.read(cls) if isinstance(cls, Applied | Alias) else None
                 if isinstance(inner, ArraySpec):  # `Float[Image, "batch"]` adds an axis in front.

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from anyarray._contract.wording import count_axes
 from anyarray._spec import specs
-from anyarray._spec.formulas import Formula, Operation, Reference
+from anyarray._spec.formulas import Formula, Operation, Reference, is_linear, names_in
 from anyarray._static.rules import combining, dtypes, shapes
 from anyarray._static.rules.dtypes import DTypes
 from anyarray._static.rules.shapes import ANY_SHAPE, Entry, Run, Shape, spell
@@ -137,18 +137,34 @@ class Bindings:
     def finish(self) -> None:
         """Check the formulas, now that every argument has set its names."""
         waiting, self.waiting = self.waiting, []
+        while any(self._solve(entry, resolved(size), where) for entry, size, where in waiting):
+            pass
         for entry, size, where in waiting:
             (wanted,) = shapes.leading(self.shape([entry]))
             is_literal = isinstance(entry.formula, int) and self.origin is not None
-            if (
-                verdict := Verdict.BY_CHANCE
-                if is_literal and _varies(size)
-                else _clash(size, wanted, entry)
-            ):
+            verdict = (
+                Verdict.BY_CHANCE if is_literal and _varies(size) else _clash(size, wanted, entry)
+            )
+            if verdict:
                 value = "" if str(wanted) == str(entry) else f" = {wanted}"
-                raise _conflict(
-                    f"{where} is {size}, but must be {entry}{value}", verdict, size, wanted
-                )
+                claim = f"{where} is {size}, but must be {entry}{value}"
+                raise _conflict(claim, verdict, size, wanted)
+
+    def _solve(self, entry: specs.Axis, size: Size, where: str) -> bool:
+        """Set the one unknown name of a linear formula from a number. Gives whether it has."""
+        formula, unknown = entry.formula or 0, names_in(entry.formula) - self.sizes.keys()
+        if not (isinstance(size, int) and len(unknown) == 1 and is_linear(formula, *unknown)):
+            return False
+        (name,), results = unknown, []
+        for trial in 0, 1:
+            self.sizes[name] = trial, where
+            results.append(self._evaluate(formula))
+        slope = algebra.subtract(results[1], results[0])
+        value = algebra.floor_divide(algebra.subtract(size, results[0]), slope)
+        self.sizes[name] = max(value, 0) if isinstance(value, int) else None, where
+        if slope == 0:
+            del self.sizes[name]
+        return slope != 0
 
     def _match_axis(self, entry: specs.Axis, size: Size, where: str) -> None:
         known = resolved(size)

@@ -135,6 +135,8 @@ class Items(Known):
     is_shape: bool = field(default=False, compare=False)
     """Whether it is an array's shape, so that a wrong index into it is a finding."""
     are_pieces: bool = field(default=False, compare=False)
+    weight: int = field(default=1, compare=False)
+    """How many values are written inside it, at any depth."""
 
     @staticmethod
     def of_shape(shape: Shape) -> Items:

@@ -100,7 +100,9 @@ class Declarations(Names):
         match spec:
             case ArraySpec(axes, allowed, variable, (library,)):
                 dtype = dtypes.of(*allowed) if allowed else dtypes.ANY_DTYPE
-                return ArrayValue(library, bindings.dtype(dtype, variable), bindings.shape(axes))
+                array = ArrayValue(library, bindings.dtype(dtype, variable), bindings.shape(axes))
+                is_named = label and bindings.owner is not None
+                return self.with_named_sizes(array, label, bindings.origin) if is_named else array
             case OneOf(options):
                 return data.any_of(self.assume(option, bindings, label) for option in options)
             case Each(container, item):
@@ -124,6 +126,17 @@ class Declarations(Names):
             case Other(annotation):
                 return self._assume_other(annotation, bindings, label)
         return None
+
+    def with_named_sizes(self, array: ArrayValue, name: str, place: Place | None) -> ArrayValue:
+        """An array with a symbol for each unknown size, so that `x[1:]` is shorter than `x`."""
+        if None not in array.shape:
+            return array
+        first = 0 if shapes.fixed(array.shape) is not None else -len(array.shape)
+        sizes = (
+            self.facts.variable(f"{name}.shape[{axis}]", place) if size is None else size
+            for axis, size in enumerate(array.shape, first)
+        )
+        return replace(array, shape=tuple(sizes))
 
     def _assume_other(self, annotation: Value, bindings: Bindings, label: str) -> Value:
         origin, arguments = (

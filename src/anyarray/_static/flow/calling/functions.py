@@ -163,7 +163,9 @@ class Functions(Instances):
             if self.execute(node.body):
                 frame.exits.append((NONE, self.journal.changes(mark)))
             if len(walk.frames) == 1:
+                steps = walk.effort.steps
                 self.finish_entry()
+                walk.effort.steps = steps
         finally:
             walk.frames.pop()
             walk.doubt = doubt
@@ -171,7 +173,8 @@ class Functions(Instances):
             self.journal.join(mark, [changes for _, changes in frame.exits])
         self.journal.release(mark)
         if frame.yields:
-            return Many(data.any_of(frame.yields))
+            is_counted = frame.yields_are_counted and len(frame.yields) <= data.LONGEST
+            return Items(tuple(frame.yields)) if is_counted else Many(data.any_of(frame.yields))
         return data.any_of(value for value, _ in frame.exits)
 
     def finish_entry(self) -> None:
@@ -182,7 +185,8 @@ class Functions(Instances):
         frame = self.frame
         if frame.returns and frame.function and not frame.yields:
             bindings, context = frame.bindings.copy(), f"{frame.function.name}(): "
-            bindings.owner = None
+            # After a test, a result of fixed size may be just what the test has called for.
+            bindings.for_every_size = len(self.walk.frames) == 1 and not frame.has_branched
             if not self.holds(value, frame.returns, bindings, "the result", context):
                 value = None
         frame.exits.append((value, self.journal.changes(frame.mark)))
@@ -194,6 +198,7 @@ class Functions(Instances):
             context = f"{frame.function.name}(): "
             self.holds(value, frame.returns.item, frame.bindings.copy(), "a yielded value", context)
         frame.yields.append(value)
+        frame.yields_are_counted &= not (self.facts.open_loops or frame.has_branched)
 
 
 def _bind(function: Function, arguments: Arguments) -> dict[str, Value] | None:

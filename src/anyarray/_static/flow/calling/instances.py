@@ -198,6 +198,8 @@ class Instances(Declarations):
             for name, value in [*instance.attributes.items()]:
                 # An empty array or container only holds a place for what other code puts there.
                 content = data.content_of(value)
+                if isinstance(content, Instance) and not content.label:
+                    self.forget_state(content)
                 if (
                     content in (Items(()), Entries({}), NONE)
                     or (isinstance(content, ArrayValue) and 0 in content.shape)

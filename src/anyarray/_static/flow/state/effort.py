@@ -14,8 +14,9 @@ from anyarray._static.values.base import Value
 from anyarray._static.values.data import Items
 from anyarray._static.values.objects import Function, Instance, Reference
 
-MOST_STEPS = 300_000
+MOST_STEPS = 120_000
 """A step is the evaluation of one expression. Past this many, a function's calls are left alone."""
+_LONG_FUNCTIONS = 8  # After the steps of this many, each function of a file gets a twentieth.
 _PER_ARRAY = 60
 _PER_CALL = 200  # for a call, from the function being checked, that has something to go on
 _SHORT = 12  # lines
@@ -26,7 +27,7 @@ _DEEPEST = 40  # calls
 class Effort:
     """The steps spent on one function, and all that it calls."""
 
-    most: int = MOST_STEPS
+    most: int = field(default_factory=lambda: MOST_STEPS)
     fruitless: set[tuple[ast.AST, bool]] = field(default_factory=set)
     """The functions that took long and told nothing, each with whether it was given a shape."""
     steps: int = 0
@@ -39,6 +40,11 @@ class Effort:
     def is_spent(self) -> bool:
         """Whether the function has had its share of the time."""
         return self.steps > self.most
+
+    def for_next_function(self) -> "Effort":
+        """The effort for a function that this code defines. Add its steps to these afterwards."""
+        share = 1 if self.steps < _LONG_FUNCTIONS * self.most else 20
+        return Effort(self.most // share, self.fruitless)
 
     def reward(self) -> None:
         """Note an array of known shape."""

@@ -51,6 +51,9 @@ class Frame:
     returns: Spec | None = None
     exits: list[tuple[Value, Changes]] = field(default_factory=list)
     yields: list[Value] = field(default_factory=list)
+    yields_are_counted: bool = True
+    """Whether each of `yields` is sure to be made, and once."""
+    has_branched: bool = False
     loops: list[Loop] = field(default_factory=list)
     blind: int = 0
     """How many conditions on the way here rest on something that the caller may know."""
@@ -179,7 +182,7 @@ class Machine(ABC):
         walk, frame, mark, ends = self.walk, self.frame, self.journal.mark(), []
         exits, continues = len(frame.exits), frame.loops and len(frame.loops[-1].continues)
         walk.doubt, frame.blind = walk.doubt + 1, frame.blind + blind
-        frame.bindings.for_every_size = False
+        frame.has_branched = True
         for path in paths:
             if path():
                 ends.append(self.journal.changes(mark))

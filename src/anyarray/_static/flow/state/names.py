@@ -3,11 +3,13 @@
 import ast
 import builtins
 import os
+import typing
 from collections import Counter, defaultdict
 
 from anyarray._static.flow.state.machine import Machine
 from anyarray._static.libraries import table
 from anyarray._static.program import syntax
+from anyarray._static.program.annotations import JAXTYPING_DTYPES, MARKERS
 from anyarray._static.program.project import Project
 from anyarray._static.sizes.journal import ABSENT
 from anyarray._static.values import data
@@ -17,6 +19,12 @@ from anyarray._static.values.objects import Module, Reference, Scope
 
 _BUILTINS = {name: Reference(f"builtins.{name}") for name in (*dir(builtins), "reveal_type")}
 _SYNONYMS = {"typing_extensions": "typing"}
+# What `import *` brings in that matters here, and that is no function with a rule.
+_EXPORTS = {
+    "typing": typing.__all__,
+    "anyarray": [*MARKERS, "AnyShape", "Array", "ArrayT", "Dims", "Typed", "check"],
+    "jaxtyping": [*JAXTYPING_DTYPES, "Array", "Scalar"],
+}
 
 
 class Names(Machine):
@@ -96,12 +104,8 @@ class Names(Machine):
             member = Reference(f"{module.name.rstrip('.')}.{name}", module.root)
             home = self.project.find(module.name, module.root)
             if home is None:
-                is_known = table.function(member.name) or self.resolved(member) != member
-                # These export too few names to hide a builtin.
-                is_small = (
-                    module.name in ("anyarray", "jaxtyping", "typing") and name not in _BUILTINS
-                )
-                if is_known or is_small:
+                is_known = name in _EXPORTS.get(module.name, ()) or table.function(member.name)
+                if is_known or self.resolved(member) != member:
                     return self.resolved(member)
             elif (inner := self.scope_of(home)) not in seen:
                 seen.add(inner)

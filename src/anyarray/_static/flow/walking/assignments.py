@@ -1,6 +1,7 @@
 """Assignments."""
 
 import ast
+from types import NoneType
 
 from anyarray._spec.specs import Other
 from anyarray._static.flow.calling.declarations import has_arrays
@@ -42,11 +43,14 @@ class Assignments(CallSyntax):
             self.observe(target, value)
 
     def _named(self, value: Value, name: str, node: ast.expr) -> Value:
-        is_unknown_integer = type(value) is Integer and value.size is None
-        if self.facts.open_loops or not (value is None or is_unknown_integer):
+        if self.facts.open_loops or type(value) not in (NoneType, Integer, ArrayValue):
             return value
         place = Place(self.frame.scope.module.path, node.lineno)
-        return Integer(self.facts.variable(name, place)) if value else Opaque(name, place)
+        if isinstance(value, ArrayValue):
+            return self.with_named_sizes(value, name, place)
+        if isinstance(value, Integer):
+            return value if value.size is not None else Integer(self.facts.variable(name, place))
+        return Opaque(name, place)
 
     def _unpacked(self, value: Value, targets: list[ast.expr]) -> list[Value]:
         sequence = self.iterate(value)
@@ -102,8 +106,13 @@ class Assignments(CallSyntax):
                 self.invoke(self.attribute(old, "__iadd__") if symbol == "+" else None, change),
             )
         else:
-            new = self.operate(symbol, old, change, in_place=True)
-            stays = isinstance(old, ArrayValue) and table.updates_in_place(old.library, symbol)
+            # What has no axes may be a scalar of NumPy's, which never changes.
+            stays = (
+                isinstance(old, ArrayValue)
+                and bool(old.shape)
+                and table.updates_in_place(old.library, symbol)
+            )
+            new = self.operate(symbol, old, change, in_place=stays)
             self.assign(node.target, old if stays else new)
         return True
 
@@ -119,7 +128,7 @@ class Assignments(CallSyntax):
         value, spec = self.evaluate(node.value), self.spec_of(node.annotation, frame.scope)
         frame.node, label = node, syntax.dotted(node.target)
         bindings = frame.bindings.copy()
-        bindings.origin, bindings.for_every_size = self.place(), False
+        bindings.origin = self.place()
         if has_arrays(spec) and not self.holds(value, spec, bindings, f"`{label}`"):
             value, bindings = None, frame.bindings.copy()
         if data.is_unknown(value):

@@ -31,6 +31,7 @@ from anyarray._static.values.objects import (
     Scope,
 )
 
+_HEAVIEST = 2000  # values; without a limit, `t = (t, t)` in a loop would take forever to compare
 _TYPING_MODULES = (
     "typing.",
     "builtins.",
@@ -46,8 +47,11 @@ class Containers(Expressions):
 
     def _Tuple(self, node: ast.Tuple | ast.List) -> Value:
         if not any(isinstance(part, ast.Starred) for part in node.elts):
-            items = Items(tuple(map(self.evaluate, node.elts)))
-            return items if len(node.elts) <= 4 * data.LONGEST else items.widened()
+            values = tuple(map(self.evaluate, node.elts))
+            weight = sum(getattr(data.content_of(value), "weight", 1) for value in values)
+            if weight > _HEAVIEST or len(values) > 4 * data.LONGEST:
+                return Many(data.any_of(values) if weight <= len(values) else None, len(values))
+            return Items(values, weight=weight)
         return data.chained(*map(self._spread, node.elts))
 
     def _spread(self, node: ast.expr) -> Items | Many | None:

@@ -125,6 +125,7 @@ class Expressions(Conditions):
     def _Yield(self, node: ast.Yield | ast.YieldFrom) -> Value:
         value = self.evaluate(node.value) if node.value else NONE
         self.frame.node = node
+        self.frame.yields_are_counted &= isinstance(node, ast.Yield)
         self.produce(
             value if isinstance(node, ast.Yield) else data.as_many(self.iterate(value)).item
         )

@@ -1,12 +1,13 @@
 """Statements that choose a path, or end one."""
 
 import ast
+import builtins
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from anyarray._static.flow.walking.definitions import Definitions
-from anyarray._static.libraries import table
 from anyarray._static.libraries.python import operators
 from anyarray._static.program import syntax
 from anyarray._static.program.project import Project
@@ -15,14 +16,8 @@ from anyarray._static.values.base import NONE, Constant, Value
 from anyarray._static.values.data import Items
 
 _EXITS = ("sys.exit", "exit", "quit", "os._exit", "pytest.skip", "pytest.fail", "assert_never")
-_OF_SHAPE_ERRORS = {
-    "Exception",
-    "BaseException",
-    "ValueError",
-    "RuntimeError",
-    "IndexError",
-    "TypeError",
-}
+_EXPECTS_ERRORS = re.compile("raises|suppress", re.IGNORECASE)  # of a context manager's name
+_SHAPE_ERRORS = (ValueError, RuntimeError, IndexError, TypeError)
 
 
 class Statements(Definitions):
@@ -86,7 +81,7 @@ class Statements(Definitions):
             if item.optional_vars:
                 self.assign(item.optional_vars, None)
         names = {syntax.last_name(item.context_expr) for item in node.items}
-        expects, autocasts = bool(names & table.EXPECT_ERRORS), "autocast" in names
+        expects, autocasts = any(map(_EXPECTS_ERRORS.search, names)), "autocast" in names
         walk.muted, walk.autocast = walk.muted + expects, walk.autocast + autocasts
         is_reached = self.execute(node.body)
         walk.muted, walk.autocast = walk.muted - expects, walk.autocast - autocasts
@@ -162,5 +157,7 @@ class Statements(Definitions):
 
 def _recovers_from_shape_errors(handler: ast.ExceptHandler) -> bool:
     kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-    catches = any(kind is None or syntax.last_name(kind) in _OF_SHAPE_ERRORS for kind in kinds)
+    # A class that is not built in may be anything.
+    classes = [vars(builtins).get(syntax.dotted(kind) if kind else "", Exception) for kind in kinds]
+    catches = any(cls in error.__mro__ for cls in classes for error in _SHAPE_ERRORS)
     return catches and not isinstance(handler.body[-1], ast.Raise)

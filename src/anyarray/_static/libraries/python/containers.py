@@ -105,6 +105,8 @@ def _set_item(call: Call) -> Value:
 @rule_in(LIST, "append extend")
 def _extend(call: Call) -> Value:
     more = Items((call.raw(1),)) if call.name == "append" else call.engine.iterate(call.raw(1))
+    if call.raw(1) is call.raw(0):  # A list that holds itself could not be walked.
+        more = None
     return store(call, data.chained(data.as_sequence(call.get(0)), more))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from anyarray._static.libraries.call import Call, Operation, Unsure
 from anyarray._static.libraries.frameworks.transforms import unchanged
-from anyarray._static.libraries.python import operators
+from anyarray._static.libraries.python import operators, solvers  # noqa: F401
 from anyarray._static.libraries.registry import IN_LIBRARIES, Rule, rule_in
 from anyarray._static.libraries.signatures import constant, first_argument
 from anyarray._static.rules import dtypes, shapes
