@@ -47,11 +47,21 @@ def mypy(folder, page, plugins):
     return code, re.findall(r"^example.py:(\d+): (.*)", done.stdout, re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/mypy-plugin.md"])
-def test_the_plugin_says_what_the_page_shows(page, tmp_path):
-    _, messages = mypy(tmp_path, page, "anyarray.mypy")
+def test_the_plugin_says_what_the_page_shows(tmp_path):
+    _, messages = mypy(tmp_path, "docs/mypy-plugin.md", "anyarray.mypy")
     said = [text for _, text in messages if not text.startswith("note: Revealed type")]
-    assert said == blocks(ROOT / page, "text")[0].splitlines()
+    assert said == blocks(ROOT / "docs/mypy-plugin.md", "text")[0].splitlines()
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/anyarray-check.md"])
+def test_the_command_prints_what_the_page_shows(page, tmp_path):
+    command, *shown = blocks(ROOT / page, "console")[0].splitlines()
+    _, *words = command.split()
+    (tmp_path / words[-1]).write_text(blocks(ROOT / page, "python")[0])
+    done = subprocess.run(
+        [sys.executable, "-m", *words], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.stdout.splitlines() == shown
 
 
 def test_mypy_alone_rejects_the_lines_that_the_page_says(tmp_path):

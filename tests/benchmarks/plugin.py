@@ -11,7 +11,7 @@ from pathlib import Path
 
 import anyarray
 from tests.benchmarks.timing import print_table
-from tests.mypy.generated import CASES
+from tests.static.generated import CASES
 
 CONFIG = "[mypy]\ncache_dir = {name}.cache\ncheck_untyped_defs = True\nplugins = {plugins}\n"
 

@@ -127,6 +127,14 @@ class Functions(Instances):
         is_use = not function.scope.module.is_rules or function.name.endswith("__call__")
         if is_use and isinstance(receiver, Instance) and receiver in (self.walk.unbuilt or ()):
             raise NeedsNetworks
+        # A script's closing `main()` would only repeat the check of that function.
+        is_on_its_own = not values and function.scope.module is self.walk.module
+        if (
+            is_on_its_own
+            and self.frame.node.lineno == function.scope.module.tree.body[-1].end_lineno
+            and not self.frame.function
+        ):
+            return False
         if syntax.is_stub(node) or not self.walk.effort.admits(
             function, values.values(), len(frames), is_shaped=is_shaped
         ):
