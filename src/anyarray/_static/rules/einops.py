@@ -57,7 +57,9 @@ def sizes_in(
         unknown = [word for word in words if word not in sizes and not word.isdigit()]
         known = shapes.elements(_build([w for w in words if w not in unknown], sizes))
         if len(unknown) > 1:
-            raise ShapeConflict(f"cannot {action}: nothing gives the sizes of {unknown}")
+            raise ShapeConflict(
+                f"cannot {action}: nothing gives the sizes of {' and '.join(unknown)}"
+            )
         if unknown:
             sizes[unknown[0]] = (exact_quotient(size, known, action),)
         else:
@@ -80,15 +82,23 @@ def einsum(pattern: str, operands: Sequence[Shape]) -> Shape:
             else:
                 pair = shapes.elements(earlier), shapes.elements(part)
                 sizes[word] = (broadcast_axis(*pair, action),)
-    if strays := [word for word in _words(_groups(output)) if word not in sizes]:
+    if strays := [word for word in _words(_groups(output)) if word not in {*sizes, _DOTS}]:
         raise ShapeConflict(f"cannot {action}: no input has the axis {strays[0]!r}")
     return _build(_groups(output), sizes)
 
 
-def packed(pattern: str, shape: Shape) -> Shape:
-    """An array as `pack` sees it: with the axes for `*` merged."""
+def packed(pattern: str, shape: Shape) -> tuple[Shape, Shape]:
+    """An array as `pack` sees it, with the axes for `*` merged, and those axes."""
     sizes = sizes_in(pattern, shape, Action(f"pack {{}} by {pattern!r}", shape))
-    return _build([(word,) for word in pattern.split()], sizes)
+    return _build([(word,) for word in pattern.split()], sizes), sizes["*"]
+
+
+def unpacked(pattern: str, shape: Shape, parts: Sequence[Shape]) -> list[Shape]:
+    """The shapes that `unpack` gives. Each of `parts` takes the place of the axis for `*`."""
+    words = pattern.split()
+    axes = shapes.with_rank(shape, len(words), Action(f"unpack {{}} by {pattern!r}", shape))
+    known = [tuple(None if size == -1 else size for size in part) for part in parts]
+    return [shapes.with_size(axes, words.index("*"), *part) for part in known]
 
 
 @functools.lru_cache(maxsize=512)

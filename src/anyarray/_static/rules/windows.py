@@ -23,17 +23,22 @@ class Window(NamedTuple):
         """The number of elements from the first that the window covers to the last."""
         return add(multiply(self.dilation, subtract(self.kernel, 1)), 1)
 
-    def positions(self, size: Size, action: object, *, round_up: bool = False) -> Size:
-        """How many places the window can take along an axis."""
+    def places(self, size: Size, *, round_up: bool = False) -> Size:
+        """How many places the window can take along an axis. It is below 1 if none."""
         slack = subtract(add(size, self.padding), self.reach)
-        count = add((ceil_divide if round_up else floor_divide)(slack, self.stride), 1)
+        return add((ceil_divide if round_up else floor_divide)(slack, self.stride), 1)
+
+    def positions(self, size: Size, action: object, *, round_up: bool = False) -> Size:
+        """The places as PyTorch counts them, which needs at least one."""
+        count = self.places(size, round_up=round_up)
         if isinstance(known := resolved(count), int) and known < 1:
             reason = f"a window of {self.reach} does not fit in {size}"
             raise ShapeConflict(f"cannot {action}: {reason}", self.kernel, size)
-        if round_up:  # The last window must start before the padding at the end.
-            last = ceil_divide(add(size, floor_divide(self.padding, 2)), self.stride)
-            return min(count, last) if isinstance(count, int) and isinstance(last, int) else None
-        return count
+        if not round_up:
+            return count
+        # The last window must start before the padding at the end.
+        last = ceil_divide(add(size, floor_divide(self.padding, 2)), self.stride)
+        return min(count, last) if isinstance(count, int) and isinstance(last, int) else None
 
     def spread(self, size: Size, extra: Size) -> Size:
         """The length of a transposed convolution."""

@@ -1,12 +1,14 @@
 """The functions of einops."""
 
-from anyarray._static.libraries.call import Call, Unsure
+from dataclasses import replace
+
+from anyarray._static.libraries.call import Call, Unsure, sizes
 from anyarray._static.libraries.registry import rule_in
-from anyarray._static.rules import combining, dtypes, einops
+from anyarray._static.rules import combining, dtypes, einops, shapes
 from anyarray._static.rules.shapes import Action
 from anyarray._static.values import data
 from anyarray._static.values.base import Constant, Value
-from anyarray._static.values.data import ArrayValue, Entries, Items, Mutable
+from anyarray._static.values.data import ArrayValue, Entries, Integer, Items, Mutable
 
 
 def _pattern(call: Call, position: int) -> str:
@@ -41,8 +43,8 @@ def _einsum(call: Call) -> Value:
 def _parse_shape(call: Call) -> Value:
     shape, pattern = call.array().shape, _pattern(call, 1)
     found = einops.sizes_in(pattern, shape, Action(f"parse {{}} as {pattern!r}", shape))
-    sizes = {name: Items.of_shape(size).widened().item for name, size in found.items()}
-    named = Entries({name: size for name, size in sizes.items() if name not in ("_", "...")})
+    names = [name for name in found if name not in ("_", "...")]
+    named = Entries({name: Integer(shapes.elements(found[name])) for name in names})
     return Mutable(named, is_list=False)
 
 
@@ -51,7 +53,17 @@ def _pack(call: Call) -> Value:
     (arrays, count), pattern = call.arrays(call.raw(0, "tensors")), _pattern(call, 1)
     if count != len(arrays) or "*" not in (words := pattern.split()):
         raise Unsure
-    shape = combining.concatenate(
-        [einops.packed(pattern, x.shape) for x in arrays], words.index("*")
-    )
-    return Items((ArrayValue(data.shared_library(*arrays), dtypes.ANY_DTYPE, shape), None))
+    merged, parts = zip(*(einops.packed(pattern, x.shape) for x in arrays), strict=True)
+    shape = combining.concatenate(merged, words.index("*"))
+    packed = ArrayValue(data.shared_library(*arrays), dtypes.ANY_DTYPE, shape)
+    return Items((packed, Mutable(Items(tuple(map(Items.of_shape, parts))))))
+
+
+@rule_in("einops", "unpack")
+def _unpack(call: Call) -> Value:
+    x, pattern = call.array(), _pattern(call, 2)
+    parts = data.listed(data.as_sequence(call.get(1, "packed_shapes")))
+    if parts is None or "*" not in pattern.split():
+        raise Unsure
+    pieces = einops.unpacked(pattern, x.shape, [*map(sizes, parts)])
+    return Mutable(Items(tuple(replace(x, shape=shape) for shape in pieces)))

@@ -1,10 +1,11 @@
-"""`torch.nn`: modules, their containers, and the layers that work on the last axis."""
+"""`torch.nn`: modules, their containers, the layers that work on the last axis, and losses."""
 
-from collections.abc import Iterator
 from typing import Any, Self
 
 import torch
 from torch.nn import functional as F
+
+from anyarray._static.libraries.layers.primitives import expect, gathered, layers_of, unknown
 
 
 class Module:
@@ -17,32 +18,52 @@ class Module:
 
     def forward(self, *args: Any, **kwargs: Any) -> Any: ...
 
-    def register_buffer(self, name: str, tensor: Any, *args: Any, **kwargs: Any) -> None:
+    def register_buffer(self, name: str, tensor: Any, persistent: bool = True) -> None:
         setattr(self, name, tensor)
+
+    def register_parameter(self, name: str, param: Any) -> None:
+        setattr(self, name, param)
+
+    def add_module(self, name: str, module: Any) -> None:
+        setattr(self, name, module)
+
+    def register_module(self, name: str, module: Any) -> None:
+        self.add_module(name, module)
 
     def to(self, *args: Any, **kwargs: Any) -> Self:
         return self
 
-    register_parameter = add_module = register_module = register_buffer
-    cpu = cuda = eval = train = apply = requires_grad_ = zero_grad = to
+    cpu = cuda = eval = train = apply = requires_grad_ = to
     float = double = half = bfloat16 = to
 
 
-class ModuleList(Module):
-    def __init__(self, modules: Any = None) -> None:
-        self._layers = [] if modules is None else list(modules)
+class DataParallel(Module):
+    def __init__(
+        self, module: Any, device_ids: Any = None, output_device: Any = None, dim: int = 0
+    ) -> None:
+        self.module, self.dim = module, dim
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._layers)
+    def forward(self, *inputs: Any, **kwargs: Any) -> Any:
+        return gathered(self.module(*inputs, **kwargs)) if self.dim == 0 else unknown()
+
+
+class _List(Module):
+    _layers: list[Any]
+
+    def __iter__(self) -> Any:
+        return iter(layers_of(self))
 
     def __len__(self) -> int:
-        return len(self._layers)
+        return len(layers_of(self))
 
     def __getitem__(self, index: Any) -> Any:
-        return self._layers[index]
+        return layers_of(self)[index]
 
     def __setitem__(self, index: Any, module: Any) -> None:
         self._layers[index] = module
+
+    def __delitem__(self, index: Any) -> None:
+        self._layers = unknown()
 
     def __iadd__(self, modules: Any) -> Self:
         return self.extend(modules)
@@ -55,18 +76,29 @@ class ModuleList(Module):
         self._layers.extend(modules)
         return self
 
-    def insert(self, index: int, module: Any) -> None:
+    def insert(self, index: int, module: Any) -> Any:
         self._layers.insert(index, module)
+        return unknown()
+
+    def pop(self, key: Any) -> Any:
+        return self._layers.pop(key)
 
     def add_module(self, name: str, module: Any) -> None:
         setattr(self, name, module)
         self._layers.append(module)
 
 
-class ParameterList(ModuleList): ...
+class ModuleList(_List):
+    def __init__(self, modules: Any = None) -> None:
+        self._layers = [] if modules is None else list(modules)
 
 
-class Sequential(ModuleList):
+class ParameterList(_List):
+    def __init__(self, values: Any = None) -> None:
+        self._layers = [] if values is None else list(values)
+
+
+class Sequential(_List):
     def __init__(self, *args: Any) -> None:
         if len(args) == 1 and isinstance(args[0], dict):
             self._layers = []
@@ -76,32 +108,42 @@ class Sequential(ModuleList):
             self._layers = list(args)
 
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return Sequential(*self._layers[index])
-        return self._layers[index]
+        chosen = layers_of(self)[index]
+        if isinstance(chosen, list):
+            return Sequential(*chosen)
+        return chosen if isinstance(index, int) else unknown()
 
     def forward(self, input: Any) -> Any:
-        for layer in self._layers:
+        for layer in layers_of(self):
             input = layer(input)
         return input
 
 
-class ModuleDict(Module):
-    def __init__(self, modules: Any = None) -> None:
+class _Dict(Module):
+    def __init__(self, modules: Any = None, parameters: Any = None) -> None:
         self._layers: dict[str, Any] = {}
-        if modules is not None:
-            self.update(modules)
+        for given in modules, parameters:
+            if given is not None:
+                self.update(given)
 
     def __getitem__(self, key: str) -> Any:
-        return self._layers[key]
+        # An attribute may have replaced the item.
+        item = self._layers[key]
+        return getattr(self, key) if isinstance(key, str) else item
 
     def __setitem__(self, key: str, module: Any) -> None:
         setattr(self, key, module)
         self._layers[key] = module
 
+    def add_module(self, name: str, module: Any) -> None:
+        self[name] = module
+
     def update(self, modules: Any) -> None:
         for key, module in dict(modules).items():
             self[key] = module
+
+    def pop(self, key: str) -> Any:
+        return self._layers.pop(key)
 
     def items(self) -> Any:
         return self._layers.items()
@@ -110,7 +152,10 @@ class ModuleDict(Module):
         return self._layers.values()
 
 
-class ParameterDict(ModuleDict): ...
+# fmt: off
+class ModuleDict(_Dict): ...
+class ParameterDict(_Dict): ...
+# fmt: on
 
 
 class Identity(Module):
@@ -120,17 +165,42 @@ class Identity(Module):
         return input
 
 
-class _Elementwise(Identity):
+class _Elementwise(Module):
+    def __init__(self, *args: Any, **kwargs: Any) -> None: ...
+
     def forward(self, input: Any) -> Any:
         return F.relu(input)
 
 
-ReLU = ReLU6 = LeakyReLU = PReLU = ELU = SELU = CELU = GELU = SiLU = Mish = _Elementwise
-Sigmoid = LogSigmoid = Tanh = Softplus = Softsign = Hardswish = Hardsigmoid = _Elementwise
-Hardtanh = Dropout = Dropout1d = Dropout2d = Dropout3d = AlphaDropout = _Elementwise
+# fmt: off
+class ReLU(_Elementwise): ...
+class LeakyReLU(_Elementwise): ...
+class PReLU(_Elementwise): ...
+class ELU(_Elementwise): ...
+class SELU(_Elementwise): ...
+class CELU(_Elementwise): ...
+class GELU(_Elementwise): ...
+class SiLU(_Elementwise): ...
+class Mish(_Elementwise): ...
+class Sigmoid(_Elementwise): ...
+class LogSigmoid(_Elementwise): ...
+class Tanh(_Elementwise): ...
+class Softplus(_Elementwise): ...
+class Softsign(_Elementwise): ...
+class Hardswish(_Elementwise): ...
+class Hardsigmoid(_Elementwise): ...
+class Hardtanh(_Elementwise): ...
+class Dropout(_Elementwise): ...
+class Dropout1d(_Elementwise): ...
+class Dropout2d(_Elementwise): ...
+class Dropout3d(_Elementwise): ...
+class AlphaDropout(_Elementwise): ...
+class LocalResponseNorm(_Elementwise): ...
+class ReLU6(Hardtanh): ...
+# fmt: on
 
 
-class Softmax(Module):
+class _AlongAxis(Module):
     def __init__(self, dim: int | None = None) -> None:
         self.dim = dim
 
@@ -138,7 +208,10 @@ class Softmax(Module):
         return F.softmax(input, self.dim)
 
 
-LogSoftmax = Softmax
+# fmt: off
+class Softmax(_AlongAxis): ...
+class LogSoftmax(_AlongAxis): ...
+# fmt: on
 
 
 class GLU(Module):
@@ -161,25 +234,87 @@ class Linear(Module):
         return F.linear(input, self.weight)
 
 
-class Embedding(Module):
+class LazyLinear(Linear):
+    def __init__(self, out_features: int, *args: Any, **kwargs: Any) -> None:
+        self.out_features, self.weight = out_features, torch.empty((out_features, unknown()))
+
+
+class Bilinear(Module):
+    def __init__(
+        self, in1_features: int, in2_features: int, out_features: int, *args: Any, **kwargs: Any
+    ) -> None:
+        self.out_features = out_features
+        self.weight = torch.empty((out_features, in1_features, in2_features))
+
+    def forward(self, input1: Any, input2: Any) -> Any:
+        return F.bilinear(input1, input2, self.weight)
+
+
+class CosineSimilarity(Module):
+    def __init__(self, dim: int = 1, eps: float = 0) -> None:
+        self.dim = dim
+
+    def forward(self, x1: Any, x2: Any) -> Any:
+        return F.cosine_similarity(x1, x2, self.dim)
+
+
+class _Table(Module):
     def __init__(self, num_embeddings: int, embedding_dim: int, *args: Any, **kwargs: Any) -> None:
         self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
         self.weight = torch.empty((num_embeddings, embedding_dim))
 
+    @classmethod
+    def from_pretrained(cls, embeddings: Any, *args: Any, **kwargs: Any) -> Any:
+        table = cls(*expect(embeddings, "the embeddings", (None, None)))
+        table.weight = embeddings
+        return table
+
+
+class Embedding(_Table):
     def forward(self, input: Any) -> Any:
         return F.embedding(input, self.weight)
 
 
-class LayerNorm(Module):
-    def __init__(self, normalized_shape: Any, *args: Any, **kwargs: Any) -> None:
-        self.weight = self.bias = torch.empty(normalized_shape)
-        self.normalized_shape = self.weight.shape
+class EmbeddingBag(_Table):
+    def forward(self, input: Any, offsets: Any = None, per_sample_weights: Any = None) -> Any:
+        # The last offset may only mark the end.
+        bags = expect(input, "bags", (None, None))[0] if offsets is None else unknown()
+        return torch.empty((bags, self.weight.shape[1]))
+
+
+class _LastAxesNorm(Module):
+    def __init__(
+        self,
+        normalized_shape: Any,
+        eps: Any = 0,
+        elementwise_affine: bool = True,
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        scale = torch.empty(normalized_shape)
+        self.normalized_shape, self.weight = scale.shape, scale if elementwise_affine else None
+
+
+class LayerNorm(_LastAxesNorm):
+    def __init__(
+        self,
+        normalized_shape: Any,
+        eps: float = 0,
+        elementwise_affine: bool = True,
+        bias: bool = True,
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(normalized_shape, eps, elementwise_affine)
+        self.bias = self.weight if bias else None
 
     def forward(self, input: Any) -> Any:
         return F.layer_norm(input, self.normalized_shape)
 
 
-RMSNorm = LayerNorm
+class RMSNorm(_LastAxesNorm):
+    def forward(self, x: Any) -> Any:
+        return F.rms_norm(x, self.normalized_shape)
 
 
 class Flatten(Module):
@@ -200,29 +335,47 @@ class Unflatten(Module):
 
 class _Loss(Module):
     _function: Any
+    _weights = 0  # positional parameters that have nothing to do with the reduction
 
     def __init__(self, *args: Any, reduction: str = "mean", **kwargs: Any) -> None:
-        self.reduction = reduction
+        is_plain = len(args) <= self._weights and "reduce" not in kwargs
+        self.reduction = reduction if is_plain and "size_average" not in kwargs else unknown()
 
     def forward(self, input: Any, target: Any) -> Any:
         return self._function(input, target, reduction=self.reduction)
 
 
 class CrossEntropyLoss(_Loss):
-    _function = F.cross_entropy
+    _function, _weights = F.cross_entropy, 1
 
 
 class NLLLoss(_Loss):
-    _function = F.nll_loss
+    _function, _weights = F.nll_loss, 1
 
 
 class BCELoss(_Loss):
-    _function = F.binary_cross_entropy
+    _function, _weights = F.binary_cross_entropy, 1
+
+
+class BCEWithLogitsLoss(_Loss):
+    _function, _weights = F.binary_cross_entropy_with_logits, 1
 
 
 class MSELoss(_Loss):
     _function = F.mse_loss
 
 
-BCEWithLogitsLoss = BCELoss
-L1Loss = SmoothL1Loss = HuberLoss = KLDivLoss = MSELoss
+class L1Loss(_Loss):
+    _function = F.l1_loss
+
+
+class SmoothL1Loss(_Loss):
+    _function = F.smooth_l1_loss
+
+
+class HuberLoss(_Loss):
+    _function = F.huber_loss
+
+
+class KLDivLoss(_Loss):
+    _function = F.kl_div
