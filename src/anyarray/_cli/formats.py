@@ -34,11 +34,9 @@ def _concise(report: Report, message: Message) -> str:
     cell, line = report.source.position(message.line)
     within = "" if cell is None else f"cell {cell}:"
     place = f"{shown_path(report.path)}:{within}{line}:{message.column}"
-    return (
-        f"{place}: error: {message.text} [{message.code}]"
-        if message.code
-        else f"{place}: note: {message.text}"
-    )
+    if not message.code:
+        return f"{place}: note: {message.text}"
+    return f"{place}: error: {message.text} [{message.code}]"
 
 
 def _full(report: Report, message: Message) -> str:

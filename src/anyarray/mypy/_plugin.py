@@ -86,9 +86,8 @@ class ArrayPlugin(Plugin):
         from anyarray._static.checker import Checker
         from anyarray.mypy._overruled import overruled_lines
 
-        if self._checker is None or (
-            self.options.fine_grained_incremental and self._checker.is_outdated()
-        ):
+        is_daemon = self.options.fine_grained_incremental
+        if self._checker is None or (is_daemon and self._checker.is_outdated()):
             self._checker = Checker(self._settings)
         report = self._checker.check(module.path)
         self._dependencies.record(module, report.dependencies, analyzer.modules)

@@ -26,7 +26,7 @@ class Model(nn.Module):
         for block in self.blocks:
             x = block(x)
         reveal_type(self.fused(x))  # note: Revealed array is "Floating[b, t, 3*cfg.width]"
-        self.head(self.fused(x))  # array-shape: Linear: cannot apply a layer of cfg.width inputs to [b, t, 3*cfg.width]: 3*cfg.width is not cfg.width
+        self.head(self.fused(x))  # array-shape: Linear: cannot apply a layer of cfg.width inputs to [b, t, 3*cfg.width]
         x * self.gain  # array-shape: cfg.width is not 4*cfg.width
         self.embed(x)  # array-dtype: it must hold integers
         return self.head(x)

@@ -17,6 +17,8 @@ from anyarray._static.values.base import Value, present
 from anyarray._static.values.data import ArrayValue
 from anyarray._static.values.objects import Function, Instance, Module, Scope
 
+_IMPLICIT_CLASSMETHODS = ("__new__", "__init_subclass__", "__class_getitem__")
+
 
 class Interpreter(Statements):
     """A function is followed with any arguments that fit its annotations."""
@@ -92,12 +94,8 @@ class Interpreter(Statements):
         self.walk.frames.append(Frame(function.scope, self.journal.mark(), node))
         receiver: Value = None
         if cls and function.role != "staticmethod":
-            receiver = (
-                cls
-                if function.role == "classmethod"
-                or node.name in ("__new__", "__init_subclass__", "__class_getitem__")
-                else self._assume_self(function)
-            )
+            takes_class = function.role == "classmethod" or node.name in _IMPLICIT_CLASSMETHODS
+            receiver = cls if takes_class else self._assume_self(function)
         values, bindings = self.assume_arguments(function, receiver, 0)
         if isinstance(receiver, Instance):  # Its fields set names too.
             for name in receiver.cls.fields:
@@ -105,8 +103,10 @@ class Interpreter(Statements):
                     if axis.name and axis.name not in bindings.sizes and isinstance(axis, Axis):
                         bindings.sizes[axis.name] = elements(receiver.fields.shape([axis])), TRUSTED
         for parameter in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
+            self.spec_of(parameter.annotation, function.scope)  # to list one that is unreadable
             if isinstance(array := present(values[parameter.arg]), ArrayValue):
                 self.observe(parameter, array)
+        self.spec_of(node.returns, function.scope)
         self.walk.frames.clear()
         if not syntax.is_stub(node):
             self.run(function, values, bindings)

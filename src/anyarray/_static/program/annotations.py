@@ -17,7 +17,15 @@ from anyarray._static.program.sources import Source, Unreadable
 from anyarray._static.rules.matching import Nominal
 from anyarray._static.values.base import NONE, Constant, Value
 from anyarray._static.values.data import Integer, Library
-from anyarray._static.values.objects import Alias, Applied, Class, Reference, Scope, TypeVariable
+from anyarray._static.values.objects import (
+    Alias,
+    Applied,
+    Class,
+    Reference,
+    Scope,
+    TypeVariable,
+    origin_and_arguments,
+)
 
 UNION, UNPACK = Reference("typing.Union"), Reference("typing.Unpack")
 ANY = Reference("typing.Any")
@@ -94,11 +102,9 @@ class Reader:
                     (statement,) = Source([f"({text}\n)"]).parse().body
                 except (Unreadable, ValueError):
                     return None
-                return (
-                    self.evaluate(statement.value, self.scope)
-                    if isinstance(statement, ast.Expr)
-                    else None
-                )
+                if isinstance(statement, ast.Expr):
+                    return self.evaluate(statement.value, self.scope)
+                return None
             case Alias(node, scope):
                 return Applied(UNION, (self.evaluate(node, scope),), scope)
             case Applied(Alias() | Applied() as alias, arguments):
@@ -133,11 +139,8 @@ class Reader:
             return self._read_array(Library.PORTABLE, first, rest)
         if name == "anyarray.Typed":
             library = self._library(first)
-            return (
-                self._read_array(library, rest[0], rest[1:])
-                if rest
-                else ArraySpec(classes=(library,))
-            )
+            dtype, *entries = rest or [ANY, None]
+            return self._read_array(library, dtype, entries)
         if module == "jaxtyping":
             return self._read_jaxtyping(form, first, rest)
         if form == "Annotated":
@@ -245,9 +248,7 @@ class Reader:
         return Other(None)
 
     def _read_record(self, value: Value) -> Spec:
-        cls, arguments = (
-            (value.origin, value.arguments) if isinstance(value, Applied) else (value, ())
-        )
+        cls, arguments = origin_and_arguments(value)
         assert isinstance(cls, Class)
         given = dict(zip(cls.parameters, ((x,) for x in arguments), strict=False))
         fields = {

@@ -43,9 +43,7 @@ class Project:
         """The module in a file, by its absolute path. Raises `Unreadable`."""
         if path not in self._modules:
             root = os.path.dirname(path)
-            while os.path.isfile(os.path.join(root, "__init__.py")) and root != os.path.dirname(
-                root
-            ):
+            while os.path.basename(root) and os.path.isfile(os.path.join(root, "__init__.py")):
                 root = os.path.dirname(root)
             try:
                 self._modules[path] = Module(path, root, self.source(path).parse(), is_rules)

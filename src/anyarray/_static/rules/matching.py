@@ -180,11 +180,8 @@ class Bindings:
                 f"{where} is {size}, but must be {entry}", verdict, size, algebra.of(own)
             )
         earlier, origin = self.sizes.get(entry.name, (None, where))
-        if (
-            verdict := Verdict.BY_CHANCE
-            if self._is_fixed(size, earlier)
-            else _clash(size, earlier, entry)
-        ):
+        is_fixed = self._is_fixed(size, earlier)
+        if verdict := Verdict.BY_CHANCE if is_fixed else _clash(size, earlier, entry):
             shown = CURRENT.get().explain(size)
             claim = f"{where} ({entry}) is {shown}, but {origin} set {entry} = {earlier}"
             if origin == TRUSTED:

@@ -212,6 +212,11 @@ def content_of(value: Value) -> Value:
     return value.store["content"] if type(value) is Mutable else value
 
 
+def is_empty(value: Value) -> bool:
+    """Whether a value is a container that is known to hold nothing."""
+    return content_of(value) in (Items(()), Entries({}))
+
+
 def is_unknown(value: Value) -> bool:
     """Whether nothing is known of a value's class."""
     return value is None or type(value) is Opaque

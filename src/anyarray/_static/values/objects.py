@@ -61,6 +61,7 @@ class Function(Known):
     role: str = "function"
     """Or the decorator that says how it binds: `staticmethod`, `classmethod` or `property`."""
     overloads: tuple[Function, ...] = ()
+    is_overload: bool = False
 
     @property
     def name(self) -> str:
@@ -201,6 +202,11 @@ class Applied(Known):
     origin: Value
     arguments: tuple[Value, ...]
     scope: Scope | None = field(default=None, compare=False)
+
+
+def origin_and_arguments(value: Value) -> tuple[Value, tuple[Value, ...]]:
+    """A type without its subscript, and what that subscript holds."""
+    return (value.origin, value.arguments) if isinstance(value, Applied) else (value, ())
 
 
 @dataclass(eq=False, repr=False)

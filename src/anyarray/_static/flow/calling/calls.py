@@ -76,17 +76,14 @@ class Calls(Functions):
             return None
         except Unsure:
             result = None
-        if rule.library is Library.TORCH and isinstance(
-            out := arguments.keywords.get("out"), ArrayValue
-        ):
+        out = arguments.keywords.get("out")
+        if rule.library is Library.TORCH and isinstance(out, ArrayValue):  # It is resized to fit.
             self.forget_shape(out)
-        is_array = isinstance(result, ArrayValue)
         if isinstance(result, ArrayValue) and result.shape != ANY_SHAPE:
             self.walk.effort.reward()
             return self._stamped(result)
-        if (is_array or (result is None and rule.tells_shapes)) and any(
-            map(trees.has_shape, arguments.values())
-        ):
+        is_lost = isinstance(result, ArrayValue) or (result is None and rule.tells_shapes)
+        if is_lost and any(map(trees.has_shape, arguments.values())):
             self.lose("has arguments that are not known well enough")
         return result
 
@@ -126,9 +123,7 @@ class Calls(Functions):
         bindings = self.new_bindings(cls.scope, cls.node.lineno, values)
         for name, value in values.items():
             spec = self.declaration(maker, name)
-            if has_arrays(spec) and not self.holds(
-                value, spec, bindings, f"`{name}`", f"{cls.node.name}(): "
-            ):
+            if not self.holds(value, spec, bindings, f"`{name}`", f"{cls.node.name}(): "):
                 return None
         for name, value in values.items():
             values[name] = self.refined(value, self.declaration(maker, name), bindings, name)

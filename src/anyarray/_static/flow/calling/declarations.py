@@ -35,7 +35,7 @@ from anyarray._static.values.data import (
     Number,
     Opaque,
 )
-from anyarray._static.values.objects import Applied, Class, Reference, Scope
+from anyarray._static.values.objects import Class, Reference, Scope, origin_and_arguments
 
 _NUMBERS = {
     "builtins.float": dtypes.of(markers.Real),
@@ -122,7 +122,7 @@ class Declarations(Names):
                 entries = {
                     k: self.assume(x, bindings, label and f"{label}.{k}") for k, x in fields.items()
                 }
-                return Mutable(Entries({**entries}), is_list=False)  # type: ignore[dict-item]
+                return Mutable(Entries(dict(entries.items())), is_list=False)
             case Other(annotation):
                 return self._assume_other(annotation, bindings, label)
         return None
@@ -139,11 +139,7 @@ class Declarations(Names):
         return replace(array, shape=tuple(sizes))
 
     def _assume_other(self, annotation: Value, bindings: Bindings, label: str) -> Value:
-        origin, arguments = (
-            (annotation.origin, annotation.arguments)
-            if isinstance(annotation, Applied)
-            else (annotation, ())
-        )
+        origin, arguments = origin_and_arguments(annotation)
         match origin:
             case Constant(None):
                 return NONE

@@ -122,22 +122,18 @@ class Functions(Instances):
     def _is_worth_following(
         self, function: Function, values: dict[str, Value], *, is_shaped: bool
     ) -> bool:
-        frames, node = self.walk.frames, function.node
-        receiver = next(iter(values.values()), None) if function.owner else None
+        frames, node, given = self.walk.frames, function.node, values.values()
+        receiver = next(iter(given), None) if function.owner else None
         is_use = not function.scope.module.is_rules or function.name.endswith("__call__")
         if is_use and isinstance(receiver, Instance) and receiver in (self.walk.unbuilt or ()):
             raise NeedsNetworks
         # A script's closing `main()` would only repeat the check of that function.
+        last_line = function.scope.module.tree.body[-1].end_lineno
         is_on_its_own = not values and function.scope.module is self.walk.module
-        if (
-            is_on_its_own
-            and self.frame.node.lineno == function.scope.module.tree.body[-1].end_lineno
-            and not self.frame.function
-        ):
+        if is_on_its_own and not self.frame.function and self.frame.node.lineno == last_line:
             return False
-        if syntax.is_stub(node) or not self.walk.effort.admits(
-            function, values.values(), len(frames), is_shaped=is_shaped
-        ):
+        is_admitted = self.walk.effort.admits(function, given, len(frames), is_shaped=is_shaped)
+        if syntax.is_stub(node) or not is_admitted:
             return False
         return not any(
             f.function
@@ -154,15 +150,8 @@ class Functions(Instances):
         scope.variables.update(values)
         receiver = next(iter(values.values()), None) if function.owner else None
         signature = self.signature(function)
-        frame = Frame(
-            scope,
-            mark,
-            node,
-            function,
-            receiver,
-            bindings,
-            signature.returns if signature.gives_arrays else None,
-        )
+        returns = signature.returns if signature.gives_arrays else None
+        frame = Frame(scope, mark, node, function, receiver, bindings, returns)
         walk.frames.append(frame)
         doubt = walk.doubt
         try:
@@ -226,17 +215,15 @@ def _bind(function: Function, arguments: Arguments) -> dict[str, Value] | None:
         is_unsure = arguments.more_keywords or (known < len(positional) and name in names)
         values[name] = keywords.pop(name, None if is_unsure else function.defaults.get(name))
     if given.vararg:
-        rest = (
-            positional[len(names) :]
-            if known >= len(names)
-            else (Run(),) * (known < len(positional))
-        )
+        rest = positional[min(len(names), known) :]
+        if known < len(names) and rest:  # The run may or may not reach this far.
+            rest = (Run(),)
         is_one_spread = known >= len(names) and sum(isinstance(x, Run) for x in rest) == 1
         parts = (arguments.spread if isinstance(x, Run) else Items((x,)) for x in rest)
         values[given.vararg.arg] = (
             data.chained(*parts) if is_one_spread and arguments.spread else Items(rest)
         )
     if given.kwarg:
-        entries = None if arguments.more_keywords else Entries({**keywords})  # type: ignore[dict-item]
+        entries = None if arguments.more_keywords else Entries(dict(keywords.items()))
         values[given.kwarg.arg] = Mutable(entries, is_list=False)
     return values if given.kwarg or not keywords else None

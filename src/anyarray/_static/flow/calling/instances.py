@@ -17,7 +17,7 @@ from anyarray._static.rules.shapes import Run
 from anyarray._static.sizes.journal import ABSENT
 from anyarray._static.values import data
 from anyarray._static.values.base import NONE, Maybe, Value, present
-from anyarray._static.values.data import ArrayValue, Entries, Items, Library, Many, Mutable, Opaque
+from anyarray._static.values.data import ArrayValue, Items, Library, Many, Mutable, Opaque
 from anyarray._static.values.objects import (
     Applied,
     Bound,
@@ -71,10 +71,8 @@ class Instances(Declarations):
                 arguments[position] if position < len(arguments) else TypeVariable(name, "TypeVar")
             )
             axes = [*self.reader(cls.scope).read_axes(argument)]
-            if (
-                len(shape := shapes.leading(Bindings(origin=fields.origin, owner=0).shape(axes)))
-                == 1
-            ):
+            shape = shapes.leading(Bindings(origin=fields.origin, owner=0).shape(axes))
+            if len(shape) == 1:
                 fields.sizes[name] = shape[0], TRUSTED
         instance.type_arguments = fields.copy()
 
@@ -107,11 +105,8 @@ class Instances(Declarations):
         library = array.library
         if library is Library.FOREIGN:
             is_metadata = name in ("shape", "ndim")
-            return (
-                self._of_array(replace(array, library=Library.PORTABLE), name)
-                if is_metadata
-                else None
-            )
+            portable = replace(array, library=Library.PORTABLE)
+            return self._of_array(portable, name) if is_metadata else None
         if rule := table.attribute(library, name):
             return self.invoke(rule, array)
         if name in table.CHANGE_SHAPE:
@@ -166,11 +161,8 @@ class Instances(Declarations):
             return Bound(member, (cls,))
         if member.role == "property":
             return receiver and self.invoke(member, receiver)
-        return (
-            member
-            if receiver is None or member.role == "staticmethod"
-            else Bound(member, (receiver,))
-        )
+        is_unbound = receiver is None or member.role == "staticmethod"
+        return member if is_unbound else Bound(member, (receiver,))
 
     def declaration(self, cls: Class, name: str) -> Spec:
         """The annotation of an attribute, in the class's body or where a method sets it."""
@@ -196,14 +188,10 @@ class Instances(Declarations):
             self.initialise(instance)
             self.forget_state(instance)
             for name, value in [*instance.attributes.items()]:
-                # An empty array or container only holds a place for what other code puts there.
                 content = data.content_of(value)
                 if isinstance(content, Instance) and not content.label:
                     self.forget_state(content)
-                if (
-                    content in (Items(()), Entries({}), NONE)
-                    or (isinstance(content, ArrayValue) and 0 in content.shape)
-                ) and not instance.cls.scope.module.is_rules:
+                if _is_placeholder(content) and not instance.cls.scope.module.is_rules:
                     instance.attributes[name] = self._declared(instance, name)
 
     def forget_state(self, instance: Instance) -> None:
@@ -219,9 +207,8 @@ class Instances(Declarations):
             }
         for name, is_rebound in self._state[instance.cls].items():
             old = instance.attributes.get(name, NONE)
-            if not data.is_unknown(old) and (
-                is_rebound or not isinstance(present(old), ArrayValue)
-            ):
+            is_same_array = not is_rebound and isinstance(present(old), ArrayValue)
+            if not (data.is_unknown(old) or is_same_array):
                 value = self._declared(instance, name) if instance.label else None
                 self.journal.set(instance.attributes, name, value)
 
@@ -288,3 +275,12 @@ class Instances(Declarations):
         if isinstance(value := present(value), Instance):
             value = self.invoke(self.attribute(value, "__iter__"))
         return data.as_sequence(value)
+
+
+def _is_placeholder(value: Value) -> bool:
+    """Whether an attribute only holds a place for what other code puts there."""
+    return (
+        value == NONE
+        or data.is_empty(value)
+        or (isinstance(value, ArrayValue) and 0 in value.shape)
+    )

@@ -14,7 +14,7 @@ from anyarray._static.program.project import Project
 from anyarray._static.sizes.journal import ABSENT
 from anyarray._static.values import data
 from anyarray._static.values.base import Constant, Maybe, Value, either
-from anyarray._static.values.data import Entries, Items, Mutable
+from anyarray._static.values.data import Mutable
 from anyarray._static.values.objects import Module, Reference, Scope
 
 _BUILTINS = {name: Reference(f"builtins.{name}") for name in (*dir(builtins), "reveal_type")}
@@ -80,20 +80,14 @@ class Names(Machine):
                 break
             value = ABSENT
         is_within = parent or reference.name.startswith(".")
-        if (
-            value is ABSENT
-            and is_within
-            and (home := self.project.find(parent or ".", reference.root))
-        ):
+        home = is_within and value is ABSENT and self.project.find(parent or ".", reference.root)
+        if home:
             paths.add(home.path)
             is_final &= home not in self._loading
             with self.aside(scope := self.scope_of(home)):
                 value = scope.variables.get(name, ABSENT)
-                value = (
-                    self._from_stars(name, scope, set())
-                    if value is ABSENT
-                    else self.resolved(value)
-                )
+                is_own = value is not ABSENT
+                value = self.resolved(value) if is_own else self._from_stars(name, scope, set())
         self._resolved[key] = found = reference if value is ABSENT else value, paths
         if not is_final:
             del self._resolved[key]
@@ -143,10 +137,7 @@ class Names(Machine):
             if isinstance(target, ast.Name)
         )
         for variable, value in [*scope.variables.items()]:
-            is_empty = isinstance(value, Mutable) and data.content_of(value) in (
-                Items(()),
-                Entries({}),
-            )
+            is_empty = isinstance(value, Mutable) and data.is_empty(value)
             is_mutated = isinstance(value, Mutable) and variable in writes.mutated
             if is_empty or is_mutated or variable in writes.outer or counts[variable] > 1:
                 scope.variables[variable] = None

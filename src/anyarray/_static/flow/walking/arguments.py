@@ -91,18 +91,12 @@ class CallSyntax(Containers):
                 spec = self.spec_of(node.args[0], frame.scope)
                 is_replaced = has_arrays(spec) or spec == Other(Reference("typing.Any"))
                 bindings = frame.bindings.copy()
-                return (
-                    self.assume(spec, bindings, "")
-                    if is_replaced
-                    else self.refined(second, spec, bindings, "")
-                )
+                return self.refined(None if is_replaced else second, spec, bindings, "")
             case "assert_type" | "check", _ if len(node.args) == 2:
                 spec = self.spec_of(node.args[1], frame.scope)
-                bindings = (
-                    frame.bindings.copy()
-                    if name == "assert_type"
-                    else self.new_bindings(frame.scope, node.lineno, {})
-                )
+                bindings = frame.bindings.copy()
+                if name == "check":  # It shares no names with the call around it.
+                    bindings = self.new_bindings(frame.scope, node.lineno, {})
                 self.holds(first, spec, bindings, "the value", f"{name}(): ")
                 return first if name == "assert_type" else None
             case "Dims", _:

@@ -65,9 +65,8 @@ class Assignments(CallSyntax):
             return [Mutable(Many(item)) if i == star else item for i in range(len(targets))]
         values, shape = sequence.values, sequence.as_shape()
         ahead, behind = len(shapes.leading(shape)), len(shapes.trailing(shape))
-        if ahead == len(values) and (
-            len(values) != len(targets) if star is None else len(values) < len(targets) - 1
-        ):
+        fits = len(values) == len(targets) if star is None else len(values) >= len(targets) - 1
+        if ahead == len(values) and not fits:
             return [None] * len(targets)
         results: list[Value] = []
         for position in range(len(targets)):

@@ -154,9 +154,8 @@ class Conditions(Calls):
 
 def _is_data(value: Value) -> bool:
     if isinstance(value, Integer):
-        return value.size is None or any(
-            s.kind is algebra.Kind.CHANGING for s in algebra.symbols_in(value.size)
-        )
-    return isinstance(value, ArrayValue) or (
-        isinstance(value, Number) and value.dtype != dtypes.BOOL
-    )
+        kinds = {symbol.kind for symbol in algebra.symbols_in(value.size)}
+        return value.size is None or algebra.Kind.CHANGING in kinds
+    if isinstance(value, Number):
+        return value.dtype != dtypes.BOOL
+    return isinstance(value, ArrayValue)

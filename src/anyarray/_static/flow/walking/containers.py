@@ -22,10 +22,8 @@ from anyarray._static.values.data import (
     Slice,
 )
 from anyarray._static.values.objects import (
-    Alias,
     Applied,
     Bound,
-    Class,
     Instance,
     Reference,
     Scope,
@@ -58,11 +56,7 @@ class Containers(Expressions):
         if not isinstance(node, ast.Starred):
             return Items((self.evaluate(node),))
         value = self.evaluate(node.value)
-        return (
-            Items((Applied(UNPACK, (value,)),))
-            if isinstance(value, TYPES) and _is_type(value)
-            else self.iterate(value)
-        )
+        return Items((Applied(UNPACK, (value,)),)) if _is_type(value) else self.iterate(value)
 
     def _List(self, node: ast.List) -> Value:
         return Mutable(self._Tuple(node))
@@ -98,7 +92,7 @@ class Containers(Expressions):
                 return self.invoke(self.attribute(container, "__getitem__"), key)
             case Bound(Rule(name="at")):
                 return self.invoke(container, key)
-            case Alias() | Applied() | Class() | Reference() if _is_type(container):
+            case _ if _is_type(container):
                 arguments = (
                     (key.each() or [None] * bool(key.values)) if isinstance(key, Items) else [key]
                 )
@@ -158,8 +152,6 @@ class Containers(Expressions):
 
 
 def _is_type(value: Value) -> bool:
-    return (
-        not isinstance(value, Reference)
-        or value.name.startswith(_TYPING_MODULES)
-        or value.name in ARRAY_CLASSES
-    )
+    if isinstance(value, Reference):
+        return value.name.startswith(_TYPING_MODULES) or value.name in ARRAY_CLASSES
+    return isinstance(value, TYPES)

@@ -9,7 +9,6 @@ from anyarray._static.program import syntax
 from anyarray._static.values.base import Value
 from anyarray._static.values.objects import (
     Alias,
-    Applied,
     Class,
     Function,
     FunctionNode,
@@ -17,6 +16,7 @@ from anyarray._static.values.objects import (
     Scope,
     TypeVariable,
     Wrapped,
+    origin_and_arguments,
 )
 
 _ROLES = {
@@ -66,10 +66,7 @@ class Definitions(Loops):
         if len(walk.frames) == 1 and walk.module:
             walk.definitions.append((function, {**scope.variables} if self.frame.function else {}))
         earlier = scope.variables.get(node.name)
-        if (
-            isinstance(earlier, Function)
-            and earlier.node is (earlier.overloads or [function])[-1].node
-        ):
+        if isinstance(earlier, Function) and earlier.is_overload:
             function.overloads = earlier.overloads
         value: Value = function
         for decorator in reversed(node.decorator_list):
@@ -78,6 +75,7 @@ class Definitions(Loops):
                 function.role = _ROLES[name]
             elif name == "overload":
                 function.overloads = (*function.overloads, replace(function, overloads=()))
+                function.is_overload = True
             elif name in ("setter", "deleter"):
                 value = earlier
             else:
@@ -101,9 +99,7 @@ class Definitions(Loops):
         names = [one.name for one in getattr(node, "type_params", ())]
         is_enum = False
         for base in map(self.evaluate, node.bases):
-            origin, arguments = (
-                (base.origin, base.arguments) if isinstance(base, Applied) else (base, ())
-            )
+            origin, arguments = origin_and_arguments(base)
             names += [
                 x.name for x in arguments if isinstance(x, TypeVariable) and x.form == "TypeVar"
             ]

@@ -86,11 +86,7 @@ class Expressions(Conditions):
         if literal is None or literal is ... or isinstance(literal, str | bool):
             return Constant(literal)
         if type(literal) is not int:
-            return (
-                Number(dtypes.COMPLEX)
-                if isinstance(literal, complex)
-                else operators.from_number(literal)
-            )
+            return operators.from_number(literal)
         module, size = self.frame.scope.module, algebra.add(0, literal)
         return Integer(
             size

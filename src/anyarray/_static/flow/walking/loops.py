@@ -36,9 +36,8 @@ class Loops(Assignments):
                 many = data.as_many(source)
                 return self._repeat(partial(round_with, many.item), many.length)
             for position, item in enumerate(items):
-                if position + 1 < len(items) and self._has_had_enough(
-                    start, counts=isinstance(item, Integer) or isinstance(source, Many)
-                ):
+                counts = isinstance(item, Integer) or isinstance(source, Many)
+                if position + 1 < len(items) and self._has_had_enough(start, counts=counts):
                     rest = data.any_of(items[position:])
                     return self._repeat(partial(round_with, rest), len(items) - position)
                 if not self._round(partial(round_with, item)):
@@ -84,13 +83,10 @@ class Loops(Assignments):
         return False
 
     def _has_had_enough(self, start: int, *, counts: bool) -> bool:
-        walk = self.walk
-        is_idle = walk.effort.steps - max(walk.effort.last_array, start) > _MOST_IDLE
-        return (
-            self.walk.effort.is_spent
-            or is_idle
-            or (counts and walk.effort.steps - start > _MOST_UNROLLED)
-        )
+        effort = self.walk.effort
+        is_idle = effort.steps - max(effort.last_array, start) > _MOST_IDLE
+        is_long = counts and effort.steps - start > _MOST_UNROLLED
+        return effort.is_spent or is_idle or is_long
 
     def _loop(self, rounds: Callable[[], bool], otherwise: list[ast.stmt]) -> bool:
         loops = self.frame.loops
@@ -152,9 +148,8 @@ class Loops(Assignments):
         for slot in states[1].keys() & states[2].keys():
             table, key = slot
             contents = [state.get(slot, originals.get(slot)) for state in states[:3]]
-            if key == "content" and all(
-                isinstance(x, Items | Many) for x in (*contents, table[key])
-            ):
+            are_lists = all(isinstance(x, Items | Many) for x in (*contents, table.get(key)))
+            if key == "content" and are_lists:
                 first, second, third = (data.as_many(x).length for x in contents)
                 growth = algebra.subtract(second, first)
                 if growth and growth == algebra.subtract(third, second):

@@ -47,22 +47,15 @@ def subscript(container: Value, key: Value) -> Value:
         shapes.split_last(content.as_shape(), 1, f"take the size of axis {position}")
         return Integer(shapes.size_at(content.as_shape(), position))
     ends = content.values if position >= 0 else content.values[::-1]
-    reach = ends[: position + 1 if position >= 0 else -position]
-    is_there = len(reach) > max(position, -position - 1) and not any(
-        isinstance(x, Run) for x in reach
-    )
+    reach = ends[: (count := position + 1 if position >= 0 else -position)]
+    is_there = len(reach) == count and Run not in map(type, reach)
     return item if is_there and not isinstance(item := reach[-1], Run) else None
 
 
 def _sliced(sequence: Items | Many, key: Slice) -> Items | Many:
     bounds = [None if part == NONE else operators.number_in(part) for part in key.parts]
-    if (
-        any(
-            part != NONE and not isinstance(n, int)
-            for part, n in zip(key.parts, bounds, strict=True)
-        )
-        or bounds[2] == 0
-    ):
+    pairs = zip(key.parts, bounds, strict=True)
+    if bounds[2] == 0 or not all(part == NONE or isinstance(n, int) for part, n in pairs):
         return Many(data.as_many(sequence).item)
     start, stop, step = (None if bound is None else int(bound) for bound in bounds)
     if isinstance(sequence, Many):
@@ -171,19 +164,17 @@ def _dict(call: Call) -> Value:
 
 
 def _merged(call: Call, *sources: Value) -> Entries | None:
+    if call.arguments.more_keywords:
+        return None
     merged: dict[str | int, Value] = {}
     for source in sources:
-        entries = (
-            Entries({})
-            if source == NONE
-            else source
-            if isinstance(source, Entries)
-            else from_pairs(call.engine.iterate(source))
-        )
-        if entries is None or call.arguments.more_keywords:
+        if source == NONE:
+            continue
+        entries = source if isinstance(source, Entries) else from_pairs(call.engine.iterate(source))
+        if entries is None:
             return None
         merged |= entries.values
-    return Entries({**merged, **call.arguments.keywords})  # type: ignore[dict-item]
+    return Entries(dict([*merged.items(), *call.arguments.keywords.items()]))
 
 
 def from_pairs(pairs: Items | Many | None) -> Entries | None:
@@ -254,12 +245,9 @@ def _zip(call: Call) -> Value:
     if call.name == "enumerate":
         items = call.engine.iterate(call.raw(0, "iterable"))
         start, length = call.size(1, "start", default=0), data.as_many(items).length
-        is_short = isinstance(length, int) and length <= 4 * LONGEST
-        numbers = (
-            Items.of_sizes(algebra.add(start, i) for i in range(length))
-            if isinstance(length, int) and is_short
-            else Many(counter(), length)
-        )
+        numbers: Items | Many = Many(counter(), length)
+        if isinstance(length, int) and length <= 4 * LONGEST:
+            numbers = Items.of_sizes(algebra.add(start, i) for i in range(length))
         sources = [numbers, items]
     return zipped(sources)
 

@@ -110,13 +110,9 @@ def _fold(call: Call) -> Value:
     start = call.raw(1, "start") if call.has(1, "start") else Integer(int(symbol == "*"))
     if (values := data.listed(items)) is None:
         item = data.as_many(items).item
-        return (
-            Integer()
-            if isinstance(item, Integer)
-            else item
-            if isinstance(item, ArrayValue) and isinstance(start, Integer)
-            else None
-        )
+        if isinstance(item, Integer):
+            return Integer()
+        return item if isinstance(item, ArrayValue) and isinstance(start, Integer) else None
     return reduce(lambda a, b: call.engine.operate(symbol, a, b), values, start)
 
 
@@ -140,13 +136,9 @@ def _truth(call: Call) -> Value:
 @rule_in("builtins", "isinstance")
 def _isinstance(call: Call) -> Value:
     value, classes = call.raw(0), call.get(1)
-    options = (
-        classes.values
-        if isinstance(classes, Items)
-        else classes.arguments
-        if isinstance(classes, Applied)
-        else (classes,)
-    )
+    options = classes.values if isinstance(classes, Items) else (classes,)
+    if isinstance(classes, Applied):  # a union
+        options = classes.arguments
     outcomes = [_is_of(present(value), option) for option in options]
     if True in outcomes and not isinstance(value, Maybe):
         return Constant(True)
@@ -158,11 +150,8 @@ def _is_of(value: Value, cls: Value | Run) -> bool | None:
         if isinstance(value, Instance):  # One from an annotation may be of a subclass.
             is_protocol = cls.is_open or bool(value.label)
             return True if cls in value.cls.ancestors else None if is_protocol else False
-        return (
-            False
-            if isinstance(value, ArrayValue | Constant | Integer) and not cls.is_open
-            else None
-        )
+        is_plain = isinstance(value, ArrayValue | Constant | Integer)
+        return False if is_plain and not cls.is_open else None
     if not isinstance(cls, Reference) or cls.name not in (*_PLAIN_CLASSES, *ARRAY_CLASSES):
         return None
     name = cls.name.removeprefix("builtins.")

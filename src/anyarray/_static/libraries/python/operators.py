@@ -61,6 +61,8 @@ def number_in(value: Value) -> float | None:
 
 def from_number(number: object) -> Value:
     """A Python number as a value."""
+    if isinstance(number, complex):
+        return Number(dtypes.COMPLEX)
     if isinstance(number, int):
         return Integer(algebra.add(0, number))
     return Number(dtypes.FLOATING, number) if isinstance(number, float) else None
@@ -151,9 +153,7 @@ def compare(symbol: str, a: Value, b: Value) -> bool | None:
     if isinstance(gap := algebra.subtract(*sizes), int):
         return _COMPARISONS[symbol](gap, 0)
     if symbol == "==":
-        if {type(a), type(b)} == {Constant, Integer} and bool not in (
-            type(getattr(x, "value", 0)) for x in (a, b)
-        ):
+        if Integer in (type(a), type(b)) and str in (type(data.as_key(a)), type(data.as_key(b))):
             return False
         if isinstance(a, Items) and isinstance(b, Items):
             left, right = a.each(), b.each()
