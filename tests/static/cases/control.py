@@ -153,6 +153,21 @@ def optimised(x: Float[np.ndarray, "n d"]) -> None:
     scipy.integrate.odeint(lambda y, t: x @ y, x[0], x[:, 0])  # array-shape: n need not be d
 
 
+def at_most_one_round(wanted: bool) -> None:
+    x, steps = np.ones((2, 3)), []
+    if wanted:
+        steps.append(np.ones((3, 4)))
+    for w in steps:
+        x = x @ w
+
+
+def filled_through_an_alias(which: int) -> None:
+    left, right = [np.ones(2)], [np.ones(2)]
+    (left, right)[which].append(np.ones(2))
+    if which == 0:
+        np.stack(left)[1]
+
+
 def scalars_grow(x: Float[np.ndarray, "n"]) -> None:
     total = x.sum()
     total += x

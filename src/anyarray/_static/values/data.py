@@ -13,6 +13,7 @@ from anyarray._static.rules.shapes import ANY_SHAPE, Run, Shape
 from anyarray._static.sizes import algebra
 from anyarray._static.sizes.algebra import Kind, Place, Size, Symbol
 from anyarray._static.sizes.facts import CURRENT, resolved
+from anyarray._static.sizes.journal import Journal
 from anyarray._static.values.base import Constant, Known, Store, Value, either, present
 
 LONGEST = 64
@@ -27,6 +28,8 @@ class Library(Enum):
     TORCH = "PyTorch"
     PORTABLE = "any of those: `Array` or `ArrayT`"
     FOREIGN = "a class whose operations may mean anything, such as `np.matrix`"
+
+    __hash__ = object.__hash__  # Enum's own is slow, and this is part of every rule's key.
 
 
 @dataclass(slots=True)
@@ -192,15 +195,28 @@ class Keyed(Known):
 class Mutable(Known):
     """A list or a dict. Its content lies in a store, so that every alias sees a change."""
 
-    __slots__ = ("is_list", "store")
+    __slots__ = ("is_list", "sources", "store")
 
     def __init__(self, content: Value, *, is_list: bool = True) -> None:
         self.store, self.is_list = Store(), is_list
         self.store["content"] = content
+        self.sources: tuple[Mutable, ...] = ()
+        """The containers that it may really be, if it is a join of those."""
 
     def join(self, other: Mutable) -> Value:
-        content = either(content_of(self), content_of(other))
-        return Mutable(content, is_list=self.is_list) if self.is_list == other.is_list else None
+        if self.is_list != other.is_list:
+            return None
+        joined = Mutable(either(content_of(self), content_of(other)), is_list=self.is_list)
+        joined.sources = tuple(dict.fromkeys([self, other, *self.sources, *other.sources]))[
+            -LONGEST:
+        ]
+        return joined
+
+    def replace_content(self, content: Value, journal: Journal) -> None:
+        """Follow a change. Of the containers that this may be, any may have changed."""
+        journal.set(self.store, "content", content)
+        for source in self.sources:
+            journal.set(source.store, "content", None)
 
     def widened(self) -> Value:
         return content_of(self)

@@ -11,8 +11,10 @@ from anyarray._static.rules.matching import Bindings
 from anyarray._static.rules.shapes import Run
 from anyarray._static.sizes.journal import ABSENT
 from anyarray._static.values.base import Known, Store, Value, either
+from anyarray._static.values.data import LONGEST
 
 FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_NO_NAMES = Bindings()  # Only an object from an annotation sets names.
 
 
 @dataclass(eq=False)
@@ -135,7 +137,16 @@ class Class(Known):
 class Instance(Known):
     """An object of a class whose source is read."""
 
-    __slots__ = ("_joined", "attributes", "cls", "fields", "is_pending", "label", "type_arguments")
+    __slots__ = (
+        "_joined",
+        "attributes",
+        "cls",
+        "fields",
+        "is_pending",
+        "label",
+        "sources",
+        "type_arguments",
+    )
 
     def __init__(self, cls: Class, label: str = "", fields: Bindings | None = None) -> None:
         self.cls, self.attributes = cls, Store()
@@ -143,9 +154,11 @@ class Instance(Known):
         """The name of an object that is taken from an annotation, and whose making is not seen."""
         self.is_pending = bool(label)
         """Whether its `__init__` is yet to be followed."""
-        self.fields = fields or Bindings()
+        self.fields = fields or _NO_NAMES
         """The sizes of the names in its attributes' annotations."""
         self.type_arguments: Bindings | None = None
+        self.sources: tuple[Instance, ...] = ()
+        """The objects that it may really be, if it is a join of those."""
         self._joined: Instance | None = None
 
     def join(self, other: Instance) -> Value:
@@ -157,6 +170,9 @@ class Instance(Known):
         for name in self.attributes.keys() | other.attributes.keys():
             joined.attributes[name] = either(self.attributes.get(name), other.attributes.get(name))
         self._joined = None
+        joined.sources = tuple(dict.fromkeys([self, other, *self.sources, *other.sources]))[
+            -LONGEST:
+        ]
         return joined
 
 

@@ -27,6 +27,8 @@ class Signature(NamedTuple):
     checked: list[str]
     """The parameters that demand something of an array."""
     gives_arrays: bool
+    unused_names: Bindings | None
+    """Bindings for all its calls to share, if it has no array annotations to set any."""
 
 
 class Functions(Instances):
@@ -50,7 +52,12 @@ class Functions(Instances):
                     )
             returns = self.spec_of(getattr(node, "returns", None), scope)
             checked = [name for name, spec in specs.items() if has_arrays(spec)]
-            self._signatures[node] = Signature(specs, returns, checked, has_arrays(returns))
+            shared = (
+                None
+                if checked or has_arrays(returns)
+                else self.new_bindings(scope, node.lineno, {})
+            )
+            self._signatures[node] = Signature(specs, returns, checked, has_arrays(returns), shared)
         return self._signatures[node]
 
     def call_function(self, function: Function, arguments: Arguments) -> Value:
@@ -60,9 +67,10 @@ class Functions(Instances):
         values, signature = _bind(function, arguments), self.signature(function)
         if values is None:
             return None
-        bindings = self.bindings_for(function, values)
+        bindings = signature.unused_names or self.bindings_for(function, values)
         try:
-            self._match_arguments(function, values, bindings)
+            if signature.checked:
+                self._match_arguments(function, values, bindings)
         except Conflict as conflict:
             self.report(conflict)
             return None

@@ -245,6 +245,8 @@ class Instances(Declarations):
                         value = None
                     value = self.refined(value, spec, bindings, name)
                 self.journal.set(owner.attributes, name, value)
+                for source in owner.sources:
+                    self.journal.set(source.attributes, name, None)
             case Opaque():
                 self.journal.set(owner.attributes, name, value)
             case Class() if name is not None:
@@ -258,7 +260,7 @@ class Instances(Declarations):
             case Maybe(inner):
                 self.escape(inner)
             case Mutable():
-                self.journal.set(value.store, "content", None)
+                value.replace_content(None, self.journal)
             case Bound(Function(), (Instance() as instance, *_)) if not instance.is_pending:
                 self.forget_state(instance)
             case Bound(Rule(), (Mutable() as container,)):

@@ -148,6 +148,10 @@ class Containers(Expressions):
             return data.chained(*map(one, items))
         many = data.as_many(source)
         typical = data.as_many(data.as_sequence(self.for_any_round(lambda: one(many.item))))
+        if isinstance(typical.item, Mutable) and data.is_empty(typical.item):
+            typical.item.store["content"] = (
+                None  # It stands for many, each to be filled on its own.
+            )
         return Many(typical.item, algebra.multiply(typical.length, many.length))
 
 

@@ -34,7 +34,9 @@ class Loops(Assignments):
         def rounds() -> bool:
             if items is None:
                 many = data.as_many(source)
-                return self._repeat(partial(round_with, many.item), many.length)
+                # After a conditional `append`, a list of unknown length may hold one item at most.
+                exact = 1 if many.length is None and many.item is not None else 2
+                return self._repeat(partial(round_with, many.item), many.length, exact)
             for position, item in enumerate(items):
                 counts = isinstance(item, Integer) or isinstance(source, Many)
                 if position + 1 < len(items) and self._has_had_enough(start, counts=counts):
@@ -109,11 +111,11 @@ class Loops(Assignments):
             self.journal.join(loop.mark, paths + [self.journal.changes(loop.mark)] * is_reached)
         return is_reached or bool(paths)
 
-    def _repeat(self, body: Callable[[], bool], count: Size) -> bool:
-        """Follow `count` rounds that are alike. Gives whether the last one can end."""
+    def _repeat(self, body: Callable[[], bool], count: Size, exact: int = 2) -> bool:
+        """Follow `count` rounds that are alike, of which the first `exact` surely take place."""
         self.facts.open_loops += 1
         try:
-            states = self._sample_rounds(body)
+            states = self._sample_rounds(body, exact)
         finally:
             self.facts.open_loops -= 1
         loop = self.frame.loops[-1]
@@ -123,12 +125,12 @@ class Loops(Assignments):
             self._count_items(states, count)
         return True
 
-    def _sample_rounds(self, body: Callable[[], bool]) -> list[Changes]:
+    def _sample_rounds(self, body: Callable[[], bool], exact: int) -> list[Changes]:
         """The state before the loop, and after each round that is followed."""
         walk, journal, mark = self.walk, self.journal, self.frame.loops[-1].mark
         failures, start, states = walk.outcome.failures, walk.effort.steps, [journal.changes(mark)]
-        for number in range(4 if walk.module else 2):
-            if number >= 2:
+        for number in range(exact + 2 if walk.module else 2):
+            if number >= exact:
                 journal.join(mark, states)
             before, known = journal.changes(mark), len(failures)
             if not self._round(body):
@@ -137,8 +139,9 @@ class Loops(Assignments):
             if not _has_moved({**journal.originals(mark), **before}, states[-1]):
                 break
             # This round does not stand for all, so a test in it may have just one outcome here.
-            failures[known:] = [x for x in failures[known:] if x.doubt <= walk.doubt and number < 2]
-            if walk.effort.last_array <= start or self.walk.effort.is_spent:
+            kept = failures[known:] if number < exact else []
+            failures[known:] = [failure for failure in kept if failure.doubt <= walk.doubt]
+            if walk.effort.last_array <= start or walk.effort.is_spent:
                 return [states[0], *states]
         return states
 

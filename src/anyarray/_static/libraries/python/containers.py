@@ -75,7 +75,7 @@ def _sliced(sequence: Items | Many, key: Slice) -> Items | Many:
 def store(call: Call, content: Value) -> Value:
     """Replace what the list or dict whose method is called holds."""
     if isinstance(container := present(call.raw(0)), Mutable):
-        call.engine.journal.set(container.store, "content", content)
+        container.replace_content(content, call.engine.journal)
     return NONE
 
 
