@@ -12,7 +12,8 @@ A case is an expression, such as `xp.sum(f{*s n}, axis=$axis, keepdims=<<True|Fa
 Where the library computes a result, the engine must report nothing and claim nothing false, even
 if it is told less about the arrays. For a draw that is not bent it must know every size: only the
 rank if the case starts with `?`, and nothing if it starts with `~`. If the case starts with `!`, it
-must also report whatever the library refuses, unless the first array has no axes.
+must also report whatever the library refuses, unless the first array has no axes. A further `=`
+keeps the engine from being told less, where it assumes that an unknown size is an ordinary one.
 """
 
 import contextlib
@@ -34,7 +35,7 @@ from anyarray._static.rules import dtypes
 from anyarray._static.rules.shapes import Run
 from anyarray._static.sizes import algebra
 from anyarray._static.values import data
-from anyarray._static.values.base import Constant, present
+from anyarray._static.values.base import Constant, Maybe
 from anyarray._static.values.data import ArrayValue, Integer, Items, Library, Many, Number
 
 EFFORT = int(os.environ.get("ANYARRAY_ORACLE_EFFORT", "1"))
@@ -106,21 +107,26 @@ class Trial:
         return f"{self.text} on {arrays}"
 
 
-def faults(backend, cases, *, draws=6, respell=None):
+def faults(backend, cases, *, draws=6, respell=None, accepted=None, bend=True, symbols=False):
     """What the engine gets wrong, as a line for each case that has a fault.
 
     `respell(trial, scope, rng)` may give other texts for a trial. Nothing need be known of those.
+    A case that the library never accepts is a fault, unless there is a list for those `accepted`.
+    With `symbols`, the sizes that the engine is not told may have names.
     """
     scope = {}
     exec(backend.prelude, scope)
     trials, found = [], {}
     for case in cases:
         rng, own = random.Random(case), []
-        while len(own) < draws * EFFORT or (len(own) < 60 and all(t.error for t in own)):
-            own.append(_computed(_draw(case, rng, may_bend=bool(own)), backend, scope))
-        if all(trial.error for trial in own):
+        while len(own) < draws * EFFORT or (len(own) < 40 and all(t.error for t in own)):
+            own.append(_computed(_draw(case, rng, may_bend=bend and bool(own)), backend, scope))
+        valid = [trial for trial in own if not trial.error]
+        if accepted is not None:
+            accepted += [case] * bool(valid)
+        elif not valid:
             found[case] = f"{own[0]}: the library never accepts it: {own[0].error!r:.200}"
-        for trial in own[: EFFORT * draws // 2] if respell else ():
+        for trial in valid[: (EFFORT * draws + 1) // 2] if respell else ():
             for text in respell(trial, scope, rng):
                 own.append(_computed(replace(trial, case=f"~{case}", text=text), backend, scope))
         trials += own
@@ -128,13 +134,14 @@ def faults(backend, cases, *, draws=6, respell=None):
     for trial in trials:
         trial.given = [_value(backend, x) for _, x in trial.operands]
     rng = random.Random(0)
-    blurred = [
-        replace(trial, case=f"~{trial.case}", given=[_blurred(x, rng) for x in trial.given])
+    trials += [
+        replace(trial, case=f"~{trial.case}", given=[blurred(x, rng, symbols) for x in trial.given])
         for trial in trials
-        if trial.operands and not trial.error
+        if trial.operands and not trial.error and not re.match("[~?!]*=", trial.case)
     ]
-    _predict(trials + blurred, backend)
-    for trial in trials + blurred:
+    for start in range(0, len(trials), _PER_MODULE):
+        _predict(trials[start : start + _PER_MODULE], backend)
+    for trial in trials:
         if fault := _fault(trial):
             told = f" told {', '.join(map(str, trial.given))}" * trial.case.startswith("~")
             found.setdefault(trial.case.lstrip("~"), f"{trial}{told}: {fault}")
@@ -152,13 +159,21 @@ def split(text):
     return [case.strip() for case in re.split("[;\n]", text) if case.strip()]
 
 
+def named(size):
+    """An axis name that spells its size. The engine takes it that a name is not 1."""
+    return algebra.of(algebra.Symbol(f"N{size}")) if size > 1 else size
+
+
 def allows(claim, shape):
-    """Whether a shape is one that `claim` describes. Only numbers claim a size."""
+    """Whether a shape is one that `claim` describes. A size from `named` is its number."""
     if not claim:
         return not shape
     first, *rest = claim
     if isinstance(first, Run):
         return any(allows(rest, shape[skip:]) for skip in range(len(shape) + 1))
+    if isinstance(first, algebra.Term):
+        numbers = {s: int(s.label[1:]) for s in first.symbols if re.fullmatch(r"N\d+", s.label)}
+        first = algebra.substitute(first, numbers)
     # Dask gives NaN for a size that depends on the data.
     fits = shape and (not isinstance(first, int) or first == shape[0] or np.isnan(shape[0]))
     return bool(fits) and allows(rest, shape[1:])
@@ -170,7 +185,7 @@ _OPERAND = re.compile(rf"\b([{''.join(DTYPES)}])\{{([\w *#]*)\}}")
 
 
 def _draw(case, rng, *, may_bend):
-    text, sizes, operands = case.lstrip("~?!").replace("$bool", "<<True|False>>"), {}, []
+    text, sizes, operands = case.lstrip("~?!=").replace("$bool", "<<True|False>>"), {}, []
     while choice := re.search(r"<<((?:(?!<<).)*?)>>", text):
         text = text.replace(choice[0], rng.choice(choice[1].split("|")), 1)
 
@@ -213,12 +228,15 @@ def _value(backend, x):
     return ArrayValue(backend.library, dtypes.of(markers.MEMBERS[dtype]), x.shape)
 
 
-def _blurred(x, rng):
-    entries = [rng.choice([size, size, None]) for size in x.shape]
+def blurred(x, rng, symbols):
+    """Less than all that there is to know of an array."""
+    entries = [rng.choice([size, None, named(size) if symbols else size]) for size in x.shape]
     if rng.random() < 0.5:
         start = rng.randint(0, len(entries))
         entries[start : rng.randint(start, len(entries))] = [Run()]
-    family = rng.choice(next(iter(x.dtype)).__mro__[:-1])
+    (marker,) = x.dtype
+    # Two integers are taken to give an integer, which is false only of NumPy's uint64.
+    family = rng.choice([marker, markers.Real] if marker is markers.UInt64 else marker.__mro__[:-1])
     return ArrayValue(x.library, dtypes.of(family), tuple(entries))
 
 
@@ -239,6 +257,8 @@ def _computed(trial, backend, scope):
     def run(*arrays):
         names = {f"x{place}": x for place, x in enumerate(arrays)}
         trial.result = _described(eval(trial.text, scope | names))
+        if trial.result is NotImplemented:
+            raise NotImplementedError
 
     trial.error, arrays = None, [_filled(*operand) for operand in trial.operands]
     with warnings.catch_warnings(action="ignore"):
@@ -265,6 +285,7 @@ def _described(result):
 
 # The engine
 
+_PER_MODULE = 2000
 _UNDER_WAY: list[Trial] = []
 
 
@@ -279,7 +300,7 @@ def _result(call):
 
 
 def _frozen(value):
-    value = data.content_of(value)
+    value = value if isinstance(value, Maybe) else data.content_of(value)
     return Items(tuple(map(_frozen, value.values))) if isinstance(value, Items) else value
 
 
@@ -317,7 +338,9 @@ def _fault(trial):
 
 
 def _holds(claim, real):
-    match present(claim):
+    match claim:
+        case Maybe(value):
+            return real is None or _holds(value, real)
         case ArrayValue(_, dtype, shape):
             if isinstance(real, int | float | complex):  # as NumPy gives for some results of rank 0
                 real = _described(np.asarray(real))

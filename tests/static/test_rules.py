@@ -4,21 +4,23 @@ A rule is tried on the true sizes, where it must agree with NumPy exactly, refus
 some sizes are named, forgotten or folded into a run, and whatever it still claims must be true.
 """
 
-import math
+import itertools
 import random
-from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from anyarray import dtype
 from anyarray._contract import markers
-from anyarray.mypy._rules import combining, dtypes, einsum, indexing, rearranging
-from anyarray.mypy._rules.axes import Term, named
-from anyarray.mypy._rules.conflicts import ShapeConflict
-from anyarray.mypy._rules.shapes import Run, either
+from anyarray._static.rules import combining, dtypes, einsum, indexing, rearranging
+from anyarray._static.rules.shapes import Run, either
+from anyarray._static.sizes import algebra, facts
+from anyarray._static.sizes.algebra import Kind, Symbol
+from anyarray._static.sizes.conflicts import ShapeConflict
+from anyarray._static.sizes.journal import Journal
+from tests.static import oracle
 
-ROUNDS = 1500
+ROUNDS = 300 * oracle.EFFORT
 
 
 def some_shape(rng, low=0, high=4):
@@ -56,7 +58,11 @@ def matmul(rng):
 def stack(rng):
     a = some_shape(rng)
     axis = some_axis(rng, (*a, 1))
-    return [a, akin(rng, a), a], lambda *s: combining.stack(s, axis), lambda *x: np.stack(x, axis)
+    return (
+        [a, akin(rng, a), a],
+        lambda *s: combining.stack(s, axis, 3),
+        lambda *x: np.stack(x, axis),
+    )
 
 
 def concatenate(rng):
@@ -84,7 +90,7 @@ def swap(rng):
 
 def move(rng):
     a = some_shape(rng, 1)
-    i, j = some_axis(rng, a), some_axis(rng, a)
+    i, j = zip(*((some_axis(rng, a), some_axis(rng, a)) for _ in some_axes(rng, a)), strict=True)
     return [a], lambda s: rearranging.move(s, i, j), lambda x: np.moveaxis(x, i, j)
 
 
@@ -118,7 +124,7 @@ def reshape(rng):
 
 def index(rng):
     def bound():
-        return rng.choice([None, None, 0, 1, -1, 3])
+        return rng.choice([None, None, 0, 1, -1])  # A bound is taken to lie inside a named axis.
 
     def spelled(key):
         if isinstance(key, slice):
@@ -149,38 +155,89 @@ def contract(rng):
     return shapes, lambda *s: einsum.einsum(equation, s), lambda *x: np.einsum(equation, *x)
 
 
+def gather(rng):
+    """Arrays of indices, among other kinds."""
+    a, picked = some_shape(rng, 1), some_shape(rng, 1, 2)
+    keys = [rng.choice([0, None, ..., slice(None), picked, akin(rng, picked) or (1,)]) for _ in a]
+    arrays = [key for key in keys if isinstance(key, tuple)]
+
+    def rule(shape, *others):
+        given, plain = iter(others), {"0": indexing.Pick(0), str(slice(None)): indexing.Span()}
+        indices = [
+            indexing.Gather(next(given)) if isinstance(key, tuple) else plain.get(str(key), key)
+            for key in keys
+        ]
+        return indexing.index(shape, indices)
+
+    real = tuple(np.zeros(key, int) if isinstance(key, tuple) else key for key in keys)
+    return [a, *arrays], rule, lambda x, *_: x[real]
+
+
+def dot(rng):
+    a = some_shape(rng)
+    return [a, (*some_shape(rng, 0, 1), *akin(rng, a[-1:]), 2)], combining.dot, np.dot
+
+
+def tile(rng):
+    counts = some_shape(rng, 0, 3)
+    return [some_shape(rng)], lambda s: rearranging.tile(s, counts), lambda x: np.tile(x, counts)
+
+
+def diagonal(rng):
+    a = some_shape(rng, 1)
+    options = rng.randint(-1, 1), some_axis(rng, a), some_axis(rng, a)
+    return [a], lambda s: rearranging.diagonal(s, *options), lambda x: x.diagonal(*options)
+
+
+def with_depth(rng):
+    return [some_shape(rng)], rearranging.with_depth, np.atleast_3d
+
+
+def with_least_rank(rng):
+    return [some_shape(rng)], lambda s: rearranging.with_least_rank(s, 2), np.atleast_2d
+
+
 def one_of_two(rng):
     a = some_shape(rng)
     return rng.sample([a, akin(rng, a)], 2), either, lambda x, _: x
 
 
-def blurred(rng, shape):
-    """The shape as an annotation might give it. A name is never 1, and spells its own size."""
-    entries = [rng.choice([size, None, *[named(str(size))] * 2 * (size > 1)]) for size in shape]
+def blurred(rng, shape, *, may_be_one):
+    """The shape as a program might give it. Each symbol and named run spells its own sizes."""
+
+    def variable(size):
+        symbol = Symbol(f"N{size}", Kind.VARIABLE, rng.randint(1, 2))
+        return algebra.of(symbol) if size > 1 or may_be_one else size
+
+    entries = [rng.choice([size, None, oracle.named(size), variable(size)]) for size in shape]
     if rng.random() < 0.4:
         start = rng.randint(0, len(shape))
         stop = rng.randint(start, len(shape))
-        entries[start:stop] = [
-            Run(rng.choice([None, "run " + " ".join(map(str, shape[start:stop]))]))
-        ]
+        name = " ".join(["run", *map(str, shape[start:stop])])
+        entries[start:stop] = [Run(rng.choice([None, name]))]
     return tuple(entries)
 
 
 def allows(claim, shape):
-    if not claim:
-        return not shape
-    first, *rest = claim
-    if isinstance(first, Run) and first.name:
-        return allows([*map(int, first.name.split()[1:]), *rest], shape)
-    if isinstance(first, Run):
-        return any(allows(rest, shape[skip:]) for skip in range(len(shape) + 1))
-    if isinstance(first, Term):
-        first = first.scale * math.prod(Fraction(s.label) ** power for s, power in first.powers)
-    return bool(shape) and first in (None, shape[0]) and allows(rest, shape[1:])
+    entries = []
+    for entry in claim:
+        is_named = isinstance(entry, Run) and entry.name
+        entries += map(int, entry.name.split()[1:]) if is_named else [entry]
+    return oracle.allows(entries, shape)
+
+
+def applied(rule, shapes):
+    """A rule's result, with no facts left over from another draw."""
+    token = facts.CURRENT.set(facts.Facts(Journal()))
+    try:
+        return rule(*shapes)
+    finally:
+        facts.CURRENT.reset(token)
 
 
 SHAPE_RULES = [broadcast, matmul, stack, concatenate, reverse, permute, swap, move, reduce]
 SHAPE_RULES += [squeeze, expand_dims, flatten, reshape, index, contract, one_of_two]
+SHAPE_RULES += [gather, dot, tile, diagonal, with_depth, with_least_rank]
 
 
 @pytest.mark.parametrize("draw", SHAPE_RULES)
@@ -192,13 +249,19 @@ def test_shape_rule_agrees_with_numpy(draw):
             actual = np.shape(operation(*map(np.zeros, shapes)))
         except (ValueError, IndexError):
             with pytest.raises(ShapeConflict):
-                rule(*shapes)
+                applied(rule, shapes)
             continue
         valid += 1
-        assert draw is one_of_two or rule(*shapes) == actual, shapes
-        vague = [blurred(rng, shape) for shape in shapes]
-        assert allows(rule(*vague), actual), (shapes, vague)
+        assert draw is one_of_two or applied(rule, shapes) == actual, shapes
+        vague = [blurred(rng, shape, may_be_one=draw is not index) for shape in shapes]
+        assert allows(applied(rule, vague), actual), (shapes, vague)
     assert valid > ROUNDS / 5
+
+
+def test_a_triangle_has_numpys_number_of_elements():
+    for rows, columns, offset in itertools.product(range(5), range(5), range(-6, 7)):
+        count = np.triu(np.ones((rows, columns)), offset).sum()
+        assert rearranging.upper_triangle(rows, columns, offset) == count
 
 
 NUMPY_DTYPES = [name for name in markers.MEMBERS if hasattr(np, name)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
 from anyarray._contract import markers
-from anyarray._static.rules import combining, dtypes
+from anyarray._static.rules import combining, dtypes, rearranging
 from anyarray._static.rules.dtypes import ANY_DTYPE, DTypes
 from anyarray._static.rules.shapes import ANY_SHAPE, Run, Shape
 from anyarray._static.sizes.algebra import Size
@@ -72,6 +72,11 @@ class Call:
         """Whether PyTorch's conventions hold."""
         return self.library is Library.TORCH
 
+    @property
+    def may_be_torch(self) -> bool:
+        """Whether PyTorch's conventions may hold."""
+        return self.library in (Library.TORCH, Library.PORTABLE)
+
     def raw(self, position: int | None, *names: str) -> Value:
         """An argument as it was passed. One that was left out reads as the constant None."""
         keywords = self.arguments.keywords
@@ -99,6 +104,14 @@ class Call:
         if data.is_unknown(value) or isinstance(value, Maybe):
             raise Unsure
         return value != NONE
+
+    def is_given(self, position: int | None, *names: str) -> bool:
+        """Whether an argument is written out, if only as None."""
+        if any(name in self.arguments.keywords for name in names):
+            return True
+        if self.arguments.more_keywords:
+            raise Unsure
+        return position is not None and position < self.count
 
     def without(self, *names: str) -> None:
         """Give up on a call with any of these options, which change the result's shape."""
@@ -128,8 +141,8 @@ class Call:
         """What this call's library makes of an operand."""
         value = data.content_of(value)
         if isinstance(value, ArrayValue) and value.library is not Library.FOREIGN:
-            narrowed = self.library is Library.JAX is not value.library
-            return ArrayValue(value.library, ANY_DTYPE, value.shape) if narrowed else value
+            may_narrow = self.library is Library.JAX and value.library is not Library.JAX
+            return ArrayValue(value.library, ANY_DTYPE, value.shape) if may_narrow else value
         if data.is_unknown(value):
             return ArrayValue(self.library)
         if isinstance(value, Items | Many):
@@ -137,7 +150,13 @@ class Call:
                 return ArrayValue(self.library, ANY_DTYPE, (0,))
             parts, count = self.arrays(value)
             kinds = {part.dtype for part in parts}
-            shape = combining.stack([part.shape for part in parts], 0, count)
+            items = data.listed(value) or [data.as_many(value).item]
+            if self.is_torch and any(map(_may_be_tensor, items)):
+                # In a list, PyTorch reads a tensor of one element as a number.
+                are_scalars = all(part.shape == () for part in parts)
+                shape: Shape = (count,) if are_scalars else (count, Run())
+            else:
+                shape = combining.stack([part.shape for part in parts], 0, count)
             return ArrayValue(self.library, kinds.pop() if len(kinds) == 1 else ANY_DTYPE, shape)
         if not isinstance(value, ArrayValue) and (dtype := data.as_dtype(value)):
             return ArrayValue(self.library, dtype, ())
@@ -154,6 +173,12 @@ class Call:
         if (axis := default if value == NONE else data.as_int(value)) is None:
             raise Unsure
         return axis
+
+    def along(self, shape: Shape, position: int) -> tuple[Shape, int]:
+        """A shape and an axis of it. Without an axis, the array is flattened first."""
+        if self.has(position, "axis", "dim"):
+            return shape, self.axis(position)
+        return rearranging.flatten(shape), 0
 
     def size(self, position: int | None, *names: str, default: Size = None) -> Size:
         """An argument that can only be an integer."""
@@ -191,7 +216,11 @@ class Call:
         return dtype
 
     def result(self, dtype: DTypes, shape: Shape) -> ArrayValue:
-        """An array of this call's library."""
+        """An array of this call's library. Its dtype may be one that a keyword has asked for."""
+        if "dtype" in (keywords := self.arguments.keywords):
+            dtype |= self.dtype(None, dtype)
+        if keywords.get("out", NONE) != NONE:
+            dtype = ANY_DTYPE
         return ArrayValue(self.library, dtypes.of(*dtype), shape)
 
     def reshaped(self, rule: Callable[[Shape], Shape]) -> ArrayValue:
@@ -202,7 +231,7 @@ class Call:
 
 Operation: TypeAlias = Callable[[Call], Value]
 
-_FIRST = ("input", "a", "x", "x1", "array", "tensor")
+_FIRST = ("input", "a", "x", "x1", "array", "tensor", "arr", "ary", "m", "A")
 _SECOND = ("other", "b", "y", "x2")
 _SPELLED = markers.MEMBERS | {
     f"{name[0]}{bits // 8}": markers.MEMBERS[f"{name}{bits}"]
@@ -236,6 +265,10 @@ _WITHOUT_X64: dict[type[markers.Marker], type[markers.Marker]] = {
     markers.UInt64: markers.UInt32,
     markers.Complex128: markers.Complex64,
 }
+
+
+def _may_be_tensor(value: Value) -> bool:
+    return isinstance(value, ArrayValue) and value.library is not Library.NUMPY
 
 
 def named_dtype(value: Value) -> DTypes | None:

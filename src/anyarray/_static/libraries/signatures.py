@@ -1,12 +1,16 @@
 """Rules that are written as dims strings, and the simplest rules of all."""
 
+from dataclasses import replace
+
+from anyarray._spec import specs
 from anyarray._spec.dims import parse_dims
 from anyarray._static.libraries.call import Call, Operation, Unsure
-from anyarray._static.rules import dtypes
-from anyarray._static.rules.matching import Bindings
+from anyarray._static.rules import dtypes, shapes
+from anyarray._static.rules.matching import Bindings, Pattern
+from anyarray._static.rules.shapes import Shape
 from anyarray._static.sizes.conflicts import Conflict
 from anyarray._static.values.base import NONE, Value
-from anyarray._static.values.data import Items
+from anyarray._static.values.data import ArrayValue, Items
 
 _HARMLESS = frozenset({"device", "dtype", "out", "precision", "requires_grad"})
 
@@ -38,7 +42,8 @@ def signature(
             for position, (name, dims) in enumerate(parameters):
                 if call.raw(position, name) != NONE:
                     x = call.array(position, name)
-                    bindings.match_shape(parse_dims(dims), x.shape, f"`{name}`")
+                    pattern = parse_dims(dims)
+                    bindings.match_shape(pattern, _from_the_end(x.shape, pattern), f"`{name}`")
                     kinds.append(x.dtype)
             bindings.finish()
         except Conflict as conflict:
@@ -53,6 +58,14 @@ def signature(
     return operation
 
 
+def _from_the_end(shape: Shape, pattern: Pattern) -> Shape:
+    """For a pattern such as `*batch m n`, a shape in which `m` and `n` are not inside a run."""
+    if shapes.fixed(shape) is not None or not (pattern and isinstance(pattern[0], specs.Run)):
+        return shape
+    batch, last = shapes.split_last(shape, len(pattern) - 1, "match")
+    return (*batch, *last)
+
+
 def same_shape(dtype: dtypes.Rule = dtypes.unchanged) -> Operation:
     """A function of one array, whose other arguments are options."""
 
@@ -63,9 +76,19 @@ def same_shape(dtype: dtypes.Rule = dtypes.unchanged) -> Operation:
     return operation
 
 
+def any_dtype(operation: Operation) -> Operation:
+    """The same rule, which claims only the shape."""
+
+    def relaxed(call: Call) -> Value:
+        result = operation(call)
+        return replace(result, dtype=dtypes.ANY_DTYPE) if isinstance(result, ArrayValue) else result
+
+    return relaxed
+
+
 def first_argument(call: Call) -> Value:
     """A function that gives back its argument, or something that is like it in every way."""
-    return call.raw(0)
+    return call.raw(0) if call.arguments.positional else None
 
 
 def constant(value: Value) -> Operation:

@@ -2,16 +2,20 @@
 
 import functools
 import math
+import re
 from pathlib import Path
 
 from anyarray._static.libraries.arrays import (  # noqa: F401
     arithmetic,
+    conversion,
     creation,
     joining,
     layout,
     linalg,
+    products,
     reductions,
     sampling,
+    searching,
     selecting,
     signals,
 )
@@ -27,6 +31,7 @@ from anyarray._static.libraries.registry import (
     TORCH,
     Rule,
 )
+from anyarray._static.libraries.signatures import any_dtype
 from anyarray._static.rules import dtypes
 from anyarray._static.values.base import NONE, Constant, Value
 from anyarray._static.values.data import Library, Number
@@ -39,7 +44,7 @@ MAIN_MODULES = {
     "anyarray.native": NUMPY,
     "jax.numpy": JAX,
     "torch": TORCH,
-    creation.NAMESPACE: PORTABLE,
+    conversion.NAMESPACE: PORTABLE,
 }
 """The modules whose functions are filed by library."""
 
@@ -71,19 +76,8 @@ OPERATORS = {
 """For each operator, a function that does the same to shapes and dtypes."""
 
 CHANGE_SHAPE = frozenset(
-    [
-        "resize",
-        "resize_",
-        "resize_as_",
-        "squeeze_",
-        "unsqueeze_",
-        "t_",
-        "transpose_",
-        "swapaxes_",
-        "swapdims_",
-        "as_strided_",
-        "set_",
-    ]
+    {"resize", "resize_", "resize_as_", "squeeze_", "unsqueeze_", "as_strided_", "set_"}
+    | {"t_", "transpose_", "swapaxes_", "swapdims_"}
 )
 """Methods after which an array's shape is no longer what it was."""
 
@@ -93,9 +87,9 @@ EXPECT_ERRORS = frozenset(
 """Context managers under which a wrong operation is meant."""
 
 # Methods whose meaning differs between libraries, and so is unknown for an `Array`.
-_AMBIGUOUS = frozenset(
-    {"transpose", "repeat", "split", "sort", "take", "nonzero", "where", "dot", "median", "equal"}
-)
+_AMBIGUOUS = frozenset({"repeat", "sort", "take", "nonzero", "where", "equal"})
+# Dask's functions that have NumPy's names, but give other shapes.
+_UNLIKE_NUMPY = re.compile(r"dask\.array\.(eye|gradient|quantile|take|linalg\.svd|fft\.\w+n)")
 _NUMBERS = {"pi": math.pi, "e": math.e, "tau": math.tau, "inf": None, "nan": None}
 
 
@@ -114,16 +108,21 @@ def constant(name: str) -> Value:
 def function(name: str) -> Rule | None:
     """The rule for a function, by its full name."""
     module, _, last = name.rpartition(".")
+    if _UNLIKE_NUMPY.fullmatch(name):
+        return None
     if operation := BY_FULL_NAME.get(name):
         package = name.partition(".")[0]
-        return Rule(operation, PACKAGES.get(package, PORTABLE), last, False, package in PACKAGES)
+        library = MAIN_MODULES.get(module) or PACKAGES.get(package, PORTABLE)
+        return Rule(operation, library, last, tells_shapes=package in PACKAGES)
     for main, library in MAIN_MODULES.items():
         if name.startswith(f"{main}."):
             within = name.removeprefix(f"{main}.")
             if operation := IN_LIBRARIES.get((library, within)):
-                return Rule(operation, library, within)
+                # Dask's dtypes are often not NumPy's: `zeros(3, "f4")` has float64.
+                is_dask = main == "dask.array"
+                return Rule(any_dtype(operation) if is_dask else operation, library, within)
             if module == main and library is not TORCH and (dtype := named_dtype(Reference(name))):
-                return Rule(creation.scalar_type(dtype), library, last)
+                return Rule(conversion.scalar_type(dtype), library, last)
     return None
 
 

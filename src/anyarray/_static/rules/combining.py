@@ -60,9 +60,9 @@ def stretch(shape: Shape, target: Shape, action: object) -> None:
             require_equal(size, room, action, learn=False)
 
 
-def assign(target: Shape, value: Shape) -> None:
+def assign(target: Shape, value: Shape, action: object = None) -> None:
     """Check `target[...] = value`, where extra leading axes of length 1 do no harm."""
-    action = Action("write {} into {}", value, target)
+    action = action or Action("write {} into {}", value, target)
     stretch(value, target if fixed(target) is None else (1,) * len(value) + target, action)
 
 
@@ -86,14 +86,17 @@ def matmul(a: Shape, b: Shape) -> Shape:
     return (*a[:-1], right[-1]) if left and len(b) == 2 else (Run(), right[-1])
 
 
-def tensordot(a: Shape, b: Shape, left: Sequence[int], right: Sequence[int]) -> Shape:
-    """The shape of a sum over the axes `left` of `a` and `right` of `b`."""
+def tensordot(
+    a: Shape, b: Shape, left: Sequence[int], right: Sequence[int], *, stretches: bool = False
+) -> Shape:
+    """A sum over the axes `left` of `a` and `right` of `b`. PyTorch `stretches` those of 1."""
     action = Action(f"contract axes {tuple(left)} of {{}} with {tuple(right)} of {{}}", a, b)
     if len(left) != len(right):
         raise ShapeConflict(f"cannot {action}: their numbers differ")
     summed = shapes.locate_all(a, left), shapes.locate_all(b, right)
     for i, j in zip(left, right, strict=True):
-        require_equal(shapes.size_at(a, i), shapes.size_at(b, j), action)
+        match = broadcast_axis if stretches else require_equal
+        match(shapes.size_at(a, i), shapes.size_at(b, j), action)
     if summed[0] is None or summed[1] is None:
         return ANY_SHAPE
     sides = (a, summed[0]), (b, summed[1])

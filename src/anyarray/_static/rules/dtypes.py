@@ -56,11 +56,22 @@ def common(a: DTypes, b: DTypes) -> DTypes:
     return of(*(narrow for narrow, wide in pairs if issubclass(narrow, wide)))
 
 
+def within(dtypes: DTypes, others: DTypes) -> bool:
+    """Whether each of `dtypes` is one of `others`."""
+    return common(dtypes, others) == dtypes
+
+
+def family(dtypes: DTypes) -> DTypes:
+    """The kinds of some dtypes, whatever their widths."""
+    return _each(lambda marker: of(_kind(marker) or m.Marker), dtypes)
+
+
 @functools.cache
 def promote(a: DTypes, b: DTypes, *, scalars: bool = False) -> DTypes:
     """The dtype of arithmetic on two arrays.
 
     With `scalars`, one may have rank 0, and then PyTorch and JAX may ignore its width.
+    Integers of unknown width give an integer: they are not taken for a uint64 and a signed one.
     """
 
     def pair(x: type[m.Marker], y: type[m.Marker]) -> DTypes:
@@ -108,6 +119,11 @@ def inexact(dtypes: DTypes) -> DTypes:
         return FLOATING if issubclass(marker, m.Real | m.Bool) else FLOATING | COMPLEX
 
     return _each(one, dtypes)
+
+
+def some_inexact(dtypes: DTypes) -> DTypes:
+    """The dtype of a function of SciPy's, which may compute in a wider one."""
+    return family(inexact(dtypes))
 
 
 def accumulated(dtypes: DTypes) -> DTypes:

@@ -102,9 +102,12 @@ def length(size: Size, span: Span) -> Size:
     extent = algebra.subtract(high, low)
     if size is None and span.start and algebra.excess(span.start[0], 0) == -1:
         end = span.stop[0] if span.stop else 0
-        extent = algebra.subtract(end, span.start[0]) if algebra.excess(end, 1) == -1 else None
+        is_from_end = not span.stop or algebra.excess(end, 0) == -1
+        extent = algebra.subtract(end, span.start[0]) if is_from_end else None
     if isinstance(beyond := algebra.subtract(resolved(high), known), int) and beyond > 0:
         extent = algebra.subtract(extent, beyond)
+    if isinstance(extent, Term) and algebra.excess(extent, 0) == -1:
+        return None  # as for `x[-1:0]`, which is empty
     if isinstance(extent, int) and extent > 1:
         # The axis may be shorter than the slice, as in `x[:5]` to show the first few.
         if known is None or (isinstance(known, int) and extent > known):

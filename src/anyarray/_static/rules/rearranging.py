@@ -12,6 +12,7 @@ from anyarray._static.rules.shapes import (
     elements,
     fixed,
     leading,
+    least_rank,
     locate,
     locate_all,
     same_entry,
@@ -115,6 +116,27 @@ def expand_dims(shape: Shape, axes: Sequence[int], size: Size = 1) -> Shape:
     return tuple(result)
 
 
+def with_least_rank(shape: Shape, rank: int) -> Shape:
+    """`shape`, after as many leading ones as it takes to have `rank` axes."""
+    if least_rank(shape) >= rank:
+        return shape
+    return (Run(), *trailing(shape)) if fixed(shape) is None else (1,) * (rank - len(shape)) + shape
+
+
+def with_depth(shape: Shape) -> Shape:
+    """The shape of `atleast_3d(x)`."""
+    if least_rank(shape) >= 3:
+        return shape
+    return ANY_SHAPE if fixed(shape) is None else (*with_least_rank(shape, 2), 1)
+
+
+def as_columns(shape: Shape) -> Shape:
+    """The shape with which an array enters `column_stack`."""
+    if least_rank(shape) >= 2:
+        return shape
+    return ANY_SHAPE if fixed(shape) is None else (*with_least_rank(shape, 1), 1)
+
+
 def flatten(shape: Shape, start: int = 0, end: int = -1) -> Shape:
     """Merge the axes from `start` to `end`, both included."""
     if (start, end) == (0, -1):
@@ -194,6 +216,19 @@ def diagonal(shape: Shape, offset: Size, first: int, second: int) -> Shape:
         rows, columns = algebra.add(rows, min(offset, 0)), algebra.subtract(columns, max(offset, 0))
         length = algebra.smaller(resolved(rows), resolved(columns))
     return (*reduce(shape, [first, second], keep=False), at_least_zero(length))
+
+
+def upper_triangle(rows: Size, columns: Size, offset: Size) -> Size:
+    """The number of elements on and above a diagonal."""
+    if not (isinstance(rows, int) and isinstance(columns, int) and isinstance(offset, int)):
+        return None
+
+    def corner(side: int) -> int:
+        return side * (side + 1) // 2 if side > 0 else 0
+
+    # The triangle with its tip in the last column, less its parts outside the matrix.
+    side = columns - offset
+    return corner(side) - corner(side - rows) - corner(-offset) + corner(-offset - rows)
 
 
 def require_within(count: Size, size: Size, action: object) -> None:

@@ -89,7 +89,10 @@ class Term:
     def __repr__(self) -> str:
         spelled = [(not m, c < 0, _spell(m, abs(c))) for m, c in self.parts.items()]
         ordered = sorted(spelled, key=lambda part: (part[1], part[0], part[2]))
-        return "".join("+-"[minus] + text for _, minus, text in ordered).removeprefix("+")
+        (_, minus, first), *rest = ordered
+        # Python reads `-a//b` as `(-a)//b`.
+        start = f"-{_grouped(first, '/')}" if minus else first
+        return start + "".join("+-"[minus] + text for _, minus, text in rest)
 
 
 Size: TypeAlias = int | Term | None
@@ -236,6 +239,9 @@ def excess(a: Size, b: Size) -> int | None:
     gap = subtract(a, b)
     if not isinstance(gap, Term):
         return None if gap is None else (gap > 0) - (gap < 0)
+    quotients = [atom for m in gap.parts for atom, _ in m if isinstance(atom, Quotient)]
+    if any(excess(side, 0) != 1 for quotient in quotients for side in quotient):
+        return None
     signs = {scale > 0 for monomial, scale in gap.parts.items() if monomial}
     return None if len(signs) > 1 else 1 if signs.pop() else -1
 

@@ -25,7 +25,8 @@ rule("@mT @mH matrix_transpose linalg.matrix_transpose adjoint")(
 )
 rule("@T")(lambda call: call.reshaped(rearranging.reverse))
 rule("@H", TORCH)(lambda call: call.reshaped(rearranging.reverse))
-rule("ravel flatten")(lambda call: call.reshaped(rearranging.flatten))
+rule("ravel")(lambda call: call.reshaped(rearranging.flatten))
+rule("flatten", NUMPY, JAX)(lambda call: call.reshaped(rearranging.flatten))
 
 
 @rule("@ndim ndim")
@@ -50,7 +51,7 @@ def _size(call: Call) -> Value:
 
 
 @rule("permute_dims permute")
-@rule("transpose", *LIKE_NUMPY)
+@rule("transpose", NUMPY, JAX)
 def _permute(call: Call) -> Value:
     if call.get(1, "axes", "dims") == NONE:
         return call.reshaped(rearranging.reverse)
@@ -99,8 +100,7 @@ def _reshape_as(call: Call) -> Value:
     return call.reshaped(lambda shape: rearranging.reshape(shape, call.array(1).shape))
 
 
-@rule("flatten", TORCH)
-@rule(".flatten", PORTABLE)
+@rule("flatten", TORCH, PORTABLE)
 def _flatten(call: Call) -> Value:
     ends = call.axis(1, "start_dim", default=0), call.axis(2, "end_dim", default=-1)
     return call.reshaped(lambda shape: rearranging.flatten(shape, *ends))
@@ -126,12 +126,32 @@ def _expand_dims(call: Call) -> Value:
     return call.reshaped(lambda shape: rearranging.expand_dims(shape, axes))
 
 
-@rule("atleast_1d atleast_2d")
+@rule("atleast_1d atleast_2d atleast_3d")
 def _at_least(call: Call) -> Value:
-    rank, shape = int(call.name[-2]), call.array().shape
-    if call.count != 1 or (shapes.fixed(shape) is None and shapes.least_rank(shape) < rank):
+    rank = int(call.name[-2])
+    if call.count != 1 or (call.may_be_torch and not call.optional_array(0)):
+        raise Unsure  # Several arrays give a tuple.
+    if rank == 3:
+        return call.reshaped(rearranging.with_depth)
+    return call.reshaped(lambda shape: rearranging.with_least_rank(shape, rank))
+
+
+@rule("rot90")
+def _rotate(call: Call) -> Value:
+    x, axes = call.array(0, "m", "input"), call.axes(2, "axes", "dims") or [0, 1]
+    if len(axes) != 2:
         raise Unsure
-    return call.reshaped(lambda _: (*[1] * (rank - len(shape)), *shape))
+    turned = rearranging.swap(x.shape, *axes)
+    if (turns := data.as_int(call.get(1, "k"))) is None and call.get(1, "k") != NONE:
+        return call.result(x.dtype, shapes.either(x.shape, turned))
+    return call.result(x.dtype, turned if turns is None or turns % 2 else x.shape)
+
+
+@rule("resize", NUMPY, JAX)
+def _resize(call: Call) -> Value:
+    if call.is_method:  # NumPy's works in place.
+        raise Unsure
+    return call.reshaped(lambda _: call.shape(1, "new_shape"))
 
 
 @rule("broadcast_to")
@@ -180,9 +200,8 @@ def _tile(call: Call) -> Value:
 @rule("repeat_interleave", TORCH)
 def _repeat(call: Call) -> Value:
     x, counts = call.array(), call.get(1, "repeats")
-    shape, axis = (
-        (x.shape, call.axis(2)) if call.has(2, "axis", "dim") else (rearranging.flatten(x.shape), 0)
-    )
+    call.without("total_repeat_length")
+    shape, axis = call.along(x.shape, 2)
     times = counts.size if isinstance(counts, Integer) else None
     size = algebra.rejoined(algebra.multiply(shapes.size_at(shape, axis), times))
     return call.result(x.dtype, shapes.with_size(shape, axis, size))
@@ -254,4 +273,4 @@ def _sliding_windows(call: Call) -> Value:
 @rule("lib.stride_tricks.as_strided", NUMPY)
 @rule("as_strided", TORCH)
 def _as_strided(call: Call) -> Value:
-    return call.reshaped(lambda _: call.shape(1))
+    return call.reshaped(lambda shape: call.shape(1) if call.has(1, "shape", "size") else shape)

@@ -1,19 +1,27 @@
 """Reductions, and what runs along an axis and keeps it."""
 
+import contextlib
+
 from anyarray._contract import markers
-from anyarray._static.libraries.arrays.arithmetic import elementwise
+from anyarray._static.libraries.arrays.arithmetic import elementwise, of_ufuncs
 from anyarray._static.libraries.call import Call, Operation, Unsure
-from anyarray._static.libraries.registry import LIKE_NUMPY, PORTABLE, TORCH, rule, rule_in
-from anyarray._static.libraries.signatures import ANYTHING, INDICES
+from anyarray._static.libraries.registry import (
+    JAX,
+    LIKE_NUMPY,
+    NUMPY,
+    PORTABLE,
+    TORCH,
+    rule,
+    rule_in,
+)
+from anyarray._static.libraries.signatures import ANYTHING, INDICES, constant
 from anyarray._static.rules import dtypes, rearranging, shapes
 from anyarray._static.rules.dtypes import ANY_DTYPE, BOOL, INTEGER
-from anyarray._static.rules.shapes import Action
+from anyarray._static.rules.shapes import Action, Shape
 from anyarray._static.sizes import algebra
 from anyarray._static.sizes.facts import require_equal
 from anyarray._static.values.base import Value
 from anyarray._static.values.data import ArrayValue, Integer, Items
-
-_WITH_INDICES = ("values", "indices")
 
 
 def reduction(dtype: dtypes.Rule, axis: int = 1, keep: int | None = None) -> Operation:
@@ -23,9 +31,13 @@ def reduction(dtype: dtypes.Rule, axis: int = 1, keep: int | None = None) -> Ope
         position = (keep or axis + 1) if call.is_torch else keep
         if call.count > (position or axis) + 1:
             raise Unsure
+        call.without("return_sign", "returned")
         x, keeps = call.array(), call.flag(position, "keepdims", "keepdim")
         shape = rearranging.reduce(x.shape, call.axes(axis), keeps)
-        return call.result(call.dtype(None, dtype(x.dtype)), shape)
+        result = call.dtype(None, dtype(x.dtype))
+        if dtype is dtypes.spread:  # A norm is real, even if it is computed in complex numbers.
+            result = dtypes.magnitude(result) | dtypes.spread(result)
+        return call.result(result, shape)
 
     return operation
 
@@ -35,22 +47,31 @@ def along_axis(dtype: dtypes.Rule = dtypes.unchanged, axis: int = 1) -> Operatio
 
     def operation(call: Call) -> Value:
         x = call.array()
-        if call.get(axis, "axis", "dim", "dims") is not None:
-            shapes.locate_all(x.shape, call.axes(axis, "axis", "dim", "dims") or ())
-        return call.result(call.dtype(None, dtype(x.dtype)), x.shape)
+        # In PyTorch a dtype may follow the axis.
+        may_cast = dtype is dtypes.inexact and len(call.arguments.positional) > axis + 1
+        result = ANY_DTYPE if may_cast else call.dtype(None, dtype(x.dtype))
+        return call.result(result, _checked_axes(call, x.shape, axis))
 
     return operation
 
 
-def _or_flat(dtype: dtypes.Rule, *, flat_by_default: bool) -> Operation:
-    """A function such as `cumsum`, which flattens its array when it has no axis."""
+def _checked_axes(call: Call, shape: Shape, position: int | None) -> Shape:
+    """`shape`, which must have whatever axes the call is known to name."""
+    with contextlib.suppress(Unsure):
+        for axis in call.axes(position, "axis", "dim", "dims") or ():
+            shapes.locate(shape, axis)
+    return shape
+
+
+def _or_flat(dtype: dtypes.Rule, *, flat_by_default: bool, axis: int = 1) -> Operation:
+    """A function such as `cumsum`, which flattens its array when its axis is None."""
 
     def operation(call: Call) -> Value:
         x = call.array()
-        is_written = "axis" in call.arguments.keywords or call.count > 1
-        if call.has(1, "axis", "dim") or not (flat_by_default or is_written):
-            return along_axis(dtype)(call)
-        return call.result(call.dtype(2, dtype(x.dtype)), rearranging.flatten(x.shape))
+        may_flatten = flat_by_default or call.is_given(axis, "axis")
+        is_flat = may_flatten and not call.has(axis, "axis", "dim")
+        shape = rearranging.flatten(x.shape) if is_flat else _checked_axes(call, x.shape, axis)
+        return call.result(call.dtype(2 if flat_by_default else None, dtype(x.dtype)), shape)
 
     return operation
 
@@ -77,30 +98,22 @@ def _torch_extreme(call: Call) -> Value:
         return elementwise(2)(call)
     call.without("other")
     values = reduction(dtypes.unchanged)(call)
-    if call.axes(1) is None or not isinstance(values, ArrayValue):
-        return values
-    return Items((values, call.result(INTEGER, values.shape)), _WITH_INDICES)
+    return values if call.axes(1) is None else _with_indices(call, values)
 
 
 @rule(".max .min", PORTABLE)
 def _portable_extreme(call: Call) -> Value:
-    """The library is unknown, but `dim` tells that it is PyTorch."""
-    if call.count > 1:
+    """Along an axis, PyTorch gives the indices too. Only it calls the axis `dim`."""
+    if "dim" in call.arguments.keywords:
+        return _torch_extreme(call)
+    if call.has(1, "axis", "other"):
         raise Unsure
-    return (_torch_extreme if "dim" in call.arguments.keywords else reduction(dtypes.computed))(
-        call
-    )
-
-
-@rule("average", *LIKE_NUMPY)
-def _average(call: Call) -> Value:
-    call.without("returned")
-    return reduction(ANYTHING)(call)
+    return reduction(dtypes.computed)(call)
 
 
 @rule("quantile percentile nanquantile nanpercentile")
 def _quantile(call: Call) -> Value:
-    rest, levels = reduction(dtypes.inexact, 2)(call), call.array(1, "q").shape
+    rest, levels = reduction(ANYTHING, 2)(call), call.array(1, "q").shape
     return call.result(ANY_DTYPE, (*levels, *call.as_array(rest).shape))
 
 
@@ -123,7 +136,7 @@ def _diff(call: Call) -> Value:
     return call.result(ANY_DTYPE, shapes.with_size(x.shape, axis, rearranging.at_least_zero(size)))
 
 
-@rule("gradient", *LIKE_NUMPY)
+@rule("gradient", NUMPY, JAX)
 def _gradient(call: Call) -> Value:
     x, axes = call.array(0, "f"), call.axes(None)
     if axes is None and shapes.fixed(x.shape) is None:
@@ -144,10 +157,41 @@ def _trapezoid(call: Call) -> Value:
     return call.result(ANY_DTYPE, rearranging.reduce(y, [axis], keep=False))
 
 
-@rule("sort", TORCH)
+@rule("sort cummax cummin", TORCH)
 def _torch_sort(call: Call) -> Value:
-    values = call.as_array(along_axis()(call))
-    return Items((values, call.result(INTEGER, values.shape)), _WITH_INDICES)
+    return _with_indices(call, along_axis()(call))
+
+
+@rule("mode kthvalue", TORCH)
+def _one_of_each(call: Call) -> Value:
+    position = 2 if call.name == "kthvalue" else 1
+    axis, keep = call.axis(position, default=-1), call.flag(position + 1, "keepdim")
+    return _with_indices(call, call.reshaped(lambda x: rearranging.reduce(x, [axis], keep)))
+
+
+def _with_indices(call: Call, values: Value) -> Value:
+    return Items((values, call.result(INTEGER, call.as_array(values).shape)), ("values", "indices"))
+
+
+@rule(of_ufuncs("reduce"), *LIKE_NUMPY)
+def _ufunc_reduce(call: Call) -> Value:
+    if call.is_given(1, "axis"):
+        return reduction(ANYTHING)(call)
+    shape = rearranging.reduce(call.array().shape, [0], call.flag(None, "keepdims"))
+    return call.result(ANY_DTYPE, shape)
+
+
+@rule("lexsort", *LIKE_NUMPY)
+def _lexsort(call: Call) -> Value:
+    return call.result(INTEGER, shapes.with_size(call.array(0, "keys").shape, 0))
+
+
+@rule_in("anyarray", "scan")
+def _scan(call: Call) -> Value:
+    x = call.array()
+    if not isinstance(call.get(0), ArrayValue):
+        raise Unsure
+    return ArrayValue(x.library, dtypes.computed(x.dtype), _checked_axes(call, x.shape, None))
 
 
 @rule("topk", TORCH)
@@ -157,8 +201,7 @@ def _top(call: Call) -> Value:
     rearranging.require_within(
         count, shapes.size_at(x.shape, axis), Action("take the top of {}", x.shape)
     )
-    shape = shapes.with_size(x.shape, axis, count)
-    return Items((call.result(x.dtype, shape), call.result(INTEGER, shape)), _WITH_INDICES)
+    return _with_indices(call, call.result(x.dtype, shapes.with_size(x.shape, axis, count)))
 
 
 @rule("std_mean var_mean aminmax", TORCH)
@@ -166,13 +209,10 @@ def _two_statistics(call: Call) -> Value:
     return Items((reduction(ANYTHING, keep=3)(call),) * 2)
 
 
-def _unknown(call: Call) -> Value:
-    raise Unsure
-
-
 rule("nansum nanprod")(reduction(dtypes.accumulated))
+rule("average", *LIKE_NUMPY)(reduction(ANYTHING))
 rule("mean nanmean")(reduction(dtypes.inexact))
-rule("median nanmedian", *LIKE_NUMPY)(reduction(dtypes.inexact))
+rule("median nanmedian", NUMPY, JAX)(reduction(dtypes.inexact))
 rule("std var nanstd nanvar", *LIKE_NUMPY)(reduction(dtypes.spread))
 rule("std var", TORCH)(reduction(dtypes.spread, keep=3))
 rule("max min nanmax nanmin ptp", *LIKE_NUMPY)(reduction(dtypes.computed))
@@ -183,13 +223,18 @@ rule("argmax argmin nanargmax nanargmin count_nonzero")(reduction(INDICES))
 rule("logsumexp", TORCH)(reduction(dtypes.inexact))
 rule_in("scipy.special jax.scipy.special jax.nn", "logsumexp")(reduction(dtypes.inexact))
 rule("norm linalg.norm linalg.vector_norm", TORCH)(reduction(dtypes.spread, 2))
-rule("linalg.norm linalg.vector_norm", *LIKE_NUMPY)(reduction(dtypes.spread, 2, keep=3))
-rule("cumsum cumprod nancumsum")(_or_flat(dtypes.accumulated, flat_by_default=True))
+rule("linalg.norm linalg.vector_norm", NUMPY, PORTABLE)(reduction(dtypes.spread, 2, keep=3))
+# Of integers, JAX gives integers for some orders.
+rule("linalg.norm linalg.vector_norm", JAX)(
+    reduction(lambda d: dtypes.spread(d) | dtypes.common(dtypes.accumulated(d), INTEGER), 2, keep=3)
+)
+rule("cumsum cumprod nancumsum nancumprod")(_or_flat(dtypes.accumulated, flat_by_default=True))
 rule("sort", *LIKE_NUMPY)(_or_flat(dtypes.unchanged, flat_by_default=False))
 rule("argsort")(_or_flat(INDICES, flat_by_default=False))
-rule("partition", *LIKE_NUMPY)(along_axis(axis=2))
-rule("argpartition", *LIKE_NUMPY)(along_axis(INDICES, axis=2))
-rule(".sort .partition", *LIKE_NUMPY)(_unknown)  # NumPy's work in place.
+rule("partition", *LIKE_NUMPY)(_or_flat(dtypes.unchanged, flat_by_default=False, axis=2))
+rule("argpartition", *LIKE_NUMPY)(_or_flat(INDICES, flat_by_default=False, axis=2))
+rule(of_ufuncs("accumulate"), *LIKE_NUMPY)(along_axis(ANYTHING))
+rule(".sort .partition", *LIKE_NUMPY)(constant(None))  # NumPy's work in place.
 rule("flip fliplr flipud")(along_axis())
 rule("roll")(along_axis(axis=2))
 rule("softmax log_softmax logcumsumexp", TORCH)(along_axis(dtypes.inexact))

@@ -19,20 +19,21 @@ _NUMPY = f"numpy.random {GENERATOR}"
 def _distribution(parameters: str, dtype: DTypes, *, keyed: bool = False) -> Operation:
     """A function whose `parameters` include the shape, and broadcast to it."""
     names = ["key"] * keyed + parameters.split()
+    size = "shape" if keyed else "size"
+    position = names.index(size)
 
     def operation(call: Call) -> Value:
-        position = next(place for place, name in enumerate(names) if name in ("size", "shape"))
         given = [
             call.array(place, name).shape
             for place, name in enumerate(names)
-            if name not in ("key", "size", "shape", "dtype") and call.raw(place, name) != NONE
+            if name not in ("key", size, "dtype") and call.raw(place, name) != NONE
         ]
         common = combining.broadcast_all(given)
         result = call.dtype(names.index("dtype") if "dtype" in names else None, dtype)
-        if call.raw(position, names[position]) == NONE:
+        if call.raw(position, size) == NONE:
             return call.result(result, common)
-        shape = new_shape(call.shape(position))
-        combining.stretch(common, shape, Action("draw {} with parameters of {}", shape, common))
+        shape = new_shape(call.shape(position, size))
+        combining.assign(shape, common, Action("draw {} with parameters of {}", shape, common))
         return call.result(result, shape)
 
     return operation
@@ -44,6 +45,8 @@ for _names, _parameters, _dtype in [
     ("uniform", "low high size", FLOATING),
     ("exponential rayleigh", "scale size", FLOATING),
     ("beta", "a b size", FLOATING),
+    ("gamma", "shape scale size", FLOATING),
+    ("chisquare standard_t", "df size", FLOATING),
     ("lognormal", "mean sigma size", FLOATING),
     ("integers randint", "low high size dtype", INTEGER),
     ("poisson", "lam size", INTEGER),
@@ -76,6 +79,12 @@ def _multivariate(call: Call) -> Value:
     (size,) = shapes.with_rank(mean, 1, action)
     shapes.agree(spread, (size, size), action)
     return call.result(FLOATING, (*(call.shape(2) if call.has(2, "size") else ()), size))
+
+
+@rule_in(_NUMPY, "dirichlet")
+def _dirichlet(call: Call) -> Value:
+    (size,) = shapes.with_rank(call.array(0, "alpha").shape, 1, "draw proportions")
+    return call.result(FLOATING, (*(call.shape(1) if call.has(1, "size") else ()), size))
 
 
 @rule_in(f"{_NUMPY} jax.random", "permutation choice")

@@ -1,18 +1,18 @@
 """Indexing, and the calls that pick elements or put them back."""
 
 from anyarray._contract import markers
-from anyarray._static.libraries.arrays.arithmetic import nonzero_along_each
+from anyarray._static.libraries.arrays.arithmetic import of_ufuncs
 from anyarray._static.libraries.call import Call, Unsure
 from anyarray._static.libraries.registry import (
     JAX,
     LIKE_NUMPY,
+    NUMPY,
     PORTABLE,
     TORCH,
     Rule,
     rule,
     rule_in,
 )
-from anyarray._static.libraries.signatures import signature
 from anyarray._static.rules import combining, dtypes, indexing, rearranging, shapes
 from anyarray._static.rules.dtypes import ANY_DTYPE, BOOL, INTEGER
 from anyarray._static.rules.indexing import Gather, Index, Mask, Pick, Span
@@ -55,6 +55,10 @@ def _at(call: Call) -> Value:
 def _selection(call: Call) -> ArrayValue:
     x, key = call.array(), call.raw(1)
     items = key.values if isinstance(key, Items) else (key,)
+    if call.may_be_torch and isinstance(key, Mutable):
+        member = data.as_many(data.as_sequence(key)).item
+        if not isinstance(member, Integer | Constant):
+            raise Unsure  # PyTorch reads a list of lists or of tensors as a tuple.
     indices = [_index(call, item) for item in items]
     if call.library is PORTABLE and len({type(i) for i in indices} & {Pick, Gather, Mask}) > 1:
         raise Unsure  # The libraries disagree on where the arrays' axes go.
@@ -77,7 +81,7 @@ def _index(call: Call, item: Value | Run) -> Index:
             if not dtypes.common(array.dtype, _INDEXING):
                 raise DTypeConflict(f"cannot index with {array}: it must hold integers or booleans")
             may_mask = dtypes.of(markers.UInt8) if call.is_torch else BOOL
-            if dtypes.common(array.dtype, INTEGER) == array.dtype != may_mask:
+            if dtypes.within(array.dtype, INTEGER) and array.dtype != may_mask:
                 return Gather(array.shape) if array.shape else Pick(None)
             if array.dtype == BOOL and (axes := shapes.fixed(array.shape)):
                 return Mask(axes)
@@ -86,6 +90,12 @@ def _index(call: Call, item: Value | Run) -> Index:
 
 def _bound(part: Value) -> algebra.Size:
     return None if isinstance(part, Maybe) else data.as_size(part)
+
+
+@rule(of_ufuncs("at"), NUMPY)
+def _update_at(call: Call) -> Value:
+    _set(call)
+    return NONE
 
 
 @rule("take", *LIKE_NUMPY)
@@ -167,55 +177,6 @@ def _dynamic_slice_along(call: Call) -> Value:
     return call.reshaped(lambda shape: shapes.with_size(shape, axis, length))
 
 
-@rule("nonzero", TORCH)
-@rule("argwhere")
-def _positions(call: Call) -> Value:
-    if call.flag(None, "as_tuple"):
-        return nonzero_along_each(call)
-    axes = shapes.fixed(call.array().shape)
-    return call.result(INTEGER, (None, None if axes is None else len(axes)))
-
-
-@rule("unique_values flatnonzero masked_select bincount unique")
-def _some_elements(call: Call) -> Value:
-    call.without("axis", "dim", "return_index", "return_inverse", "return_counts", "size")
-    if call.name == "unique" and call.count > 1:
-        raise Unsure
-    if call.name == "bincount":
-        x = call.array().shape
-        (size,) = shapes.with_rank(x, 1, "count")
-        if weights := call.optional_array(1, "weights"):
-            shapes.agree(weights.shape, (size,), Action("count {} with {}", x, weights.shape))
-        # Its length is at least `minlength`, which is given so that it is exactly that.
-        return call.result(ANY_DTYPE, (call.size(2, "minlength", "length") or None,))
-    return call.result(INTEGER if call.name == "flatnonzero" else call.array().dtype, (None,))
-
-
-@rule("unique_all unique_counts unique_inverse")
-def _unique_with(call: Call) -> Value:
-    x, numbers = call.array(), call.result(INTEGER, (None,))
-    parts = {"values": call.result(x.dtype, (None,)), "indices": numbers}
-    parts |= {"inverse_indices": call.result(INTEGER, x.shape), "counts": numbers}
-    some = {"unique_counts": ("values", "counts"), "unique_inverse": ("values", "inverse_indices")}
-    fields = some.get(call.name, tuple(parts))
-    return Items(tuple(parts[name] for name in fields), fields)
-
-
-@rule("histogram", *LIKE_NUMPY)
-def _histogram(call: Call) -> Value:
-    bins = call.get(1, "bins")
-    count = 10 if bins == NONE else bins.size if isinstance(bins, Integer) else None
-    if isinstance(bins, ArrayValue) and len(bins.shape) == 1:
-        count = algebra.subtract(shapes.elements(bins.shape), 1)
-    return Items(tuple(call.result(ANY_DTYPE, (size,)) for size in (count, algebra.add(count, 1))))
-
-
-rule("nonzero", *LIKE_NUMPY)(nonzero_along_each)
-rule("searchsorted")(lambda call: call.result(INTEGER, call.array(1, "v", "input", "x2").shape))
-rule("digitize bucketize")(lambda call: call.result(INTEGER, call.array().shape))
 rule("take", TORCH)(lambda call: call.result(call.array().dtype, call.array(1, "index").shape))
-rule("index_fill index_put masked_scatter", TORCH)(lambda call: call.array())
+rule("index_fill index_put", TORCH)(lambda call: call.array())
 rule_in("jax.lax", "dynamic_update_slice dynamic_update_slice_in_dim")(lambda call: call.array())
-rule("interp", *LIKE_NUMPY)(
-    signature("x: *points, xp: n, fp: n -> *points", dtypes.inexact, options="left right period")
-)
