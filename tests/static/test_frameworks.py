@@ -3,6 +3,7 @@
 `oracle` explains how a case is written.
 """
 
+import ast
 import re
 import subprocess
 import sys
@@ -55,6 +56,23 @@ def each_rank(template):
         for case in oracle.split(template)
         for rank in (1, 2, 3)
     ]
+
+
+def with_one_hidden(trial, scope, rng):
+    """The text of a trial, in which one argument is something that the engine cannot know."""
+    tree = ast.parse(trial.text, mode="eval")
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    arguments = [x for call in calls for x in (*call.args, *(k.value for k in call.keywords))]
+    if choices := [x for x in arguments if not isinstance(x, ast.Starred)]:
+        chosen, text = rng.choice(choices), trial.text
+        start, end = chosen.col_offset, chosen.end_col_offset
+        yield f"{text[:start]}hidden({text[start:end]}){text[end:]}"
+
+
+def assert_agrees(backend, cases):
+    """JAX takes longer over each draw."""
+    draws = 4 if backend.library is oracle.TORCH.library else 2
+    oracle.assert_agrees(backend, cases, draws=draws, respell=with_one_hidden)
 
 
 IMAGES = [
@@ -260,7 +278,8 @@ JAX_TRANSFORMS = [
     ~jax.tree_util.tree_leaves({'b': f{m}, 'a': f{n k}})
     eqx.combine(*eqx.partition(Pair(f{*s}, 2), eqx.<<is_array|is_inexact_array>>)).a
     ~eqx.partition(Pair(i{*s}, 2), eqx.is_inexact_array)[0].a
-    eqx.apply_updates(f{*s}, f{*s}); optax.apply_updates([f{*s}], [f{*s}])
+    eqx.apply_updates(jnp.ones($*s), jnp.ones($*s))
+    optax.apply_updates([jnp.ones(2)], [jnp.ones(2)])
     eqx.nn.inference_mode(Pair(f{*s}, 2)).a
     """),
     *each(
@@ -327,8 +346,7 @@ GROUPS = {
 @pytest.mark.parametrize("group", GROUPS)
 def test_rules_agree_with_the_library(group):
     """The engine claims what the library computes, and reports only what it refuses."""
-    backend, cases = GROUPS[group]
-    oracle.assert_agrees(backend, cases, draws=6 if backend is TORCH else 3)
+    assert_agrees(*GROUPS[group])
 
 
 _LIST_RULES = """

@@ -14,7 +14,7 @@ import pytest
 from anyarray._static.checker import Checker
 from anyarray._static.libraries import table
 from tests.static import oracle, test_frameworks
-from tests.static.test_frameworks import each, each_rank
+from tests.static.test_frameworks import assert_agrees, each, each_rank
 
 TORCH = test_frameworks.TORCH.having(
     """from collections import OrderedDict
@@ -113,6 +113,7 @@ TORCH_BASIC = [
     !nn.Sequential(nn.Linear($n, 4), nn.ReLU(), nn.Linear(<<4|4|5>>, 2))(f{*s n})
     named()<<|[0]|[:1]|.a|.append(nn.Linear(4, 5))>>(f{b 2}); len(named())
     ~having(named(), b=nn.Linear(3, 9))(f{b 2}); ~(named() + nn.Sequential(nn.Flatten()))(f{b t 2})
+    ~having(named(), b=hidden(nn.Linear(3, 9)))(f{b 2})
     ~popped(named())(f{b 2}); ~deleted(named())(f{b 2}); ~popped(nn.ModuleList(named()))[-1].weight
     ~replaced(named(), 1, nn.Linear(3, 9))(f{b 2})
     ~nn.Sequential().insert(0, nn.Linear(5, 2))(f{5})
@@ -162,6 +163,9 @@ TORCH_IMAGES = [
     ?nn.ConvTranspose2d(2, 3, 3, 2)(f{b 2 4 4}, output_size=(<<9|10>>, 10))
     !nn.BatchNorm1d($c).eval()(f{b c}); !nn.SyncBatchNorm($c).eval()(f{2 c *s})
     nn.GroupNorm(2, 6, affine=$bool)(f{2 6 *s}); !nn.GroupNorm(<<2|4>>, 6)(f{2 6 3})
+    nn.InstanceNorm1d(7, affine=hidden(False))(f{b c 3})
+    nn.GroupNorm(2, 4, affine=hidden(False))(f{2 6 3})
+    nn.BatchNorm1d(7, affine=hidden(False), track_running_stats=False)(f{2 c 3})
     nn.UpsamplingNearest2d(scale_factor=2)(f{b c h w}); nn.UpsamplingBilinear2d((3, 4))(f{b c h w})
     !nn.PixelShuffle(2)(f{b 8 h w}); !nn.PixelUnshuffle(downscale_factor=2)(f{b c 4 6})
     !nn.Unfold(2, stride=<<1|2>>)(f{b c 4 5}); !nn.Fold((4, 5), kernel_size=2)(f{b 8 12})
@@ -212,7 +216,7 @@ EQUINOX = [
     *each_rank(f"""
     !eqx.nn.Conv@Nd($c, $o, <<3|@T>>, <<1|@T>>, {_PADDING}, <<1|2>>, key=K)(f{{c @S}})
     !eqx.nn.ConvTranspose@Nd($c, $o, <<3|@T>>, <<2|3>>, <<0|1>>, {_PADDING}, @T, key=K)(f{{c @S}})
-    !eqx.nn.MaxPool@Nd(<<2|3>>, <<1|2|3>>, <<0|1>>, $bool)(<<f|i>>{{c @S}})
+    eqx.nn.MaxPool@Nd(<<2|3>>, <<1|2|3>>, <<0|1>>, $bool)(<<f|i>>{{c @S}})
     eqx.nn.AvgPool@Nd(@T, stride=2, use_ceil=$bool)(f{{c @S}})
     !eqx.nn.AdaptiveMaxPool@Nd(<<1|@T>>)(f{{c @S}}); !eqx.nn.AdaptiveAvgPool@Nd(1)(f{{c @S}})
     """),
@@ -239,7 +243,8 @@ EQUINOX = [
     !eqx.nn.RotaryPositionalEmbedding(4)(f{t 4})
     isinstance(eqx.nn.Identity(), eqx.nn.StatefulLayer)
     !eqx.nn.GroupNorm(2, <<6|channelwise_affine=False>>)(f{6 *s}); isinstance(Net(2, K), eqx.Module)
-    eqx.nn.GRUCell($n, $h, key=K)(f{n}, f{h}); eqx.nn.LSTMCell($n, $h, key=K)(f{n}, (f{h}, f{h}))
+    !eqx.nn.GRUCell(2, 3, key=K)(jnp.ones(<<2|2|4|(5, 2)>>), jnp.ones(<<3|3|4>>))
+    !eqx.nn.LSTMCell(2, 3, key=K)(jnp.ones(2), (jnp.ones(<<3|4>>), jnp.ones(<<3|3|4>>)))
     !eqx.nn.MultiheadAttention(2, 4, $k, $v, $o, key=K)(f{t 4}, f{s k}, f{s v}, b{<<2|>> t s})
     """),
 ]
@@ -303,8 +308,7 @@ GROUPS = {
 @pytest.mark.parametrize("group", GROUPS)
 def test_stand_ins_agree_with_the_library(group):
     """The engine claims what the real layer computes, and reports only what it refuses."""
-    backend, cases = GROUPS[group]
-    oracle.assert_agrees(backend, cases, draws=6 if backend is TORCH else 3)
+    assert_agrees(*GROUPS[group])
 
 
 def _definitions():

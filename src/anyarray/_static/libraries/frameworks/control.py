@@ -31,8 +31,9 @@ def _agreed(call: Call, text: str, first: Value, second: Value) -> Value:
             return None
         a, b = call.as_array(one), call.as_array(other)
         shape = shapes.agree(a.shape, b.shape, Action(text, a.shape, b.shape))
-        # A dtype that comes from a Python number gives way to the other.
-        dtype = a.dtype | b.dtype if isinstance(other, ArrayValue) else a.dtype
+        # A dtype that comes from a Python number gives way to the other, but a float stays one.
+        stays = not isinstance(other, ArrayValue) and not dtypes.common(a.dtype, dtypes.INTEGER)
+        dtype = a.dtype if stays else a.dtype | b.dtype
         return call.result(dtype if isinstance(one, ArrayValue) else dtypes.ANY_DTYPE, shape)
 
     return second if first is None else trees.map_leaves(leaf, first, second)

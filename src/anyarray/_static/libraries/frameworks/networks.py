@@ -39,7 +39,7 @@ def output(call: Call, shape: Shape, weight: ArrayValue | None = None) -> ArrayV
 def require_channels(call: Call, size: Size, first: int, *names: str) -> None:
     """Check the arguments from position `first` on, which have one element for each channel."""
     for position, name in enumerate(names, first):
-        if vector := call.optional_array(position, name):
+        if isinstance(vector := call.raw(position, name), ArrayValue):
             action = Action(f"use {{}} as the {name} of {size} channels", vector.shape)
             require_equal(shapes.elements(vector.shape), size, action)
 

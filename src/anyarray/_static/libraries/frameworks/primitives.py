@@ -45,7 +45,9 @@ def _expect(call: Call) -> Value:
 def _pattern(value: Value) -> Shape:
     if not isinstance(value, Items):
         return sizes(value)
-    return sizes(Items(tuple(Run() if x == Constant(...) else x for x in value.values)))
+    # A size that may be None may be any.
+    items = (None if isinstance(x, Maybe) else x for x in value.values)
+    return sizes(Items(tuple(Run() if x == Constant(...) else x for x in items)))
 
 
 def _may_have_same_rank(a: Shape, b: Shape) -> bool:
@@ -117,7 +119,10 @@ def _layers_of(call: Call) -> Value:
     attributes = container.attributes.values()
     others = [x for x in attributes if isinstance(x, Instance) and x not in listed]
     if listed:  # Another layer may have replaced one of these, or lie anywhere among them.
-        return None if any(other.cls.is_layer for other in others) else layers
+        names = data.listed(data.as_sequence(container.attributes.get("_names"))) or []
+        named = (container.attributes.get(data.as_key(name), NONE) for name in names)
+        is_changed = any(x.cls.is_layer for x in others) or any(map(data.is_unknown, named))
+        return None if is_changed else layers
     if any(data.is_unknown(x) or isinstance(x, Maybe) for x in attributes):
         raise Unsure
     return Mutable(Items(tuple(other for other in others if other.cls.is_layer)))

@@ -49,6 +49,7 @@ class DataParallel(Module):
 
 class _List(Module):
     _layers: list[Any]
+    _names: tuple[str, ...] = ()  # of the layers that are attributes too
 
     def __iter__(self) -> Any:
         return iter(layers_of(self))
@@ -86,6 +87,7 @@ class _List(Module):
     def add_module(self, name: str, module: Any) -> None:
         setattr(self, name, module)
         self._layers.append(module)
+        self._names = (*self._names, name)
 
 
 class ModuleList(_List):
