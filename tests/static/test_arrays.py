@@ -44,9 +44,9 @@ _FOR_TORCH = array_cases.TORCH + array_cases.MIXED_INDICES
 _FOR_JAX = array_cases.JAX + array_cases.MIXED_INDICES
 SUITES = {
     "numpy": Suite(_NUMPY, _FOR_NUMPY, 4, _FOR_NUMPY),
-    "torch": Suite(oracle.TORCH, array_cases.EVERYWHERE + _FOR_TORCH, 3, _FOR_TORCH),
+    "torch": Suite(oracle.TORCH, array_cases.EVERYWHERE + _FOR_TORCH, 2, _FOR_TORCH),
     "jax": Suite(_JAX, _NUMPY_LIKE + _FOR_JAX, 1, _FOR_JAX),
-    "strict": Suite(oracle.STRICT, _NUMPY_LIKE, 3),
+    "strict": Suite(oracle.STRICT, _NUMPY_LIKE, 2),
     "torch as Array": Suite(_as_array(oracle.TORCH), _NUMPY_LIKE + _FOR_TORCH, 1),
     "native": Suite(oracle.NATIVE, _NUMPY_LIKE, 1),
     "dask": Suite(oracle.DASK, _NUMPY_LIKE, 1),
@@ -79,7 +79,7 @@ def exists(owner, name):
 
 
 def respellings(trial, scope, rng):
-    """A call as a method, with keywords for positions, and with one more option."""
+    """A call as a method, with an argument hidden, with keywords, and with one more option."""
     call = ast.parse(trial.text, mode="eval").body
     if not isinstance(call, ast.Call) or any(isinstance(x, ast.Starred) for x in call.args):
         return
@@ -87,6 +87,8 @@ def respellings(trial, scope, rng):
     keywords = [*map(ast.unparse, call.keywords)]
     if function.startswith("xp.") and function.count(".") == 1 and given[:1] == ["x0"]:
         yield f"x0.{function[3:]}({', '.join(given[1:] + keywords)})"
+    if arguments := given + keywords:
+        yield f"{function}({', '.join(with_one_hidden(arguments, rng))})"
     if not exists(scope.get(root := function.partition(".")[0]), function[len(root) + 1 :]):
         return
     parameters = parameters_of(eval(function, scope))
@@ -106,6 +108,16 @@ def respellings(trial, scope, rng):
         is_next = name == spare[0][0] and rng.random() < 0.5
         option = value if is_next else f"{name}={value}"
         yield f"{function}({', '.join([*given, option, *keywords])})"
+
+
+def with_one_hidden(arguments, rng):
+    """The engine knows nothing of what `eval` gives."""
+    place = rng.randrange(len(arguments))
+    if keyword := re.fullmatch(r"(\w+)=(.*)", text := arguments[place]):
+        forms = [f"{keyword[1]}=eval({keyword[2]!r})", f"**eval({f'dict({text})'!r})"]
+    else:
+        forms = [f"eval({text!r})"] * 2 + [f"*eval({f'[{text}]'!r})"]
+    return [*arguments[:place], rng.choice(forms), *arguments[place + 1 :]]
 
 
 @functools.cache

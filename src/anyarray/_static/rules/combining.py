@@ -23,11 +23,22 @@ def broadcast(a: Shape, b: Shape, action: object = None) -> Shape:
         elif shapes.same_entry(x, y):
             result = (x, *result)
         else:
+            _require_aligned(a, b, action)
             # Whatever the run holds, it has to agree with the axes that it meets.
             met = [broadcast_axis(axis, None, action) for axis in trailing(a) or trailing(b)]
             return (Run(), *met, *result)
         a, b = a[:-1], b[:-1]
     return (*a, *b, *result)
+
+
+def _require_aligned(a: Shape, b: Shape, action: object) -> None:
+    """Refuse `[*batch, n]` with `[*batch]`, as after a reduction that lacks `keepdims`."""
+    short, long = sorted((a, b), key=len)
+    if len(short) == 1 and len(long) == 2 and shapes.same_entry(short[0], long[0]):
+        size = shapes.size_at(long, -1)
+        if isinstance(short[0], Run) and algebra.as_name(size):
+            reason = f"{size} need not be the last axis of {short[0]}"
+            raise ShapeConflict(f"cannot {action}: {reason}", size)
 
 
 def broadcast_all(parts: Iterable[Shape], action: object = None) -> Shape:

@@ -167,6 +167,7 @@ rule(".numpy", TORCH)(_moved_to(NUMPY))
 rule("copy .to_device .block_until_ready")(same_shape())
 rule(".compute .persist .rechunk", NUMPY)(same_shape())  # Dask's
 rule(".fill fill_diagonal", NUMPY)(constant(NONE))
+rule("resolve_conj resolve_neg msort", TORCH)(same_shape())
 rule("clone .contiguous detach .cpu .cuda .pin_memory .requires_grad_ @data", TORCH)(same_shape())
 rule(".zero_ .fill_ .fill_diagonal_", TORCH)(same_shape())
 rule(".normal_ .uniform_ .bernoulli_ .exponential_ .random_", TORCH)(same_shape())

@@ -83,8 +83,10 @@ def _arange(call: Call) -> Value:
 def _spaced(call: Call) -> Value:
     call.without("retstep", "axis")
     ends = call.get(0, "start"), call.get(1, "stop", "end")
-    # An end of an unknown class is nearly always a number.
     rest = combining.broadcast_all(call.as_array(end).shape for end in ends if end is not None)
+    # An unknown end is nearly always a number, unless the other one is an array.
+    if call.count > 4 or (rest and None in ends):
+        raise Unsure
     count = call.size(2, "num", "steps", default=50)
     return call.result(call.dtype(None, dtypes.FLOATING | dtypes.COMPLEX), (count, *rest))
 

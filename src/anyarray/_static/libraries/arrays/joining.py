@@ -88,8 +88,10 @@ def _block(call: Call) -> Value:
     cells = [cell for row in rows for cell in (row.values if isinstance(row, Items) else [None])]
     if not cells or not all(isinstance(cell, ArrayValue | Integer | Number) for cell in cells):
         raise Unsure  # Deeper lists join along more axes.
-    blocks = [[_as_matrix(x.shape) for x in call.arrays(row)[0]] for row in rows]
-    strips = [combining.concatenate(row, -1) for row in blocks]
+    blocks = [[x.shape for x in call.arrays(row)[0]] for row in rows]
+    rank = max(2, *(shapes.least_rank(shape) for row in blocks for shape in row))
+    padded = [[rearranging.with_least_rank(shape, rank) for shape in row] for row in blocks]
+    strips = [combining.concatenate(row, -1) for row in padded]
     return call.result(dtypes.ANY_DTYPE, combining.concatenate(strips, -2))
 
 

@@ -1,5 +1,6 @@
 """Calls that read an array's shape, or move, add, drop or regroup its axes."""
 
+from anyarray._contract import markers
 from anyarray._static.libraries.call import Call, Unsure, integers, named_dtype, per_axis
 from anyarray._static.libraries.registry import (
     JAX,
@@ -10,7 +11,7 @@ from anyarray._static.libraries.registry import (
     rule,
     rule_in,
 )
-from anyarray._static.rules import combining, rearranging, shapes, windows
+from anyarray._static.rules import combining, dtypes, rearranging, shapes, windows
 from anyarray._static.rules.shapes import Action, Entry, Run
 from anyarray._static.sizes import algebra
 from anyarray._static.sizes.conflicts import ShapeConflict
@@ -92,6 +93,8 @@ def _view(call: Call) -> Value:
     call.without("dtype")
     if named_dtype(call.get(1)):
         raise Unsure
+    if call.get(1, "size") is None and len(call.arguments.positional) < 3:
+        return call.result(dtypes.ANY_DTYPE, shapes.ANY_SHAPE)  # It may be a dtype.
     return _reshape(call)
 
 
@@ -205,6 +208,17 @@ def _repeat(call: Call) -> Value:
     times = counts.size if isinstance(counts, Integer) else None
     size = algebra.rejoined(algebra.multiply(shapes.size_at(shape, axis), times))
     return call.result(x.dtype, shapes.with_size(shape, axis, size))
+
+
+@rule("packbits unpackbits", NUMPY, JAX)
+def _bits(call: Call) -> Value:
+    shape, axis = call.along(call.array().shape, 1)
+    size = shapes.size_at(shape, axis)
+    if call.name == "packbits":
+        size = algebra.ceil_divide(size, 8)
+    else:
+        size = None if call.has(2, "count") else algebra.multiply(size, 8)
+    return call.result(dtypes.of(markers.UInt8), shapes.with_size(shape, axis, size))
 
 
 @rule("pad", *LIKE_NUMPY)

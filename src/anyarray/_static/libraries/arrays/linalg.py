@@ -9,7 +9,7 @@ from anyarray._static.libraries.registry import (
     rule,
     rule_in,
 )
-from anyarray._static.libraries.signatures import ANYTHING, INDICES, signature
+from anyarray._static.libraries.signatures import ANYTHING, signature
 from anyarray._static.rules import combining, dtypes, rearranging, shapes
 from anyarray._static.rules.dtypes import ANY_DTYPE
 from anyarray._static.rules.shapes import ANY_SHAPE, Action
@@ -37,6 +37,13 @@ def _matrix_norm(call: Call) -> Value:
     x, keep = call.array(), call.flag(None, "keepdims", "keepdim")
     axes = call.axes(2) or [-2, -1]
     return call.result(dtypes.spread(x.dtype), rearranging.reduce(x.shape, axes, keep))
+
+
+@rule("linalg.matrix_rank")
+def _matrix_rank(call: Call) -> Value:
+    """NumPy takes a vector for one row."""
+    matrix = rearranging.with_least_rank(call.array(0, "A", "M", "x", "input").shape, 2)
+    return call.result(dtypes.INTEGER, shapes.split_last(matrix, 2, "take a rank")[0])
 
 
 @rule("linalg.solve")
@@ -154,7 +161,7 @@ _scipy_square = _square("lower overwrite_a check_finite", dtypes.some_inexact)
 _EIGEN = "a: *batch n n -> *batch n, *batch n n"
 
 rule("linalg.inv linalg.cholesky linalg.matrix_exp")(_square("upper"))
-rule("inverse cholesky", TORCH)(_square("upper"))
+rule("inverse cholesky cholesky_inverse matrix_exp", TORCH)(_square("upper"))
 rule_in(_SCIPY, "inv expm cholesky")(_scipy_square)
 rule("linalg.matrix_power matrix_power")(_square("n", ANYTHING))
 rule("linalg.det det logdet")(signature("a: *batch n n -> *batch", dtypes.inexact))
@@ -168,9 +175,6 @@ rule("linalg.eigvals linalg.eigvalsh")(
 rule("linalg.svdvals")(signature("a: *batch m n -> *batch min(m,n)", dtypes.spread))
 rule("linalg.pinv pinverse")(
     signature("a: *batch m n -> *batch n m", dtypes.inexact, options="rcond rtol hermitian")
-)
-rule("linalg.matrix_rank")(
-    signature("a: *batch m n -> *batch", INDICES, options="tol rtol hermitian")
 )
 rule("linalg.cond")(signature("a: *batch m n -> *batch", ANYTHING, options="p"))
 rule("linalg.trace")(signature("a: *batch m n -> *batch", dtypes.accumulated, options="offset"))

@@ -137,8 +137,10 @@ def _multi_dot(call: Call) -> Value:
 
 
 rule("linalg.outer")(signature("x1: m, x2: n -> m n"))
-rule("outer", TORCH, PORTABLE)(signature("input: m, vec2: n -> m n"))
+rule("outer ger", TORCH, PORTABLE)(signature("input: m, vec2: n -> m n"))
 rule("dot vdot", TORCH)(signature("input: n, other: n -> "))
 rule("mm", TORCH)(signature("input: m k, mat2: k n -> m n"))
 rule("mv", TORCH)(signature("input: m k, vec: k -> m"))
 rule("bmm", TORCH)(signature("input: batch m k, mat2: batch k n -> batch m n"))
+rule("matvec", NUMPY, JAX)(signature("x1: *#batch m k, x2: *#batch k -> *#batch m"))
+rule("vecmat", NUMPY, JAX)(signature("x1: *#batch k, x2: *#batch k n -> *#batch n"))

@@ -120,9 +120,11 @@ def _quantile(call: Call) -> Value:
 @rule("cumulative_sum cumulative_prod")
 def _cumulative(call: Call) -> Value:
     x, axis = call.array(), call.axis(None, default=0)
+    if not x.shape:
+        raise Unsure  # Some libraries make a vector of it.
     size = algebra.add(shapes.size_at(x.shape, axis), int(call.flag(None, "include_initial")))
     dtype = call.dtype(None, dtypes.accumulated(x.dtype))
-    return call.result(dtype, shapes.with_size(x.shape or (1,), axis, size))
+    return call.result(dtype, shapes.with_size(x.shape, axis, size))
 
 
 @rule("diff")

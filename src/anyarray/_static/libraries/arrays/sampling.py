@@ -108,7 +108,7 @@ def _key(call: Call) -> Value:
 @rule_in("jax.random", "split")
 def _split(call: Call) -> Value:
     counts = (2,) if call.raw(1, "num") == NONE else call.shape(1, "num")
-    if counts == ANY_SHAPE:
+    if counts == ANY_SHAPE:  # An unknown `num` is nearly always a number.
         counts = (call.size(1, "num"),)
     return call.result(ANY_DTYPE, (*counts, *call.array(0, "key").shape))
 

@@ -60,6 +60,8 @@ def _selection(call: Call) -> ArrayValue:
         if not isinstance(member, Integer | Constant):
             raise Unsure  # PyTorch reads a list of lists or of tensors as a tuple.
     indices = [_index(call, item) for item in items]
+    if call.may_be_torch and sum(item is ... for item in indices) > 1:
+        raise Unsure  # PyTorch allows it.
     if call.library is PORTABLE and len({type(i) for i in indices} & {Pick, Gather, Mask}) > 1:
         raise Unsure  # The libraries disagree on where the arrays' axes go.
     return call.result(x.dtype, indexing.index(x.shape, indices, picks_gather=not call.is_torch))
@@ -101,6 +103,8 @@ def _update_at(call: Call) -> Value:
 @rule("take", *LIKE_NUMPY)
 def _take(call: Call) -> Value:
     x, picked = call.array(), call.array(1, "indices").shape
+    if call.library is PORTABLE and not picked:
+        raise Unsure  # The standard asks for a vector of indices, and PyTorch makes one.
     if not call.has(2, "axis"):
         return call.result(x.dtype, picked)
     return call.result(x.dtype, shapes.with_size(x.shape, call.axis(2), *picked))
