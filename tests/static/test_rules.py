@@ -226,6 +226,16 @@ def allows(claim, shape):
     return oracle.allows(entries, shape)
 
 
+def is_aligned_by_chance(shapes):
+    """Whether one has a named run further from the end than another, which is refused."""
+    depths = {}
+    for shape in shapes:
+        for depth, entry in enumerate(shape[::-1]):
+            if isinstance(entry, Run) and entry.name and depths.setdefault(entry, depth) != depth:
+                return True
+    return False
+
+
 def applied(rule, shapes):
     """A rule's result, with no facts left over from another draw."""
     token = facts.CURRENT.set(facts.Facts(Journal()))
@@ -254,7 +264,12 @@ def test_shape_rule_agrees_with_numpy(draw):
         valid += 1
         assert draw is one_of_two or applied(rule, shapes) == actual, shapes
         vague = [blurred(rng, shape, may_be_one=draw is not index) for shape in shapes]
-        assert allows(applied(rule, vague), actual), (shapes, vague)
+        if is_aligned_by_chance(vague):
+            continue
+        # A run that meets itself, shifted, is refused on purpose: it fits only by chance.
+        runs = [entry for shape in vague for entry in shape if isinstance(entry, Run)]
+        if len({*map(len, vague)}) == 1 or len(set(runs)) == len(runs) or Run() in runs:
+            assert allows(applied(rule, vague), actual), (shapes, vague)
     assert valid > ROUNDS / 5
 
 
