@@ -78,6 +78,17 @@ def test_a_failure_in_another_file_is_reported_at_the_call(run):
     assert "it fails at lib/ops.py:2: return x @ x" in printed
 
 
+def test_what_one_file_changes_in_a_module_does_not_hold_for_the_next(run):
+    use = "import numpy as np\nfrom config import C\n{}np.ones(C.size) + np.ones({})"
+    files = {"config.py": "class C: size = 3", "a.py": use.format("C.size = 4\n", 4)}
+    assert run({**files, "b.py": use.format("", 3)}) == (0, "Found no errors in 3 files.\n")
+
+
+def test_a_star_import_brings_in_what_the_module_exports(run):
+    text = "import numpy as np\nA = B = 2\nfrom config import *\nreveal_type(np.ones((A, B)))"
+    assert "[3, 2]" in run({"config.py": "__all__ = ['A']\nA = B = 3", "a.py": text})[1]
+
+
 def test_the_status_tells_clean_from_findings_from_not_checked(run):
     assert run({"a.py": GOOD}) == (0, "Found no errors in 1 file.\n")
     assert run({"b.py": BAD})[0] == 1
@@ -131,6 +142,7 @@ def test_github(run):
         ("# noqa  # anyarray: ignore[array-shape]", 0),
         ("# anyarray: ignore[array-dtype]", 1),
         ("# anyarray: ignored", 1),
+        ("; '# anyarray: ignore'", 1),
     ],
 )
 def test_a_comment_silences_its_line(run, comment, status):
@@ -145,7 +157,7 @@ def test_settings(run, monkeypatch):
     settings = """
         [tool.anyarray]
         paths = "code"
-        Exclude = ["*_pb2.py", "./code/old/"]
+        Exclude = ["**/*_pb2.py", "./code/old/"]
         ignore = ["array-dtype"]
         import_paths = ["vendor"]
         output-format = "concise"
@@ -179,6 +191,7 @@ def test_wrong_settings_are_refused(run, line, words):
 def test_a_notebook_is_its_cells_in_order(run):
     cells = ["# Title", "%pip install x\nimport numpy as np\nnp.ones?", "%%bash\nls -l |"]
     cells += ["files = !ls\nif files:\n    %time pass\nx = np.ones((2, 3))", "%%time\ny = 1\nx @ x"]
+    cells += ["cd ..", "!pip install \\\n  x", "  %ls\n  z = (1\n  % 2)"]
     status, printed = run({"a.ipynb": notebook(*cells)})
     assert (status, printed[:26]) == (1, "a.ipynb:cell 5:3:1: error:")
     assert "3 comes from cell 4, line 4: x = np.ones((2, 3))" in printed
@@ -251,6 +264,9 @@ class Bank:
         "[array-shape]",
     ]
     assert not (tmp_path / "ran").exists()
+    status, printed = command({"site/dsp_rules.py": "def ("}, "a.py", PYTHONPATH=search)
+    assert status == 2
+    assert "the rules for dsp.core, in dsp_rules, cannot be read" in printed
 
 
 def test_info_reports_on_this_machine(capsys):

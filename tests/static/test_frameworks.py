@@ -331,7 +331,20 @@ CONTROL = [
     ),
 ]
 
+SCIPY = oracle.NUMPY.having(
+    """import scipy.integrate, scipy.optimize
+def hidden(x): return eval("x")"""
+)
+SOLVERS = each("""
+!scipy.optimize.minimize(lambda w, a: ((a @ w) ** 2).sum(), d{n}, args=(d{m n},)).x
+!scipy.optimize.least_squares(lambda w: d{m n} @ w, d{n}).x
+scipy.optimize.root(lambda w: w - 1, d{*s n}).x; scipy.optimize.fsolve(lambda w: w - 1, d{n})
+scipy.integrate.solve_ivp(lambda t, y: -y, (0, 1), d{n}, t_eval=xp.linspace(0, 1, $m)).y
+?scipy.integrate.solve_ivp(lambda t, y: -y, (0, 1), d{n}).y
+scipy.integrate.odeint(lambda y, t: -d{m n}[0] * y, d{n}, xp.linspace(0, 1, $m))
+""")
 GROUPS = {
+    "solvers": (SCIPY, SOLVERS),
     "images": (TORCH, IMAGES),
     "networks": (TORCH, NETWORKS),
     "losses": (TORCH, LOSSES),

@@ -13,7 +13,7 @@ from anyarray._static.report import Report
 from anyarray._static.settings import Settings, SettingsError
 
 _SUFFIXES = (".py", ".ipynb")
-_NOT_SOURCE = ("__pycache__", "node_modules", "site-packages")
+_NOT_SOURCE = ("__pycache__", "build", "node_modules", "site-packages")
 _BYTES_PER_PROCESS = 300_000  # With less, a process costs more to start than it saves.
 
 
@@ -60,7 +60,11 @@ def _walk(top: str, settings: Settings) -> Iterator[str]:
 
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(name for name in folders if is_source(os.path.join(folder, name)))
-        yield from (os.path.join(folder, x) for x in sorted(names) if x.lower().endswith(_SUFFIXES))
+        yield from (
+            os.path.join(folder, x)
+            for x in sorted(names)
+            if x[0] != "." and x.lower().endswith(_SUFFIXES)
+        )
 
 
 def _check_all(files: list[str], settings: Settings, jobs: int | None) -> list[Report]:

@@ -15,7 +15,7 @@ from anyarray._static.program.sources import Source, Unreadable
 from anyarray._static.report import Message, Report, shown_path, span_of
 from anyarray._static.settings import Settings, normalised
 from anyarray._static.sizes.algebra import Place, origin_of
-from anyarray._static.values.objects import Module
+from anyarray._static.values.objects import Instance, Module
 from anyarray._static.values.trees import has_shape
 
 _IGNORE = re.compile(r"#\s*anyarray\s*:\s*ignore\b(?:\s*\[([^\]]*)\])?", re.IGNORECASE)
@@ -77,11 +77,15 @@ class Checker:
         # The fewer calls lead to a failure, the more it says about its own line.
         for failure in sorted(outcome.failures, key=lambda failure: len(failure.trail)):
             own = [node for home, node, _ in failure.trail if home is module]
-            code = failure.conflict.code
-            if own[-1] not in reported and not any(_is_ignored(x, code, source) for x in own):
+            if own[-1] not in reported and not self._is_silenced(failure):
                 reported.add(own[-1])
                 text, notes = _with_layer(failure), self._notes(failure, module)
-                yield Message(*span_of(own[-1], source), text, code, tuple(dict.fromkeys(notes)))
+                yield Message(
+                    *span_of(own[-1], source),
+                    text,
+                    failure.conflict.code,
+                    tuple(dict.fromkeys(notes)),
+                )
         for call, argument in outcome.reveals.items():
             if array := report.arrays.get(argument):
                 yield Message(*span_of(call, source), f'Revealed array is "{array}"')
@@ -90,6 +94,12 @@ class Checker:
                 start = span_of(node, source)[:2]
                 text = f"{_subject(node)} was not checked because {reason}"
                 yield Message(*start, *start, text, "unchecked")
+
+    def _is_silenced(self, failure: Failure) -> bool:
+        return any(
+            _is_ignored(node, failure.conflict.code, self._project.source(home.path))
+            for home, node, _ in failure.trail
+        )
 
     def _notes(self, failure: Failure, module: Module) -> Iterator[str]:
         trail = [(home, node) for home, node, _ in failure.trail if not home.is_rules]
@@ -137,21 +147,23 @@ def _room_to_work() -> Iterator[None]:
 def _with_layer(failure: Failure) -> str:
     """A failure's text, after the name of the library's layer that it is in, if any."""
     text, layer = str(failure.conflict), ""
-    for home, _, function in failure.trail:
-        name = function.owner.node.name if function and function.owner else "Module"
+    for home, _, receiver in failure.trail:
+        name = receiver.cls.node.name if isinstance(receiver, Instance) else "_"
         if not home.is_rules:
             layer = ""
-        elif not (layer or name in ("Module", "Sequential") or name.startswith("_")):
+        elif not (layer or name == "Sequential" or name.startswith("_")):
             layer = name
     return f"{layer}: {text}" if layer and "(): " not in text else text
 
 
 def _is_ignored(node: Node, code: str, source: Source) -> bool:
-    for line in range(node.lineno, (node.end_lineno or node.lineno) + 1):
-        for comment in _IGNORE.finditer(source.text_of(line)):
-            if not comment[1] or code in re.split(r"[\s,]+", normalised(comment[1])):
-                return True
-    return False
+    lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
+    return any(
+        not comment[1] or code in re.split(r"[\s,]+", normalised(comment[1]))
+        for line in lines
+        if "anyarray" in source.text_of(line).lower()
+        for comment in _IGNORE.finditer(source.comments.get(line, ""))
+    )
 
 
 def _subject(node: Node) -> str:

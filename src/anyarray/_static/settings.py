@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
@@ -53,9 +54,10 @@ class Settings(NamedTuple):
         parts = Path(os.path.relpath(path, self.folder)).parts
         leading = ["/".join(parts[:end]) for end in range(1, len(parts) + 1)]
         return any(
-            fnmatch(name, pattern)
+            fnmatch(name, spelling)
             for pattern in self.exclude
             for name in (leading if "/" in pattern else parts)
+            for spelling in (pattern.lstrip("/"), pattern.lstrip("/").replace("**/", ""))
         )
 
 
@@ -84,7 +86,7 @@ def _read(table: dict[str, object], folder: str) -> Settings:
     return Settings(
         folder,
         located(given.get("paths", [])) or (".",),
-        tuple(pattern.removeprefix("./").rstrip("/") for pattern in given.get("exclude", [])),
+        tuple(re.sub(r"^\./", "/", pattern).rstrip("/") for pattern in given.get("exclude", [])),
         tuple(_one_of(code, CODES, "code") for code in given.get("ignore", [])),
         located([*given.get("import-paths", []), ".", "src"]),
         _one_of(" ".join(given.get("output-format", ["full"])), FORMATS, "output format"),

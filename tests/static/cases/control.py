@@ -1,6 +1,7 @@
 """Loops, branches, closures and containers."""
 
 import functools
+import json
 from typing import reveal_type
 
 import jax
@@ -168,6 +169,43 @@ def filled_through_an_alias(which: int) -> None:
         np.stack(left)[1]
 
 
+def after_the_header(x: Float[np.ndarray, "t n"]) -> Float[np.ndarray, "t-1 n"]:
+    rows = iter(x)
+    header = next(rows)
+    return np.stack([row - header for row in rows])
+
+
+def guards(x: Float[np.ndarray, "n d"], y: Float[np.ndarray, "m d"], log) -> None:
+    log("%d by %d", len(x), x.shape[1])
+    if len(x) - len(y):
+        return
+    x + y
+    x @ x  # array-shape: d need not be n
+
+
+def other_errors(x: Float[np.ndarray, "n d"]) -> None:
+    try:
+        x @ x  # array-shape: d need not be n
+    except json.JSONDecodeError:
+        pass
+
+    def wrong():
+        return x @ x
+
+    with pytest.raises(ValueError, match="matmul"):
+        wrong()
+
+
+def softmax(x: Float[np.ndarray, "... d"]) -> None:
+    x / x.sum(-1, keepdims=True)
+    x / x.sum(-1)  # array-shape: d need not be the last axis of ...
+
+
+def unannotated(x):
+    b, t, c = x.size()
+    x.view(b, t, c, 2)  # array-shape: cannot reshape [b, t, c] to [b, t, c, 2]
+
+
 def scalars_grow(x: Float[np.ndarray, "n"]) -> None:
     total = x.sum()
     total += x
@@ -182,3 +220,14 @@ def transformed(xs: Float[Array, "b t i"], w: Float[Array, "i h"], u: Float[Arra
     reveal_type(every.astype(float)[..., 0] + last[:, :1] > 0)  # note: Revealed array is "Bool[b, t]"
     jax.lax.scan(lambda h, x: (x, h), u[0], xs[0])  # array-shape: h need not be i
     jax.grad(lambda v: xs @ v)(w)  # array-shape: cannot take a gradient
+
+
+SIZE = 2
+
+
+def uses_a_global() -> None:
+    np.ones(SIZE) + np.ones(2)
+
+
+uses_a_global()
+SIZE, _ = 3, None

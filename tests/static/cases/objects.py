@@ -142,3 +142,57 @@ def followed_state() -> None:
     cache = Cache()
     cache.add(np.ones((2, 4)))
     reveal_type(cache.keys)  # note: Revealed array is "Float64[3, 4]"
+
+
+class Swapped(nn.Module):
+    def __init__(self, d: int, h: int, tied: bool) -> None:
+        super().__init__()
+        self.up, self.down, self.tied = nn.Linear(d, h), nn.Linear(d, h), tied
+
+    def forward(self, x: Float[Tensor, "b t w"]) -> None:
+        assert x.size(1) <= self.up.in_features
+        if self.tied:
+            self.down(self.up(x))
+        self.down(self.up(x))  # array-shape: h need not be d (= w)
+        x @ x  # array-shape: w need not be t
+
+
+class Base:
+    outputs = 1
+
+    def features(self, x):
+        return x
+
+    def run(self, x: Float[np.ndarray, "b n"]) -> None:
+        _mean, _spread = np.ones((self.outputs, len(x)))
+        self.features(x)[0, 0, 0]
+
+
+class Derived(Base):
+    outputs = 2
+
+    def features(self, x):
+        return x[None]
+
+
+@dataclass(kw_only=True)
+class Options:
+    rows: int = 2
+
+
+@dataclass
+class Sized(Options):
+    columns: int = 3
+
+
+def overridden(changes: dict[str, int]) -> None:
+    reveal_type(np.ones(Sized(7).columns))  # note: Revealed array is "Float64[7]"
+    options = Options()
+    for name, value in changes.items():
+        setattr(options, name, value)
+    np.ones(options.rows) + np.ones(5)
+    layer = nn.Linear(3, 4)
+    layer.weight.data = torch.ones(9, 3)
+    reveal_type(layer(torch.ones(3)))  # note: Revealed array is "Floating[9]"
+    layer.register_forward_hook(lambda _, __, y: y[:2])
+    layer(torch.ones(3)) + torch.ones(2)

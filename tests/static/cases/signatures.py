@@ -125,7 +125,12 @@ def nothing_but_a_global() -> None:
     WEIGHTS @ WEIGHTS  # array-shape: 3 is not 2
 
 
+def scaled(x: Array[Float32, M, N], by: int) -> None: ...
+
+
 def mypy_still_speaks(x: Array[Float32, Batch, Width], into: list[Array[Float32, Time]]) -> None:
     into.append(x)  # arg-type: "append"
+    x = x.T
+    scaled(x.T, "twice")  # arg-type: "str"
     rows("text")  # arg-type: "str"
     len(3)  # arg-type: "Sized"

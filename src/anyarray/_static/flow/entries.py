@@ -10,6 +10,7 @@ from anyarray._spec.specs import Axis, axes_in
 from anyarray._static.flow.state.machine import Frame, NeedsNetworks, Node, Outcome, Walk
 from anyarray._static.flow.walking.statements import Statements
 from anyarray._static.program import syntax
+from anyarray._static.program.sources import Unreadable
 from anyarray._static.rules.matching import TRUSTED, Bindings
 from anyarray._static.rules.shapes import elements
 from anyarray._static.sizes.facts import CURRENT
@@ -25,29 +26,27 @@ class Interpreter(Statements):
 
     def follow(self, module: Module) -> Outcome:
         """Follow all the code of a module."""
-        token, outcome = CURRENT.set(self.facts), Outcome()
+        token, outcome, mark = CURRENT.set(self.facts), Outcome(), self.journal.mark()
+        scope, start = Scope(module), (*module.tree.body, ast.Pass(lineno=1, col_offset=0))[0]
+        top = Walk(module, outcome, [Frame(scope, self.journal.mark(), start)])
         try:
-            with self.journal.for_good():
-                scope = Scope(module)
-                start = (
-                    module.tree.body[0] if module.tree.body else ast.Pass(lineno=1, col_offset=0)
-                )
-                top = Walk(module, outcome, [Frame(scope, self.journal.mark(), start)])
-                self._guarded(top, start, partial(self.run_module, scope, "__main__"))
+            self._guarded(top, start, partial(self.run_module, scope, "__main__"))
             self._follow_definitions(top)
         finally:
+            self.journal.undo(mark)  # What it changes in other modules is not so for the next file.
             CURRENT.reset(token)
         return outcome
 
     def _guarded(self, walk: Walk, node: Node, work: Callable[[], object]) -> None:
-        outer, self.walk = self.walk, walk
-        self.facts.start_function()
+        outer, self.walk, conditions = self.walk, walk, self.facts.conditions
         try:
             work()
             if walk.effort.is_spent:
                 walk.outcome.losses.setdefault(node, "is too long for all its calls to be followed")
         except NeedsNetworks:
             raise
+        except Unreadable as error:
+            walk.outcome.skipped[node] = str(error)
         except RecursionError:
             walk.outcome.skipped[node] = "it nests too deeply"
         except Exception as error:
@@ -55,10 +54,16 @@ class Interpreter(Statements):
             place = f"{os.path.basename(where.filename)}:{where.lineno}"
             walk.outcome.skipped[node] = f"of a bug in anyarray ({error!r} at {place})"
         finally:
-            self.walk, self.facts.open_loops = outer, 0
+            self.walk, self.facts.open_loops, self.facts.conditions = outer, 0, conditions
 
     def _follow_definitions(self, outer: Walk) -> None:
         for function, earlier in {f.node: (f, then) for f, then in outer.definitions}.values():
+            is_nested = function.scope.parent is not None and function.node in outer.meant_to_fail
+            if is_nested or any(
+                syntax.last_name(x) in ("xfail", "expectedFailure")
+                for x in getattr(function.node, "decorator_list", ())
+            ):
+                continue
             try:
                 self._follow_function(function, earlier, outer, unbuilt=set())
             except NeedsNetworks:

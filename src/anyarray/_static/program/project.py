@@ -68,8 +68,18 @@ class Project:
             name = "torch.nn"
         paths = [*map(str, table.LAYERS.get(name, ()))]
         if (package := name.partition(".")[0]) and package not in sys.stdlib_module_names:
-            paths += [p for target in _entry_points().get(name, ()) if (p := _installed(target))]
+            for target in _entry_points().get(name, ()):
+                paths.append(self._third_party(target, name))
         return [self.module(path, is_rules=True) for path in paths]
+
+    def _third_party(self, target: str, name: str) -> str:
+        subject = f"the rules for {name}, in {target},"
+        if (path := _installed(target)) is None:
+            raise Unreadable(f"{subject} are not installed")
+        try:
+            return self.module(path, is_rules=True).path
+        except Unreadable as error:
+            raise Unreadable(f"{subject} cannot be read: {path}:{error.line}: {error}") from None
 
     def _locate(self, name: str, root: str) -> str | None:
         package = name.partition(".")[0]

@@ -4,15 +4,20 @@ import ast
 import bisect
 import json
 import re
+import textwrap
+import tokenize
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
 
 LARGEST = 5_000_000
 """The most characters of code in one file."""
 
-_MAGIC = re.compile(r"^(\s*)(?:([\w, ]+=\s*))?(?:[%!?].*|[\w.]+\?+\s*)$")
+# IPython's own lines: `%magic`, `!shell`, `x = !shell`, `name?`, and magics without their percent.
+_MAGIC = re.compile(r"(\s*)([\w, ]+=\s*)?([%!?].*|[\w.]+\?+\s*|(cat|cd|conda|ls|pip|uv)\s.*)")
+_TIMED = re.compile(r"(\s*)%time\s+(.+)")
 _RUNS_PYTHON = ("%%time", "%%capture", "%%prun")
 
 
@@ -31,6 +36,12 @@ class Source:
     lines: list[str]
     cells: tuple[tuple[int, int], ...] = ()
     """The first line of each code cell, and its number in the notebook."""
+
+    @cached_property
+    def comments(self) -> dict[int, str]:
+        """The comment on each line that has one."""
+        tokens = tokenize.generate_tokens((f"{line}\n" for line in self.lines).__next__)
+        return {token.start[0]: token.string for token in tokens if token.type == tokenize.COMMENT}
 
     def position(self, line: int) -> tuple[int | None, int]:
         """The cell that holds a line, if any, and the line's number there."""
@@ -77,6 +88,8 @@ def _from_notebook(notebook: object) -> Source:
     lines: list[str] = []
     starts = []
     match notebook:
+        case {"metadata": {"kernelspec": {"language": str(name)}}} if name.lower() != "python":
+            return Source([])
         case {"cells": list(cells)}:
             for number, cell in enumerate(cells, start=1):
                 match cell:
@@ -92,8 +105,21 @@ def _without_magics(lines: list[str]) -> list[str]:
     first = next((line for line in lines if line.strip()), "")
     if first.startswith("%%") and not first.startswith(_RUNS_PYTHON):
         return [""] * len(lines)
-    try:
-        Source(lines).parse()
-    except Unreadable:
-        return [_MAGIC.sub(r"\1\2__magic__()", line) for line in lines]
-    return lines
+    lines = textwrap.dedent("\n".join(lines)).split("\n")
+    while True:
+        try:
+            Source(lines).parse()
+        except Unreadable as error:
+            place = min(error.line, len(lines)) - 1
+        else:
+            return lines
+        if timed := _TIMED.fullmatch(lines[place]):
+            lines[place] = timed[1] + timed[2]
+        elif magic := _MAGIC.fullmatch(lines[place]):
+            for later in range(place + 1, len(lines)):
+                if not lines[later - 1].endswith("\\"):
+                    break
+                lines[later] = "#" + lines[later]
+            lines[place] = f"{magic[1]}{magic[2] or ''}__magic__()"
+        else:
+            return lines

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from anyarray._static.libraries.table import CHANGE_SHAPE
 from anyarray._static.values.objects import FunctionNode
 
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
@@ -64,10 +65,14 @@ def writes_in(body: Iterable[ast.AST]) -> Writes:
                 targets.append(target)
             case ast.Global(names) | ast.Nonlocal(names):
                 found.outer.update(names)
+            case ast.Expr(ast.Call(ast.Name(name))):
+                found.called.add(name)
             case ast.Expr(ast.Call(ast.Attribute(owner, method) as function, arguments)):
                 found.called.add(dotted(function))
                 if method in _MUTATORS:
                     found.mutated.add(dotted(owner))
+                if method in CHANGE_SHAPE:
+                    found.rebound.add(dotted(owner))
                 match arguments:
                     case [ast.Constant(str(name)), *_] if method.startswith("register_"):
                         found.rebound.add(f"{dotted(owner)}.{name}")

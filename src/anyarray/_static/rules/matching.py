@@ -43,6 +43,8 @@ class Bindings:
     """Where the annotation stands, if it is the user's."""
     owner: int | None = None
     """Set while an annotation is taken on trust: a new name is then a symbol of this owner."""
+    family: int = 0
+    """The owner of the integers that are assumed beside those names, if they are parameters."""
     shares_names: bool = True
     """Whether a NewType stands for the same size here as in the function that is being checked."""
     for_every_size: bool = False
@@ -182,8 +184,8 @@ class Bindings:
         earlier, origin = self.sizes.get(entry.name, (None, where))
         is_fixed = self._is_fixed(size, earlier)
         if verdict := Verdict.BY_CHANCE if is_fixed else _clash(size, earlier, entry):
-            shown = CURRENT.get().explain(size)
-            claim = f"{where} ({entry}) is {shown}, but {origin} set {entry} = {earlier}"
+            shown, value = map(CURRENT.get().explain, (size, earlier))
+            claim = f"{where} ({entry}) is {shown}, but {origin} set {entry} = {value}"
             if origin == TRUSTED:
                 claim = f"{where} is {shown}, but must be {earlier}"
             raise _conflict(claim, verdict, size, earlier)
@@ -239,7 +241,7 @@ def _conflict(claim: str, verdict: Verdict, size: Size, wanted: Size) -> ShapeCo
 def _varies(size: Size) -> bool:
     """Whether it is a name that the function's caller sets, and that is not used as a number."""
     name = algebra.as_name(resolved(size))
-    return name is not None and name.owner == 0 and name not in CURRENT.get().numbered
+    return name is not None and name.owner == 0 and not CURRENT.get().is_numbered(name)
 
 
 def _require_rank(pattern: Pattern, actual: Shape, place: str) -> None:

@@ -75,17 +75,19 @@ class Number(Known):
 class Opaque(Known):
     """Something unknown that has a name, so that as a size it is the same at each use."""
 
-    __slots__ = ("_origin", "_size", "attributes", "label")
+    __slots__ = ("_origin", "_owner", "_size", "attributes", "label")
 
-    def __init__(self, label: str, origin: Place | None = None, size: Size = None) -> None:
-        self.label, self._origin, self._size = label, origin, size
+    def __init__(
+        self, label: str, origin: Place | None = None, size: Size = None, owner: int = 0
+    ) -> None:
+        self.label, self._origin, self._size, self._owner = label, origin, size, owner
         self.attributes = Store()
 
     @property
     def size(self) -> Size:
         """Its value, should it be an integer."""
         if self._size is None:
-            symbol = Symbol(self.label, Kind.VARIABLE, CURRENT.get().new_owner())
+            symbol = Symbol(self.label, Kind.VARIABLE, self._owner or CURRENT.get().new_owner())
             self._size = algebra.of(symbol, self._origin)
         return self._size
 

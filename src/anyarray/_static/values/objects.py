@@ -40,6 +40,8 @@ class Scope:
     """Where each name that is declared `global` or `nonlocal` lives."""
     starred: list[Reference] = field(default_factory=list)
     """The modules of its `import *`."""
+    rebound: set[str] = field(default_factory=set)
+    """Of a module, the variables that have had more than one value."""
     owner: Class | None = None
     """The class whose body it is."""
 
@@ -64,6 +66,8 @@ class Function(Known):
     """Or the decorator that says how it binds: `staticmethod`, `classmethod` or `property`."""
     overloads: tuple[Function, ...] = ()
     is_overload: bool = False
+    is_overridden: bool = False
+    """Whether a subclass's method may run in its place."""
 
     @property
     def name(self) -> str:
@@ -84,6 +88,8 @@ class Class(Known):
     """`dataclass`, `NamedTuple` or `TypedDict`, if its fields make its constructor."""
     parameters: tuple[str, ...] = ()
     """The names of its type parameters."""
+    descendants: list[Class] = field(default_factory=list)
+    """Its subclasses that are defined beside it."""
     hands_down_record: bool = False
     """Whether its subclasses are records too, without saying so."""
 
@@ -94,6 +100,11 @@ class Class(Known):
             if name in cls.scope.variables:
                 return cls.scope.variables[name]
         return ABSENT
+
+    def is_from_rules(self, name: str) -> bool:
+        """Whether an attribute is that of a library's class."""
+        definers = (cls for cls in self.ancestors if name in cls.scope.variables)
+        return next((cls.scope.module.is_rules for cls in definers), False)
 
     @cached_property
     def fields(self) -> dict[str, tuple[Class, ast.AnnAssign]]:
@@ -167,7 +178,7 @@ class Instance(Known):
         if self._joined is not None:  # One of its attributes leads back to it.
             return self._joined
         self._joined = joined = Instance(self.cls)
-        for name in self.attributes.keys() | other.attributes.keys():
+        for name in self.attributes | other.attributes:  # in order, which is that of a Sequential
             joined.attributes[name] = either(self.attributes.get(name), other.attributes.get(name))
         self._joined = None
         joined.sources = tuple(dict.fromkeys([self, other, *self.sources, *other.sources]))[

@@ -7,7 +7,6 @@ from anyarray._static.flow.calling.declarations import has_arrays
 from anyarray._static.flow.calling.functions import Functions
 from anyarray._static.libraries import table
 from anyarray._static.libraries.call import Arguments, Call, Unsure
-from anyarray._static.libraries.python import operators
 from anyarray._static.libraries.registry import Rule
 from anyarray._static.program import syntax
 from anyarray._static.rules import dtypes, shapes
@@ -18,7 +17,7 @@ from anyarray._static.sizes.conflicts import Conflict
 from anyarray._static.sizes.journal import ABSENT
 from anyarray._static.values import data, trees
 from anyarray._static.values.base import NONE, Value, either, present
-from anyarray._static.values.data import ArrayValue, Integer, Items, Library
+from anyarray._static.values.data import ArrayValue, Items, Library
 from anyarray._static.values.objects import (
     Applied,
     Bound,
@@ -61,9 +60,8 @@ class Calls(Functions):
         values = arguments.values()
         for value in values:
             self.escape(value)
-        # As in `np.testing.assert_equal(x.shape, y.shape)`.
-        if len(sized := [x for x in values if isinstance(x, Integer | Items)]) > 1:
-            operators.note_comparison(*sized)
+        if isinstance(parsed := arguments.keywords.get("namespace"), Instance):  # of argparse's
+            self.forget_everything(parsed)
         if any(map(trees.has_shape, values)):
             self.lose("is not known")
         return None
@@ -149,7 +147,9 @@ class Calls(Functions):
             options: dict[str | None, ast.expr] = {}
             if isinstance(node.value, ast.Call) and syntax.last_name(node.value) in _FIELD_MAKERS:
                 options = {keyword.arg: keyword.value for keyword in node.value.keywords}
-            is_positional = not options.keys() & {"init", "kw_only"}
+            is_positional = not (
+                options.keys() & {"init", "kw_only"} or _is_by_keyword(owner.node, node)
+            )
             if waiting and is_positional and not isinstance(first := waiting[0], Run):
                 values[name], waiting = first, waiting[1:]
             elif name in arguments.keywords or is_unsure:
@@ -181,13 +181,26 @@ class Calls(Functions):
             values[next(iter(specs))] = receiver
         bindings = self.bindings_for(function, values)
         bindings.owner, bindings.shares_names = owner, not owner
+        family, defaults = self.facts.new_owner(), [*map(data.as_int, function.defaults.values())]
         # An annotation may refer to another argument, so arrays come last.
         for name in sorted(specs, key=lambda name: has_arrays(specs[name])):
+            # Two parameters with one default may well be meant to be equal.
+            default = data.as_int(function.defaults.get(name))
+            bindings.family = 0 if default and defaults.count(default) > 1 else family
             value = self.assume(specs[name], bindings, name)
             is_optional = function.defaults.get(name) == NONE and not data.is_unknown(value)
             if name in values and isinstance(value, ArrayValue):
                 # An object's own sizes may be tied to each other, as a square matrix's are.
                 self.facts.compared(*shapes.trailing(value.shape), None)
             values.setdefault(name, either(value, NONE) if is_optional else value)
-        bindings.owner = None
+        bindings.owner, bindings.family = None, 0
         return values, bindings
+
+
+def _is_by_keyword(cls: ast.ClassDef, field: ast.AnnAssign) -> bool:
+    """Whether a dataclass's decorator, or a marker above a field, makes that keyword-only."""
+    options = (keyword for x in cls.decorator_list for keyword in getattr(x, "keywords", ()))
+    above = (x for x in cls.body if isinstance(x, ast.AnnAssign) and x.lineno < field.lineno)
+    return any(ast.unparse(option) == "kw_only=True" for option in options) or any(
+        syntax.last_name(x.annotation) == "KW_ONLY" for x in above
+    )

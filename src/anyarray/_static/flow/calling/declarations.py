@@ -101,8 +101,12 @@ class Declarations(Names):
             case ArraySpec(axes, allowed, variable, (library,)):
                 dtype = dtypes.of(*allowed) if allowed else dtypes.ANY_DTYPE
                 array = ArrayValue(library, bindings.dtype(dtype, variable), bindings.shape(axes))
-                is_named = label and bindings.owner is not None
-                return self.with_named_sizes(array, label, bindings.origin) if is_named else array
+                if not label or bindings.owner is None:
+                    return array
+                # Its `...` stands for the same axes wherever it turns up.
+                own = (Run(None, self.facts.new_owner()) if x == Run() else x for x in array.shape)
+                named = replace(array, shape=tuple(own)) if len(axes) > 1 else array
+                return self.with_named_sizes(named, label, bindings.origin)
             case OneOf(options):
                 return data.any_of(self.assume(option, bindings, label) for option in options)
             case Each(container, item):
@@ -146,14 +150,16 @@ class Declarations(Names):
             case Class():
                 return self.assume_instance(origin, label, arguments)
             case Reference("builtins.int"):
-                return Integer(self.facts.variable(label, bindings.origin) if label else None)
+                size = self.facts.variable(label, bindings.origin, bindings.family)
+                return Integer(size if label else None)
             case Reference(name) if name in _NUMBERS:
                 return Number(_NUMBERS[name])
             case Reference(name) if name in ARRAY_CLASSES:
                 return ArrayValue(ARRAY_CLASSES[name])
             case Reference("torch.Size"):
                 return Items((Run(),))
-        return Opaque(label, bindings.origin) if label and not self.facts.open_loops else None
+        is_named = label and not self.facts.open_loops
+        return Opaque(label, bindings.origin, owner=bindings.family) if is_named else None
 
     def refined(self, value: Value, spec: Spec, bindings: Bindings, label: str) -> Value:
         """A value that fits `spec`, with what the annotation adds to it."""

@@ -74,11 +74,19 @@ class Functions(Instances):
         except Conflict as conflict:
             self.report(conflict)
             return None
+        if self.walk.muted:
+            self.walk.meant_to_fail.add(function.node)
         label = f"{function.name}()"
         effort, is_shaped = self.walk.effort, any(map(trees.has_shape, values.values()))
         if not self._is_worth_following(function, values, is_shaped=is_shaped):
             for value in values.values():
                 self.escape(value)
+                if (
+                    isinstance(value, Instance)
+                    and not value.label
+                    and self.changes_objects(function)
+                ):
+                    self.forget_everything(value)
             self.escape(Bound(function, tuple(values.values())[:1]))
             result = self.assume(signature.returns, bindings, label)
             if not trees.has_shape(result) and is_shaped and not syntax.is_stub(function.node):
@@ -141,7 +149,7 @@ class Functions(Instances):
         if is_on_its_own and not self.frame.function and self.frame.node.lineno == last_line:
             return False
         is_admitted = self.walk.effort.admits(function, given, len(frames), is_shaped=is_shaped)
-        if syntax.is_stub(node) or not is_admitted:
+        if syntax.is_stub(node) or function.is_overridden or not is_admitted:
             return False
         return not any(
             f.function

@@ -1,14 +1,13 @@
 """Attributes: of instances, classes, modules, arrays and containers."""
 
-import ast
 from abc import abstractmethod
 from dataclasses import replace
 
-from anyarray._spec.specs import Other, Spec
-from anyarray._static.flow.calling.declarations import Declarations, has_arrays
+from anyarray._static.flow.calling.changes import FORGOTTEN, Changes
+from anyarray._static.flow.calling.declarations import has_arrays
+from anyarray._static.flow.state.machine import NeedsNetworks
 from anyarray._static.libraries import table
 from anyarray._static.libraries.python import containers
-from anyarray._static.libraries.registry import Rule
 from anyarray._static.program import syntax
 from anyarray._static.program.project import Project
 from anyarray._static.rules import shapes
@@ -16,8 +15,8 @@ from anyarray._static.rules.matching import TRUSTED, Bindings
 from anyarray._static.rules.shapes import Run
 from anyarray._static.sizes.journal import ABSENT
 from anyarray._static.values import data
-from anyarray._static.values.base import NONE, Maybe, Value, present
-from anyarray._static.values.data import ArrayValue, Items, Library, Many, Mutable, Opaque
+from anyarray._static.values.base import NONE, Value, present
+from anyarray._static.values.data import ArrayValue, Integer, Items, Library, Many, Mutable, Opaque
 from anyarray._static.values.objects import (
     Applied,
     Bound,
@@ -30,17 +29,13 @@ from anyarray._static.values.objects import (
     Wrapped,
 )
 
-_CONSTRUCTORS = ("__init__", "__post_init__")
 
-
-class Instances(Declarations):
+class Instances(Changes):
     """An object from an annotation is built on first use, by following `__init__` with unknowns."""
 
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         self._assumed: dict[tuple[object, ...], Instance] = {}
-        self._writes: dict[Class, syntax.Writes] = {}
-        self._state: dict[Class, dict[str, bool]] = {}  # what methods change, and if by rebinding
 
     @abstractmethod
     def initialise(self, instance: Instance) -> None:
@@ -58,6 +53,7 @@ class Instances(Declarations):
         if key not in self._assumed:
             fields = self.new_bindings(cls.scope, cls.node.lineno, {})
             fields.owner = 0 if label == "self" else self.facts.new_owner()
+            fields.family = self.facts.new_owner() if cls.record and not cls.is_layer else 0
             with self.aside(cls.scope):
                 self._assumed[key] = instance = Instance(cls, label or "item", fields)
                 if cls.parameters and (type_arguments or label == "self"):
@@ -114,15 +110,6 @@ class Instances(Declarations):
         rule = table.method(library, name)
         return rule and Bound(rule, (array,))
 
-    def forget_shape(self, array: ArrayValue) -> None:
-        """Note that an array's shape has changed in place, under every name that it has here."""
-        receiver = self.frame.receiver
-        for store in [self.frame.scope.variables] + (
-            [receiver.attributes] if isinstance(receiver, Instance) else []
-        ):
-            for name in [name for name, value in store.items() if value is array]:
-                self.journal.set(store, name, replace(array, shape=shapes.ANY_SHAPE))
-
     def _of_container(self, container: Items | Mutable, name: str) -> Value:
         kind = "tuple" if isinstance(container, Items) else "list" if container.is_list else "dict"
         if rule := table.function(f"builtins.{kind}.{name}"):
@@ -132,24 +119,44 @@ class Instances(Declarations):
         return None
 
     def _of_instance(self, instance: Instance, name: str) -> Value:
+        if name in self.set_on_unknown and instance.cls.scope.module.is_rules:
+            return None  # as after `for layer in model.modules(): layer.stride = 1`
         value: Value = instance.attributes.get(name, ABSENT)
         if value is not ABSENT:
             return value
         member = instance.cls.find(name)
+        # An object from an annotation may be of a subclass.
+        is_open = bool(instance.label) and any(
+            name in x.scope.variables for x in instance.cls.descendants
+        )
         if isinstance(member, Function):
-            return self._bound(member, instance, instance.cls)
+            return self._bound(
+                replace(member, is_overridden=True) if is_open else member, instance, instance.cls
+            )
+        if name == "__dict__":
+            self.complete(instance)
+            self.forget_everything(instance, layers=False)
+            return None
         if name == "__class__":
             return instance.cls
         if instance.is_pending:
             self.complete(instance)
             return self._of_instance(instance, name)
-        if member is not ABSENT and not (instance.label and name in instance.cls.fields):
+        is_setting = isinstance(member, Integer) and not instance.cls.is_from_rules(name)
+        is_open |= bool(instance.label) and (is_setting or name in instance.cls.fields)
+        is_forgotten = FORGOTTEN in instance.attributes and not instance.cls.is_from_rules(name)
+        if member is not ABSENT and not is_open and not is_forgotten:
             return self._bound(member, instance, instance.cls)
         if not instance.label:
+            if (
+                instance in (self.walk.unbuilt or ())
+                and f"self.{name}" in syntax.writes_in(instance.cls.node.body).rebound
+            ):
+                raise NeedsNetworks
             return None
         with self.aside(instance.cls.scope):
             self.frame.receiver = instance
-            instance.attributes[name] = value = self._declared(instance, name)
+            instance.attributes[name] = value = self.declared(instance, name)
         return value
 
     def _bound(self, member: Value, receiver: Value, cls: Class) -> Value:
@@ -164,20 +171,6 @@ class Instances(Declarations):
         is_unbound = receiver is None or member.role == "staticmethod"
         return member if is_unbound else Bound(member, (receiver,))
 
-    def declaration(self, cls: Class, name: str) -> Spec:
-        """The annotation of an attribute, in the class's body or where a method sets it."""
-        if name in cls.fields:
-            owner, node = cls.fields[name]
-            return self.spec_of(node.annotation, owner.scope)
-        for ancestor in cls.ancestors:
-            if annotation := self._changed_by_methods(ancestor).declared.get(f"self.{name}"):
-                return self.spec_of(annotation, ancestor.scope)
-        return Other(None)
-
-    def _declared(self, instance: Instance, name: str) -> Value:
-        label = f"{instance.label}.{name}"
-        return self.assume(self.declaration(instance.cls, name), instance.fields, label)
-
     def complete(self, instance: Instance) -> None:
         """Give an object that is assumed the attributes that it has at any time of its life."""
         if not instance.is_pending:
@@ -187,55 +180,43 @@ class Instances(Declarations):
             self.frame.receiver = instance
             self.initialise(instance)
             self.forget_state(instance)
+            elsewhere = self.set_elsewhere(instance.cls)
             for name, value in [*instance.attributes.items()]:
                 content = data.content_of(value)
                 if isinstance(content, Instance) and not content.label:
                     self.forget_state(content)
-                if _is_placeholder(content) and not instance.cls.scope.module.is_rules:
-                    instance.attributes[name] = self._declared(instance, name)
-
-    def forget_state(self, instance: Instance) -> None:
-        """Forget the attributes that an object's methods change, after calls that were not seen."""
-        if instance.cls not in self._state:
-            self._state[instance.cls] = {
-                place.removeprefix("self."): place in writes.rebound
-                for cls in instance.cls.ancestors
-                if not cls.scope.module.is_rules
-                for writes in [self._changed_by_methods(cls)]
-                for place in sorted(writes.mutated | writes.rebound)
-                if place.startswith("self.") and place.count(".") == 1
-            }
-        for name, is_rebound in self._state[instance.cls].items():
-            old = instance.attributes.get(name, NONE)
-            is_same_array = not is_rebound and isinstance(present(old), ArrayValue)
-            if not (data.is_unknown(old) or is_same_array):
-                value = self._declared(instance, name) if instance.label else None
-                self.journal.set(instance.attributes, name, value)
-
-    def _changed_by_methods(self, cls: Class) -> syntax.Writes:
-        """What methods change after an object is built, and what any of them declares."""
-        if cls not in self._writes:
-            methods = [
-                x for x in cls.node.body if isinstance(x, ast.FunctionDef | ast.AsyncFunctionDef)
-            ]
-            building = syntax.writes_in(x for x in methods if x.name in _CONSTRUCTORS)
-            later = syntax.writes_in(
-                x
-                for x in methods
-                if x.name not in _CONSTRUCTORS and f"self.{x.name}" not in building.called
-            )
-            self._writes[cls] = later._replace(declared=later.declared | building.declared)
-        return self._writes[cls]
+                is_waiting = _is_placeholder(content) and not instance.cls.is_from_rules("__init__")
+                is_annotated = name in instance.cls.fields and has_arrays(
+                    self.declaration(instance.cls, name)
+                )
+                if is_waiting or is_annotated or name in elsewhere:
+                    instance.attributes[name] = self.declared(instance, name)
 
     def set_attribute(self, owner: Value, name: str | None, value: Value) -> None:
         match owner := present(owner):
-            case Instance() | Opaque() if name is None:
-                for known in [*owner.attributes] if isinstance(owner, Opaque) else ():
+            case Opaque() if name is None:
+                for known in [*owner.attributes]:
                     self.journal.set(owner.attributes, known, None)
+            case Instance() if name is None or name == "__dict__":
+                # A constructor adds layers under new names, where other code replaces them.
+                is_building = self.frame.scope.module.is_rules or self.frame.receiver is owner
+                if not (is_building and isinstance(value, Instance | ArrayValue)):
+                    self.forget_everything(
+                        owner, layers=isinstance(value, Instance) or not is_building
+                    )
             case Instance() if name is not None:
                 self.complete(owner)
                 member = owner.cls.find(name)
-                if isinstance(member, Function) and member.role == "property":
+                if isinstance(
+                    owner.cls.find("__setattr__"), Function
+                ) and not owner.cls.is_from_rules("__setattr__"):
+                    value = None
+                if isinstance(member, Instance) or (
+                    isinstance(member, Function) and member.role == "property"
+                ):
+                    self.journal.set(
+                        owner.attributes, name, None if isinstance(member, Instance) else ABSENT
+                    )
                     self.forget_state(owner)
                     return
                 if name in owner.cls.fields:
@@ -249,29 +230,14 @@ class Instances(Declarations):
                     self.journal.set(source.attributes, name, None)
             case Opaque():
                 self.journal.set(owner.attributes, name, value)
+            case None:
+                self.journal.set(self.set_on_unknown, name, None)
+            case Reference() if name is not None:
+                self.patch(owner, name)
             case Class() if name is not None:
                 self.journal.set(owner.scope.variables, name, value)
             case ArrayValue() if name in ("shape", "data"):
                 self.forget_shape(owner)
-
-    def escape(self, value: Value | Run) -> None:
-        """Note that code that is not followed may change a value."""
-        match value:
-            case Maybe(inner):
-                self.escape(inner)
-            case Mutable():
-                value.replace_content(None, self.journal)
-            case Bound(Function(), (Instance() as instance, *_)) if not instance.is_pending:
-                self.forget_state(instance)
-            case Bound(Rule(), (Mutable() as container,)):
-                self.escape(container)
-            case Function(node=ast.FunctionDef() as node, scope=scope) if scope.parent:
-                writes = syntax.writes_in(node.body)
-                for name in writes.mutated:
-                    if isinstance(shared := self.lookup(name, scope), Mutable):
-                        self.escape(shared)
-                for name in writes.outer & scope.variables.keys():
-                    self.journal.set(scope.variables, name, None)
 
     def iterate(self, value: Value) -> Items | Many | None:
         if isinstance(value := present(value), Instance):

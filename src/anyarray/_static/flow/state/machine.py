@@ -64,10 +64,10 @@ class NeedsNetworks(Exception):
 
 
 class Failure(NamedTuple):
-    """A conflict, with the calls that led to it. The last of `trail` is the operation itself."""
+    """A conflict, with the calls that led to it. Each step of `trail` has its method's object."""
 
     conflict: Conflict
-    trail: list[tuple[Module, Node, Function | None]]
+    trail: list[tuple[Module, Node, Value]]
     doubt: int
 
 
@@ -104,6 +104,8 @@ class Walk:
     doubt: int = 0
     """How many conditions on the way here could have gone either way."""
     muted: int = 0
+    meant_to_fail: set[ast.AST] = field(default_factory=set)
+    """The functions that are called where an error is expected."""
     autocast: int = 0
 
 
@@ -167,7 +169,7 @@ class Machine(ABC):
         walk = self.walk
         # In a function that was called, an undecided test may be one that the caller has settled.
         if walk.module and not walk.muted and not any(frame.blind for frame in walk.frames[1:]):
-            trail = [(frame.scope.module, frame.node, frame.function) for frame in walk.frames]
+            trail = [(frame.scope.module, frame.node, frame.receiver) for frame in walk.frames]
             walk.outcome.failures.append(Failure(conflict, trail, walk.doubt))
 
     def lose(self, reason: str) -> None:
@@ -183,10 +185,12 @@ class Machine(ABC):
         exits, continues = len(frame.exits), frame.loops and len(frame.loops[-1].continues)
         walk.doubt, frame.blind = walk.doubt + 1, frame.blind + blind
         frame.has_branched = True
+        self.facts.conditions += 1
         for path in paths:
             if path():
                 ends.append(self.journal.changes(mark))
             self.journal.undo(mark)
+        self.facts.conditions -= 1
         # What follows a `return` or a `continue` in one path depends on the condition too.
         walk.doubt -= continues == (frame.loops and len(frame.loops[-1].continues))
         frame.blind -= blind and exits == len(frame.exits)
@@ -205,14 +209,14 @@ class Machine(ABC):
     @contextmanager
     def aside(self, scope: Scope) -> Iterator[None]:
         """Follow something silently, whose result is kept, whatever function happens to need it."""
-        walk, open_loops = self.walk, self.facts.open_loops
+        walk, depths = self.walk, (self.facts.open_loops, self.facts.conditions)
         with self.journal.for_good():
             self.walk = Walk(
                 frames=[Frame(scope, self.journal.mark(), ast.Pass(lineno=1, col_offset=0))],
                 effort=Effort(_MOST_STEPS_ASIDE),
             )
-            self.facts.open_loops = 0
+            self.facts.open_loops = self.facts.conditions = 0
             try:
                 yield
             finally:
-                self.walk, self.facts.open_loops = walk, open_loops
+                self.walk, (self.facts.open_loops, self.facts.conditions) = walk, depths

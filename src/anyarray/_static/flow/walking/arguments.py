@@ -1,11 +1,13 @@
 """Calls as they are written."""
 
 import ast
+import re
 
 from anyarray._spec.specs import Other
 from anyarray._static.flow.calling.declarations import has_arrays
 from anyarray._static.flow.walking.containers import Containers
 from anyarray._static.libraries.call import Arguments
+from anyarray._static.libraries.python import operators
 from anyarray._static.rules.shapes import Run
 from anyarray._static.values import data, trees
 from anyarray._static.values.base import Constant, Value
@@ -13,11 +15,13 @@ from anyarray._static.values.data import (
     ArrayValue,
     Entries,
     Items,
+    Many,
 )
 from anyarray._static.values.objects import (
     Alias,
     Applied,
     Class,
+    Function,
     Reference,
     Super,
     TypeVariable,
@@ -25,9 +29,15 @@ from anyarray._static.values.objects import (
 
 _SPECIAL = frozenset(
     ["builtins.super", "builtins.reveal_type", "anyarray.Dims", "anyarray.check"]
+    + ["builtins.iter", "builtins.next"]
     + [f"typing.{name}" for name in ("reveal_type", "assert_type", "cast", "TypeAliasType")]
     + [f"typing.{name}" for name in ("TypeVar", "TypeVarTuple", "NewType")]
 )
+_CHECKS_SIZES = re.compile(
+    "assert|check|equal|valid|verify|same|match|require|ensure", re.IGNORECASE
+)
+EXPECTS_ERRORS = re.compile("raises", re.IGNORECASE)
+EXPECTATION = Reference("an expectation of errors")
 
 
 class CallSyntax(Containers):
@@ -47,6 +57,14 @@ class CallSyntax(Containers):
             return self._call_special(function, node, arguments)
         if function is None and isinstance(receiver, ArrayValue) and trees.has_shape(receiver):
             self.lose("is not known")
+        name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        if _CHECKS_SIZES.search(name) and not isinstance(function, Function):
+            operators.note_comparison(*arguments.values())
+        if EXPECTS_ERRORS.search(name):
+            self.walk.meant_to_fail |= {
+                x.node for x in arguments.values() if isinstance(x, Function)
+            }
+            return EXPECTATION
         if isinstance(function, TypeVariable) and node.args:  # A NewType gives back its argument.
             return arguments.values()[0] if arguments.values() else None
         return self.apply(function, arguments)
@@ -99,6 +117,15 @@ class CallSyntax(Containers):
                     bindings = self.new_bindings(frame.scope, node.lineno, {})
                 self.holds(first, spec, bindings, "the value", f"{name}(): ")
                 return first if name == "assert_type" else None
+            case "iter" | "next", _ if node.args:
+                # How much an iterator has left is not followed.
+                rest = Many(data.as_many(self.iterate(first)).item)
+                if name == "next" and isinstance(node.args[0], ast.Name):
+                    self.bind(node.args[0].id, rest)
+                is_fresh = name == "next" or (
+                    frame.function and frame.function.name.endswith("__iter__")
+                )
+                return self.apply(function, arguments) if is_fresh else rest
             case "Dims", _:
                 return Applied(function, (first,))
             case "TypeAliasType", _ if len(node.args) == 2:

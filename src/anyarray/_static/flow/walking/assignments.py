@@ -1,6 +1,7 @@
 """Assignments."""
 
 import ast
+from dataclasses import replace
 from types import NoneType
 
 from anyarray._spec.specs import Other
@@ -31,6 +32,10 @@ class Assignments(CallSyntax):
             case ast.Attribute(owner, name):
                 holder, self.frame.node = self.evaluate(owner), target
                 self.set_attribute(holder, name, self._named(value, name, target))
+                if name == "data" and isinstance(
+                    holder, ArrayValue
+                ):  # It replaces the tensor's values.
+                    self.assign(owner, value)
             case ast.Subscript(container, key):
                 holder, index = self.evaluate(container), self.evaluate(key)
                 self.frame.node = target
@@ -88,7 +93,27 @@ class Assignments(CallSyntax):
         value = self.evaluate(node.value)
         for target in node.targets:
             self.assign(target, value)
+        if isinstance(node.targets[0], ast.Tuple):
+            self._learn_rank(node.value, node.targets[0].elts)
         return True
+
+    def _learn_rank(self, source: ast.expr, targets: list[ast.expr]) -> None:
+        """After `b, t, w = x.shape`, those are the axes of `x`."""
+        match source:
+            case ast.Attribute(ast.Name(name), "shape") | ast.Call(
+                ast.Attribute(ast.Name(name), "size"), []
+            ):
+                array, scope = self.frame.scope.variables.get(name), self.frame.scope
+                if isinstance(array, Opaque) and isinstance(source, ast.Call):
+                    array = ArrayValue(data.Library.TORCH)
+                names = [x.id for x in targets if isinstance(x, ast.Name)]
+                is_plain = len(names) == len(targets) and name not in names
+                if is_plain and isinstance(array, ArrayValue) and Run() in array.shape:
+                    sizes = (
+                        data.as_size(self.lookup(x, scope)) if names.count(x) == 1 else None
+                        for x in names
+                    )
+                    self.bind(name, replace(array, shape=tuple(sizes)))
 
     def _AugAssign(self, node: ast.AugAssign) -> bool:
         old, change, symbol = (
@@ -144,7 +169,8 @@ class Assignments(CallSyntax):
     def _Delete(self, node: ast.Delete) -> bool:
         for target in node.targets:
             if isinstance(target, ast.Subscript):
-                self.escape(self.evaluate(target.value))
+                container, key = self.evaluate(target.value), self.evaluate(target.slice)
+                self.invoke(self.attribute(container, "__delitem__"), key)
             else:
                 self.assign(target, None)
         return True

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from anyarray._static.flow.walking.expressions import TYPES, Expressions
-from anyarray._static.libraries.python import containers
+from anyarray._static.libraries.python import containers, operators
 from anyarray._static.libraries.python.functions import ARRAY_CLASSES
 from anyarray._static.libraries.registry import Rule
 from anyarray._static.program.annotations import UNPACK
@@ -110,7 +110,9 @@ class Containers(Expressions):
         return Mutable(self._GeneratorExp(node))
 
     def _SetComp(self, node: ast.SetComp) -> Value:
-        return Many(data.as_many(self._GeneratorExp(node)).item)
+        items = self._GeneratorExp(node)
+        operators.note_comparison(items)  # The length of a set of sizes tells if they are equal.
+        return Many(data.as_many(items).item)
 
     def _DictComp(self, node: ast.DictComp) -> Value:
         pairs = self._comprehension(

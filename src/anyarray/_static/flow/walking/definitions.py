@@ -114,6 +114,9 @@ class Definitions(Loops):
                 cls.hands_down_record = True
             if name not in _PLAIN_BASES:
                 cls.bases.append(origin)
+            for ancestor in origin.ancestors if isinstance(origin, Class) else ():
+                if ancestor.scope.parent is outer:
+                    ancestor.descendants.append(cls)
         if any(syntax.last_name(decorator) in _RECORD_MAKERS for decorator in node.decorator_list):
             cls.record, cls.hands_down_record = "dataclass", outer.module.is_rules
         cls.hands_down_record |= cls.record == "TypedDict"

@@ -1,12 +1,12 @@
 """Statements that choose a path, or end one."""
 
 import ast
-import builtins
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from anyarray._static.flow.walking.arguments import EXPECTATION
 from anyarray._static.flow.walking.definitions import Definitions
 from anyarray._static.libraries.python import operators
 from anyarray._static.program import syntax
@@ -14,10 +14,13 @@ from anyarray._static.program.project import Project
 from anyarray._static.sizes.conflicts import ShapeConflict
 from anyarray._static.values.base import NONE, Constant, Value
 from anyarray._static.values.data import Items
+from anyarray._static.values.objects import Class, Instance, Reference
 
 _EXITS = ("sys.exit", "exit", "quit", "os._exit", "pytest.skip", "pytest.fail", "assert_never")
-_EXPECTS_ERRORS = re.compile("raises|suppress", re.IGNORECASE)  # of a context manager's name
-_SHAPE_ERRORS = (ValueError, RuntimeError, IndexError, TypeError)
+_OF_SHAPE_ERRORS = re.compile(
+    r"\b(Exception|BaseException|(Value|Runtime|Index|Lookup|Type|Assertion"
+    r"|LinAlg|Axis|Einops|Shape|DType|Check)Error)$"
+)
 
 
 class Statements(Definitions):
@@ -42,7 +45,7 @@ class Statements(Definitions):
             return True
         self.evaluate(node.value)
         self.walk.outcome.losses.pop(node.value, None)  # Nothing uses the result.
-        return not (isinstance(node.value, ast.Call) and syntax.dotted(node.value) in _EXITS)
+        return not _is_exit(node.value)
 
     def _Return(self, node: ast.Return) -> bool:
         value = self.evaluate(node.value) if node.value else NONE
@@ -76,12 +79,19 @@ class Statements(Definitions):
 
     def _With(self, node: ast.With | ast.AsyncWith) -> bool:
         walk, mark = self.walk, self.journal.mark()
+        expects = autocasts = False
         for item in node.items:
-            self.evaluate(item.context_expr)
+            manager, name = self.evaluate(item.context_expr), syntax.last_name(item.context_expr)
+            suppressed = getattr(item.context_expr, "args", ()) if name == "suppress" else ()
+            expects |= manager == EXPECTATION or any(map(self._covers_shape_errors, suppressed))
+            expects |= "patch" in syntax.dotted(item.context_expr).split(
+                "."
+            )  # Anything may differ.
+            autocasts |= name == "autocast"
+            if isinstance(manager, Instance):
+                self.forget_state(manager)
             if item.optional_vars:
                 self.assign(item.optional_vars, None)
-        names = {syntax.last_name(item.context_expr) for item in node.items}
-        expects, autocasts = any(map(_EXPECTS_ERRORS.search, names)), "autocast" in names
         walk.muted, walk.autocast = walk.muted + expects, walk.autocast + autocasts
         is_reached = self.execute(node.body)
         walk.muted, walk.autocast = walk.muted - expects, walk.autocast - autocasts
@@ -92,7 +102,7 @@ class Statements(Definitions):
     _AsyncWith = _With
 
     def _Try(self, node: ast.Try | ast.TryStar) -> bool:
-        mark, catches = self.journal.mark(), any(map(_recovers_from_shape_errors, node.handlers))
+        mark, catches = self.journal.mark(), any(map(self._recovers, node.handlers))
         self.walk.muted += catches
         is_reached = self.execute(node.body)
         self.walk.muted -= catches
@@ -115,6 +125,21 @@ class Statements(Definitions):
         return self.execute(node.finalbody) and bool(ends)
 
     _TryStar = _Try
+
+    def _recovers(self, handler: ast.ExceptHandler) -> bool:
+        """Whether the program goes on after a shape error in the `try` of this handler."""
+        last = handler.body[-1]
+        ends = isinstance(last, ast.Raise) or (isinstance(last, ast.Expr) and _is_exit(last.value))
+        return not ends and (handler.type is None or self._covers_shape_errors(handler.type))
+
+    def _covers_shape_errors(self, kinds: ast.expr) -> bool:
+        value = self.evaluate(kinds)
+        return any(
+            _OF_SHAPE_ERRORS.search(kind.name)
+            if isinstance(kind, Reference)
+            else not isinstance(kind, Class)
+            for kind in (value.values if isinstance(value, Items) else [value])
+        )
 
     def _Match(self, node: ast.Match) -> bool:
         subject = self.evaluate(node.subject)
@@ -155,9 +180,5 @@ class Statements(Definitions):
         return self.execute(case.body)
 
 
-def _recovers_from_shape_errors(handler: ast.ExceptHandler) -> bool:
-    kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-    # A class that is not built in may be anything.
-    classes = [vars(builtins).get(syntax.dotted(kind) if kind else "", Exception) for kind in kinds]
-    catches = any(cls in error.__mro__ for cls in classes for error in _SHAPE_ERRORS)
-    return catches and not isinstance(handler.body[-1], ast.Raise)
+def _is_exit(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and syntax.dotted(node) in _EXITS

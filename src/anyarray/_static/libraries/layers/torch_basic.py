@@ -30,6 +30,11 @@ class Module:
     def register_module(self, name: str, module: Any) -> None:
         self.add_module(name, module)
 
+    def register_forward_hook(self, *args: Any, **kwargs: Any) -> None:
+        self.add_module("forward", unknown())  # A hook may replace the input or the result.
+
+    register_forward_pre_hook = register_forward_hook
+
     def to(self, *args: Any, **kwargs: Any) -> Self:
         return self
 

@@ -42,14 +42,16 @@ def subscript(container: Value, key: Value) -> Value:
         return Mutable(part) if isinstance(present(container), Mutable) else part
     position = resolved(key.size) if isinstance(key, Integer) else None
     if isinstance(content, Many) or not isinstance(position, int):
-        return data.as_many(content).item if isinstance(key, Integer | ArrayValue) else None
+        item = data.as_many(content).item
+        # An unknown key may be a slice. But a change to a list inside must not be lost.
+        return item if isinstance(key, Integer | ArrayValue) or isinstance(item, Mutable) else None
     if content.is_shape:
         shapes.split_last(content.as_shape(), 1, f"take the size of axis {position}")
         return Integer(shapes.size_at(content.as_shape(), position))
     ends = content.values if position >= 0 else content.values[::-1]
     reach = ends[: (count := position + 1 if position >= 0 else -position)]
     is_there = len(reach) == count and Run not in map(type, reach)
-    return item if is_there and not isinstance(item := reach[-1], Run) else None
+    return found if is_there and not isinstance(found := reach[-1], Run) else None
 
 
 def _sliced(sequence: Items | Many, key: Slice) -> Items | Many:

@@ -9,7 +9,7 @@ from typing import Any
 
 from anyarray._static.libraries.call import Call, Operation, Unsure
 from anyarray._static.libraries.frameworks.transforms import unchanged
-from anyarray._static.libraries.python import operators, solvers  # noqa: F401
+from anyarray._static.libraries.python import operators
 from anyarray._static.libraries.registry import IN_LIBRARIES, Rule, rule_in
 from anyarray._static.libraries.signatures import constant, first_argument
 from anyarray._static.rules import dtypes, shapes
@@ -168,6 +168,8 @@ def _is_of(value: Value, cls: Value | Run) -> bool | None:
             return name == ("list" if is_list else "dict")
         case Items() | Many():
             return None if name in ("tuple", "list") else False
+        case data.Slice():
+            return name == "slice"
         case Instance() | Function():
             return None if isinstance(value, Instance) and value.cls.is_open else False
     return None
@@ -187,6 +189,11 @@ def _setattr(call: Call) -> Value:
     name = data.as_key(call.get(1))
     call.engine.set_attribute(call.raw(0), name if isinstance(name, str) else None, call.raw(2))
     return NONE
+
+
+@rule_in("builtins", "vars")
+def _vars(call: Call) -> Value:
+    return call.engine.attribute(call.raw(0), "__dict__")
 
 
 @rule_in("builtins", "type")
@@ -223,6 +230,8 @@ def _copy(call: Call) -> Value:
         case Instance(label="") as source:
             copy = Instance(source.cls)
             copy.attributes.update({**source.attributes, **changes})
+            if call.name == "replace":
+                call.engine.invoke(call.engine.attribute(copy, "__post_init__"))
             return copy
         case Items(values, fields) as source if fields:
             return replace(source, values=tuple(map(changes.get, fields, values)))

@@ -1,6 +1,7 @@
 """Operators on Python's numbers, strings and sequences. Those on arrays go to the libraries."""
 
 import contextlib
+import itertools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -117,7 +118,9 @@ def truth(value: Value) -> bool | None:
         case Constant(constant):
             return bool(constant)
         case Integer() | Number():
-            return None if (number := number_in(value)) is None else bool(number)
+            if (number := number_in(value)) is None:
+                note_comparison(value)
+            return None if number is None else bool(number)
         case Items(values):
             return None if values and all(isinstance(x, Run) for x in values) else bool(values)
         case Many(length=int(length)):
@@ -146,6 +149,7 @@ def compare(symbol: str, a: Value, b: Value) -> bool | None:
     if isinstance(a, Constant) and isinstance(b, Constant):
         return a == b if symbol in ("is", "==") else None
     if symbol == "is":
+        note_comparison(a, b)
         return a is b if isinstance(a, Class) and isinstance(b, Class) else None
     if None not in (pair := (number_in(a), number_in(b))):
         return _COMPARISONS[symbol](*pair)
@@ -167,7 +171,15 @@ def compare(symbol: str, a: Value, b: Value) -> bool | None:
 
 def note_comparison(*values: Value) -> None:
     """Note that the code relates the sizes in some values to each other."""
-    CURRENT.get().compared(*(size for value in values for size in _sizes_in(value) or [None]))
+    sizes = [
+        _sizes_in(value) or [None] * (not isinstance(value, Number | Constant)) for value in values
+    ]
+    if all(isinstance(value, Integer | Opaque) for value in values):
+        sizes = [part[:1] for part in sizes]
+    # Shapes of one rank are compared axis by axis.
+    is_aligned = len({len(part) for part in sizes}) == 1 < len(sizes)
+    for group in zip(*sizes, strict=True) if is_aligned else [itertools.chain(*sizes)]:
+        CURRENT.get().compared(*group)
 
 
 def assume_equal(a: Value, b: Value) -> None:
@@ -176,7 +188,7 @@ def assume_equal(a: Value, b: Value) -> None:
     if isinstance(a, Items) and isinstance(b, Items):
         pairs = shapes.aligned(a.as_shape(), b.as_shape())
     elif isinstance(a, Integer | Opaque) and isinstance(b, Integer | Opaque):
-        pairs = [(a.size, b.size)] if Integer in (type(a), type(b)) else []
+        pairs = [(a.size, b.size)]
     for pair in pairs:
         CURRENT.get().objection(*pair)
 
@@ -185,6 +197,10 @@ def _sizes_in(value: Value | Run) -> list[Size]:
     match None if isinstance(value, Run) else data.content_of(value):
         case Integer(size):
             return [size]
+        case Opaque(size=size):
+            return [size, None]  # It may be a whole shape.
+        case ArrayValue(shape=shape):
+            return _sizes_in(Items.of_shape(shape))
         case Items(values):
             return [size for item in values for size in _sizes_in(item)]
     return []
