@@ -132,8 +132,11 @@ class Bindings:
                 axis += step
         if len(wanted) == 1 and isinstance(wanted[0], specs.Run):
             self._match_run(wanted[0], tuple(rest), place)
+            return
         for entry in wanted:  # These met a run, so they are set, but to nothing that is known.
-            if isinstance(entry, specs.Axis) and entry.name:
+            if isinstance(entry, specs.Run):
+                self._match_run(entry, ANY_SHAPE, place)
+            elif entry.name:
                 self.sizes.setdefault(entry.name, (None, place))
 
     def finish(self) -> None:
