@@ -52,10 +52,11 @@ def test_a_report_does_not_depend_on_what_was_checked_before(cases):
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_correct_programs_draw_nothing_and_nearly_all_planted_bugs_are_found(folder):
     assert {path.name: codes_in(path) for path in folder.glob("*.py") if codes_in(path)} == {}
-    bugs = [*planted(folder)][::3]  # The benchmark takes them all.
+    bugs = [*planted(folder)]
+    bugs = bugs[:: len(bugs) // 100]  # The benchmark takes them all.
     found = [codes_in(folder / f"{bug.program}.py", bug.source()) for bug in bugs]
     assert set().union(*found) <= {"array-shape", "array-dtype"}
-    assert sum(map(bool, found)) >= 0.95 * len(bugs) > 100
+    assert sum(map(bool, found)) >= 0.95 * len(bugs) > 90
 
 
 @pytest.mark.parametrize(

@@ -142,6 +142,7 @@ NETWORKS = [
     !F.scaled_dot_product_attention(query=f{t e}, key=f{s e}, value=f{s v}, attn_mask=f{t s})
     F.scaled_dot_product_attention(f{b 4 t e}, f{b 2 s e}, f{b <<1|2>> s e}, enable_gqa=True)
     !F.cosine_similarity(f{m n}, f{#m n}<<|, 0|, dim=-1>>); !torch.cosine_similarity(f{m n}, f{n})
+    rnn.pad_sequence([f{2 *s}, f{5 *s}]<<|, True>>)
     ?rnn.pad_sequence([f{m *s}, f{n *s}]<<|, True|, batch_first=False>>)
     ?rnn.pack_padded_sequence(f{2 3 n}, [2, 1], batch_first=True).data
     ?rnn.pad_packed_sequence(rnn.pack_padded_sequence(f{3 2 *s}, [2, 1]), $bool)
@@ -165,6 +166,7 @@ LOSSES = [
         A="cross_entropy nll_loss",
     ),
     f"F.cross_entropy(f{{b c *s}}, f{{b c *s}}{_REDUCTION})",
+    f"F.ctc_loss(f{{9 b 4}}, l{{b 2}}, 0 * l{{b}} + 9, <<0 * l{{b}} + 2|[2] * $b>>{_REDUCTION})",
     "F.huber_loss(f{n}, f{n}, 'none')",
     "F.mse_loss(f{n}, f{n}, None, None, 'none')",
 ]

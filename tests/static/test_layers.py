@@ -296,7 +296,16 @@ FLAX = [
     """),
 ]
 
+SPARSE = each(
+    """sparse.@A(d{m n}) @ d{n <<|k>>}; d{<<|k>> m} @ sparse.@A(d{m n}).tocsr()
+    (sparse.@A(d{m n}).T @ sparse.@A(d{m k})).toarray(); ~sparse.@A(d{m n}) * hidden(2) @ d{n}
+    sparse.@A(d{m n}, shape=($m, $n)).shape; ~sparse.@A(($m, $n)).toarray()
+    ~sparse.@A(d{m n}) @ hidden(sparse.eye($n)) @ d{n}; ~hidden(sparse.@A(d{m n})) @ d{n k}""",
+    A="csr_matrix csc_matrix coo_matrix lil_matrix csr_array csc_array lil_array",
+)
+
 GROUPS = {
+    "sparse": (test_frameworks.SCIPY.having("from scipy import sparse"), SPARSE),
     "torch basic": (TORCH, TORCH_BASIC),
     "torch images": (TORCH, TORCH_IMAGES),
     "torch sequences": (TORCH, TORCH_SEQUENCES),

@@ -43,7 +43,10 @@ def _codes(
     if not is_disputed:
         return
     if _holds_only_arrays(value, report):
-        yield from ("list-item", "return-value" if isinstance(statement, ast.Return) else "assignment")
+        yield from (
+            "list-item",
+            "return-value" if isinstance(statement, ast.Return) else "assignment",
+        )
     calls = [node for node in ast.walk(value) if isinstance(node, ast.Call)]
     arguments = [x for call in calls for x in (*call.args, *(k.value for k in call.keywords))]
     if arguments and all(_holds_only_arrays(argument, report) for argument in arguments):

@@ -3,11 +3,11 @@
 import contextlib
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, NewType, Protocol, TypeAlias, TypeVar, cast
+from typing import Annotated, Any, Literal, NewType, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 import torch
-from anyarray import AnyShape, Array, BFloat16, Float32, Float64, Floating, Typed
+from anyarray import AnyShape, Array, BFloat16, Dims, Float32, Float64, Floating, Typed
 from torch import Tensor
 
 from names import Batch, Lead, M, Matrix, N, Rows, Time, Width, flip, points, rows
@@ -243,3 +243,27 @@ class Leaf:
 
 def recursive_aliases(tree: Tree, x: Rows) -> Forest:
     return [tree, recursive_aliases(tree, x)]
+
+
+class TwoInputs(torch.nn.Module):
+    def __init__(self, left: int, right: int) -> None:
+        super().__init__()
+        self.left, self.right = torch.nn.Linear(left, 4), torch.nn.Linear(right, 4)
+
+    def forward(self, a: Tensor, b: Tensor) -> Any:
+        return self.left(a) + self.right(b)
+
+
+def built_with_equal_arguments(cell: TwoInputs, n: int) -> Any:
+    x = torch.zeros(3, 6 * n)
+    return cell.forward(x, x)
+
+
+class Diagonal:
+    def __init__(self, diag: Annotated[Tensor, Float32, Dims("*#batch n")]) -> None:
+        self.diag = diag
+
+    def sample(
+        self, like: Annotated[Tensor, Float32, Dims("*batch n")], count: int
+    ) -> Annotated[Tensor, Float32, Dims("count *batch n")]:
+        return torch.randn(count, *self.diag.shape)

@@ -63,6 +63,7 @@ LAYERS = {
     "equinox": [_LAYERS / "equinox_nn.py"],
     "equinox.nn": [_LAYERS / "equinox_nn.py"],
     "flax.nnx": [_LAYERS / "flax_nnx.py"],
+    "scipy.sparse": [_LAYERS / "scipy_sparse.py"],
 }
 """For each module with classes that are followed, the source that stands in for it."""
 
@@ -80,11 +81,6 @@ CHANGE_SHAPE = frozenset(
     | {"t_", "transpose_", "swapaxes_", "swapdims_"}
 )
 """Methods after which an array's shape is no longer what it was."""
-
-EXPECT_ERRORS = frozenset(
-    {"raises", "assertRaises", "assertRaisesRegex", "assert_raises", "suppress"}
-)
-"""Context managers under which a wrong operation is meant."""
 
 # Methods whose meaning differs between libraries, and so is unknown for an `Array`.
 _AMBIGUOUS = frozenset({"repeat", "sort", "take", "nonzero", "where", "equal"})

@@ -228,7 +228,11 @@ class Bindings:
         runs_a, runs_b = ([entry for entry in shape if isinstance(entry, Run)] for shape in (a, b))
         if Run() in runs_a + runs_b:
             return False
-        return len(a) != len(b) if runs_a == runs_b else bool(runs_b) and self.for_every_size
+        if runs_a == runs_b:
+            return len(a) != len(b)
+        # Only the runs that this function's caller sets are known to be free of each other.
+        are_free = all(run.name and not run.owner for run in runs_a + runs_b)
+        return bool(runs_b) and are_free and self.for_every_size
 
 
 def _clash(size: Size, wanted: Size, entry: specs.Axis | specs.Run) -> Verdict | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from anyarray._contract.wording import count_axes
 from anyarray._static.sizes import algebra
@@ -52,12 +52,8 @@ def fixed(shape: Shape) -> tuple[Size, ...] | None:
 
 def leading(shape: Shape) -> tuple[Size, ...]:
     """The axes before the first run."""
-    axes = []
-    for entry in shape:
-        if isinstance(entry, Run):
-            break
-        axes.append(entry)
-    return tuple(axes)
+    kinds = [*map(type, shape)]
+    return cast("tuple[Size, ...]", shape[: kinds.index(Run)] if Run in kinds else shape)
 
 
 def trailing(shape: Shape) -> tuple[Size, ...]:

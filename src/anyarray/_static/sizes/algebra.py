@@ -158,6 +158,8 @@ def add(a: Size, b: Size, sign: int = 1) -> Size:
         return None
     if b == 0:
         return a
+    if isinstance(a, int) and isinstance(b, int):
+        return _bounded(a + sign * b)
     parts = dict(parts_of(a))
     for monomial, scale in parts_of(b).items():
         parts[monomial] = parts.get(monomial, 0) + sign * scale
@@ -175,6 +177,8 @@ def multiply(a: Size, b: Size) -> Size:
         return None
     if a == 1 or b == 1:
         return a if b == 1 else b
+    if isinstance(a, int) and isinstance(b, int):
+        return _bounded(a * b)
     parts: dict[Monomial, int] = {}
     for left, x in parts_of(a).items():
         for right, y in parts_of(b).items():
@@ -311,6 +315,10 @@ def substitute(size: Size, values: Mapping[Symbol, Size]) -> Size:
         product([scale, *(power(replaced(atom), times) for atom, times in monomial)])
         for monomial, scale in size.parts.items()
     )
+
+
+def _bounded(number: int) -> Size:
+    return number if abs(number) <= _LARGEST else None
 
 
 def _fold(operation: Callable[[Size, Size], Size], sizes: Iterable[Size], start: Size) -> Size:

@@ -182,6 +182,8 @@ class Calls(Functions):
         bindings = self.bindings_for(function, values)
         bindings.owner, bindings.shares_names = owner, not owner
         family, defaults = self.facts.new_owner(), [*map(data.as_int, function.defaults.values())]
+        if isinstance(receiver, Instance) and receiver.label != "self":
+            family = 0  # Other code has built it, maybe with equal arguments.
         # An annotation may refer to another argument, so arrays come last.
         for name in sorted(specs, key=lambda name: has_arrays(specs[name])):
             # Two parameters with one default may well be meant to be equal.

@@ -25,6 +25,7 @@ from anyarray._static.values.objects import (
     Alias,
     Applied,
     Class,
+    Instance,
     Reference,
     TypeVariable,
 )
@@ -138,10 +139,14 @@ class Expressions(Conditions):
 
     def operate(self, symbol: str, a: Value, b: Value, *, in_place: bool = False) -> Value:
         a, b = present(a), present(b)
+        if symbol == "@" and isinstance(a, Instance):
+            return self.invoke(self.attribute(a, "__matmul__"), b)
+        if symbol == "@" and isinstance(b, Instance) and b.cls.is_from_rules("__rmatmul__"):
+            return self.invoke(self.attribute(b, "__rmatmul__"), a)
         if arrays := [x for x in (a, b) if type(x) is ArrayValue]:
             library = data.shared_library(*arrays)
             # To a sparse matrix, `*` is a product.
-            if data.is_unknown(a) and symbol in ("*", "@") and library is Library.NUMPY:
+            if data.is_unknown(a) and symbol == "*" and library is Library.NUMPY:
                 return self.call_unknown(Arguments((b,)))
             if library is Library.PORTABLE:
                 library = next(

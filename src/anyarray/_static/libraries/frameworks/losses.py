@@ -62,6 +62,19 @@ def _binary(call: Call) -> Value:
     return _reduced(call, shapes.agree(x, target, _scoring(x, target)))
 
 
+@rule_in(F, "ctc_loss")
+def _ctc(call: Call) -> Value:
+    x = call.array(0, "log_probs").shape
+    if len(shapes.leading(x)) >= 3:
+        _, batch, _ = shapes.with_rank(x, 3, Action("align {}", x))
+        for position, name in ((2, "input_lengths"), (3, "target_lengths")):
+            lengths = call.array(position, name).shape
+            action = Action(f"align {{}} by `{name}` of {{}}", x, lengths)
+            shapes.agree((batch,), (shapes.elements(lengths),), action)
+    is_kept = call.option(5, "reduction", default="mean") == "none"
+    return call.result(FLOATING, shapes.with_size(shapes.with_size(x, -1), 0) if is_kept else ())
+
+
 def _optax_inputs(call: Call) -> tuple[Shape, Shape]:
     x = call.array(0, "predictions", "logits").shape
     has_targets = call.raw(1, "targets", "labels") != NONE

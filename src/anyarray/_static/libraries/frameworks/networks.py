@@ -1,6 +1,6 @@
 """The functional forms of layers, in `torch.nn`, `jax.nn` and `flax.nnx`."""
 
-from functools import partial
+from functools import partial, reduce
 
 from anyarray._static.libraries.arrays.reductions import along_axis
 from anyarray._static.libraries.call import Call, Unsure
@@ -9,7 +9,7 @@ from anyarray._static.libraries.signatures import ANYTHING, same_shape, signatur
 from anyarray._static.rules import combining, dtypes, rearranging, shapes
 from anyarray._static.rules.dtypes import COMPLEX, FLOATING, INTEGER
 from anyarray._static.rules.shapes import Action, Shape
-from anyarray._static.sizes.algebra import Size
+from anyarray._static.sizes.algebra import Size, larger
 from anyarray._static.sizes.conflicts import DTypeConflict
 from anyarray._static.sizes.facts import require_equal
 from anyarray._static.values import data
@@ -160,7 +160,8 @@ def _cosine_similarity(call: Call) -> Value:
 @rule_in(_SEQUENCES, "pad_sequence")
 def _pad_sequence(call: Call) -> Value:
     arrays, count = call.arrays(call.raw(0, "sequences"))
-    lead = (count, None) if call.flag(1, "batch_first") else (None, count)
+    steps = reduce(larger, [shapes.size_at(x.shape, 0) for x in arrays])
+    lead = (count, steps) if call.flag(1, "batch_first") else (steps, count)
     return call.result(arrays[0].dtype, shapes.with_size(arrays[0].shape, 0, *lead))
 
 
