@@ -1,9 +1,14 @@
 """The command's arguments. Each subcommand imports only what it needs, to start quickly."""
 
 import argparse
+import atexit
+import contextlib
+import gc
 from collections.abc import Sequence
 
 from anyarray._static.settings import FORMATS
+
+_OBJECTS_PER_COLLECTION = 200_000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -12,8 +17,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.command == "info":
         from anyarray._cli import info
 
-        info.print_report()
+        with contextlib.suppress(BrokenPipeError):  # as under `head`
+            info.print_report()
         return 0
+    # Syntax trees live to the end, so searching them for garbage is wasted, on exit too.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     from anyarray._cli import check
 
     return check.run(options.paths, options.output_format, options.jobs, coverage=options.coverage)

@@ -263,7 +263,5 @@ class Diagonal:
     def __init__(self, diag: Annotated[Tensor, Float32, Dims("*#batch n")]) -> None:
         self.diag = diag
 
-    def sample(
-        self, like: Annotated[Tensor, Float32, Dims("*batch n")], count: int
-    ) -> Annotated[Tensor, Float32, Dims("count *batch n")]:
+    def sample(self, like: Annotated[Tensor, Float32, Dims("*batch n")], count: int) -> Annotated[Tensor, Float32, Dims("count *batch n")]:
         return torch.randn(count, *self.diag.shape)

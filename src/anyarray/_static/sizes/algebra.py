@@ -26,6 +26,8 @@ class Kind(Enum):
     VARIABLE = "an integer of the program, which equals whatever the code needs it to"
     CHANGING = "an integer that differs between the rounds of a loop"
 
+    __hash__ = object.__hash__  # Symbols are hashed all the time, and an Enum does so in Python.
+
 
 class Symbol(NamedTuple):
     """An unknown integer. Names with one `owner` were annotated together."""
@@ -160,6 +162,8 @@ def add(a: Size, b: Size, sign: int = 1) -> Size:
         return a
     if isinstance(a, int) and isinstance(b, int):
         return _bounded(a + sign * b)
+    if a == 0 and sign == 1:
+        return b
     parts = dict(parts_of(a))
     for monomial, scale in parts_of(b).items():
         parts[monomial] = parts.get(monomial, 0) + sign * scale
@@ -305,6 +309,8 @@ def substitute(size: Size, values: Mapping[Symbol, Size]) -> Size:
     """`size`, with values in place of some symbols."""
     if not isinstance(size, Term) or size.symbols.isdisjoint(values):
         return size
+    if symbol := as_symbol(size):
+        return values[symbol]
 
     def replaced(atom: Atom) -> Size:
         if isinstance(atom, Symbol):

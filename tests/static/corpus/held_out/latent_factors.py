@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 import numpy as np
+
 from anyarray import Floating, Integer, Typed
 
 N, M, D = TypeVar("N"), TypeVar("M"), TypeVar("D")

@@ -3,10 +3,11 @@
 from typing import TypeVar
 
 import torch
-from anyarray import Floating, Integer, Typed
 from einops import rearrange, reduce, repeat
 from einops.layers.torch import Rearrange
 from torch import Tensor, nn
+
+from anyarray import Floating, Integer, Typed
 
 B, N, K, D = TypeVar("B"), TypeVar("N"), TypeVar("K"), TypeVar("D")
 

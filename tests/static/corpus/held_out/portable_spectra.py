@@ -5,6 +5,7 @@ from typing import Annotated, TypeVar
 
 import numpy as np
 import torch
+
 from anyarray import Array, ArrayT, Dims, Floating, Typed, namespace
 
 C, T, F = TypeVar("C"), TypeVar("T"), TypeVar("F")

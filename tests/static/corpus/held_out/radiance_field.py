@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import torch
-from anyarray import Dims
 from torch import Tensor, nn
+
+from anyarray import Dims
 
 Rays = Annotated[Tensor, Dims("rays 3")]
 

@@ -29,6 +29,7 @@ from anyarray._static.values.objects import (
     Reference,
     TypeVariable,
 )
+from anyarray._static.values.trees import has_shape
 
 OPERATORS = {
     ast.Add: "+",
@@ -69,9 +70,14 @@ class Expressions(Conditions):
     def observe(self, node: ast.expr | ast.arg, value: Value) -> None:
         """Note the array that stands at some place of the module that is being checked."""
         walk = self.walk
-        if walk.frames[-1].scope.module is walk.module:
-            seen = walk.outcome.values if len(walk.frames) == 1 else walk.outcome.passed_values
-            seen[node] = either(seen[node], value) if node in seen else value
+        if walk.frames[-1].scope.module is not walk.module:
+            return
+        seen = walk.outcome.values
+        if len(walk.frames) > 1:
+            if has_shape(seen.get(node)):
+                return
+            seen = walk.outcome.passed_values
+        seen[node] = either(seen[node], value) if node in seen else value
 
     def _parts(self, node: ast.expr) -> Value:
         for part in ast.iter_child_nodes(node):
