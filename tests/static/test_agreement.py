@@ -11,6 +11,7 @@ from anyarray._checks.reading.annotations import Reader
 from anyarray._spec import specs
 from anyarray._static.checker import Checker
 from anyarray._static.flow.entries import Interpreter
+from anyarray._static.program.files import Files
 from anyarray._static.program.project import Project
 from anyarray._static.sizes.facts import CURRENT
 
@@ -71,7 +72,7 @@ def test_both_readers_give_one_spec(text):
     exec(PRELUDE, scope)
     at_run_time = essence(Reader(lambda quoted: eval(quoted, scope)).read(eval(text, scope)))
 
-    project = Project(texts={"/prelude.py": PRELUDE})
+    project = Project((), Files({"/prelude.py": PRELUDE}))
     engine = Interpreter(project)
     CURRENT.set(engine.facts)
     node = ast.parse(text, mode="eval").body

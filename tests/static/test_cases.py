@@ -69,11 +69,3 @@ def test_code_that_others_wrote_draws_nothing(package):
     reports = [checker.check(str(path)) for path in folder.rglob("*.py")]
     assert [(report.path, report.messages) for report in reports if report.messages] == []
     assert any(report.arrays for report in reports)
-
-
-def test_the_shape_at_a_position_is_that_of_the_smallest_array_there():
-    text = "import numpy as np\né = np.ones((2, 3))\ny = é.T[0] > len(é)\n"
-    report = Checker(texts={"unsaved.py": text}).check("unsaved.py")
-    found = [report.array_at(3, column) for column in (1, 3, 5, 7, 9, 12, 18)]
-    matrix = "Float64[2, 3]"
-    assert found == ["Bool[2]", None, matrix, "Float64[3, 2]", "Float64[2]", "Bool[2]", matrix]

@@ -82,7 +82,8 @@ def _check_all(files: list[str], settings: Settings, jobs: int | None) -> list[R
 
 def _check(checker: Checker, path: str) -> Report:
     """A report with only what is printed, which can be sent between processes."""
-    return replace(checker.check(path), tree=None, arrays={})
+    report = checker.check(path)
+    return replace(report, source=replace(report.source), tree=None, arrays={})
 
 
 _workers_checker: list[Checker] = []

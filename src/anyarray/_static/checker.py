@@ -1,68 +1,100 @@
 """Checking files: what the command, the mypy plugin and an editor all ask for."""
 
 import ast
-import contextlib
-import gc
 import os
 import re
-import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from functools import partial
 
 from anyarray._static.flow.entries import Interpreter
 from anyarray._static.flow.state.machine import Failure, Node, Outcome
+from anyarray._static.program.files import Files, Stamp
 from anyarray._static.program.project import Project
 from anyarray._static.program.sources import Source, Unreadable
 from anyarray._static.report import Message, Report, shown_path, span_of
+from anyarray._static.room import with_room
 from anyarray._static.settings import Settings, normalised
 from anyarray._static.sizes.algebra import Place, origin_of
 from anyarray._static.values.objects import Instance, Module
 from anyarray._static.values.trees import has_shape
 
 _IGNORE = re.compile(r"#\s*anyarray\s*:\s*ignore\b(?:\s*\[([^\]]*)\])?", re.IGNORECASE)
-_DEEPEST_STACK = 8000  # Python frames
 _MOST_CALLERS = 3
 
 
 class Checker:
-    """Checks the files of a project, and reads each once. After an edit, make a new one.
+    """Checks the files of a project as it first finds them. After an edit, make a new one.
+
+    With the same `files`, a new one costs a few milliseconds and parses only what has changed.
+    Nothing else is carried over, so what it reports cannot depend on earlier versions.
 
     Parameters
     ----------
     settings
         By default, none.
     texts
-        By path, the text of files that are not saved yet.
+        By path, the text of files that are not saved yet. It is short for `files=Files(texts)`.
+    files
+        Where the code comes from.
+    is_unwanted
+        Asked at each call that is followed. Once it is true, the check raises `Interrupted`.
     """
 
     def __init__(
-        self, settings: Settings | None = None, texts: Mapping[str, str] | None = None
+        self,
+        settings: Settings | None = None,
+        texts: Mapping[str, str] | None = None,
+        *,
+        files: Files | None = None,
+        is_unwanted: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._settings = settings or Settings()
-        self._project = Project(self._settings.import_paths, texts)
-        self._interpreter = Interpreter(self._project)
+        self._settings, self._files = settings or Settings(), files or Files(texts)
+        self._project = Project(self._settings.import_paths, self._files)
+        self._interpreter = Interpreter(self._project, is_unwanted)
+
+    @property
+    def stamps(self) -> Mapping[str, Stamp]:
+        """Each file that it has read or looked for, as it was then."""
+        return self._project.stamps
 
     def is_outdated(self) -> bool:
-        """Whether a file has changed since it was read."""
-        return self._project.is_outdated()
+        """Whether any of those files has changed."""
+        return self._files.have_changed(self.stamps)
 
     def check(self, path: str) -> Report:
         """Check a Python file or a notebook."""
-        path = os.path.abspath(path)
+        return with_room(partial(self._check, os.path.abspath(path)))
+
+    def _check(self, path: str) -> Report:
         report = Report(path, Source([]))
-        with _room_to_work():
-            try:
-                report.source = self._project.source(path)
-                module = self._project.module(path)
-            except Unreadable as error:
-                place = error.line, error.column
-                is_wanted = "syntax" not in self._settings.ignore
-                report.messages += [Message(*place, *place, str(error), "syntax")] * is_wanted
-                return report
-            outcome = self._interpreter.follow(module)
+        try:
+            report.source = self._project.source(path)
+            module = self._project.module(path)
+        except Unreadable as error:
+            place = error.line, error.column
+            is_wanted = "syntax" not in self._settings.ignore
+            report.messages += [Message(*place, *place, str(error), "syntax")] * is_wanted
+            return report
+        return self._report(module, self._interpreter.follow(module))
+
+    def preview(self, path: str, functions: Sequence[ast.stmt]) -> Iterator[Report]:
+        """Check only some functions of a file's tree. After each, yields all that is found so far.
+
+        What one function teaches the engine can change how far it follows the next. So a report
+        that must equal the command's takes a `check`, by a checker that has made no preview.
+        """
+        module = self._project.module(os.path.abspath(path))
+        with closing(self._interpreter.follow_each(module, functions)) as outcomes:
+            for _ in functions:
+                yield self._report(module, with_room(outcomes.__next__))
+
+    def _report(self, module: Module, outcome: Outcome) -> Report:
+        report = Report(module.path, self._project.source(module.path))
         # What a function cannot tell of an array by itself, its callers may.
         own = {node: array for node, array in outcome.values.items() if has_shape(array)}
         report.tree, report.arrays = module.tree, outcome.values | outcome.passed_values | own
-        report.dependencies = self._dependencies(path)
+        report.dependencies = self._dependencies(module.path)
         messages = self._messages(module, outcome, report)
         report.messages = sorted(x for x in messages if x.code not in self._settings.ignore)
         report.losses = sorted(
@@ -85,6 +117,7 @@ class Checker:
                     text,
                     failure.conflict.code,
                     tuple(dict.fromkeys(notes)),
+                    own[0].lineno if len(own) > 1 else None,
                 )
         for call, argument in outcome.reveals.items():
             if array := report.arrays.get(argument):
@@ -128,20 +161,6 @@ class Checker:
             waiting += (new := self._interpreter.uses[waiting.pop()] - found)
             found |= new
         return frozenset(found - {path})
-
-
-@contextlib.contextmanager
-def _room_to_work() -> Iterator[None]:
-    """Each call that is followed takes a dozen frames. The collector would rescan every tree."""
-    limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
-    sys.setrecursionlimit(max(limit, _DEEPEST_STACK))
-    gc.disable()
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)
-        if was_collecting:
-            gc.enable()
 
 
 def _with_layer(failure: Failure) -> str:

@@ -25,6 +25,8 @@ class Message:
     code: str = ""
     """Without one it is a note."""
     notes: tuple[str, ...] = ()
+    caller_line: int | None = field(default=None, compare=False)
+    """The line of the outermost call that leads to it, if it takes a call."""
 
 
 @dataclass
@@ -40,19 +42,6 @@ class Report:
     arrays: Mapping[Spot, Value] = field(default_factory=dict)
     dependencies: frozenset[str] = frozenset()
     """The other files whose source the findings rest on."""
-
-    def array_at(self, line: int, column: int) -> str | None:
-        """The dtype and shape of the smallest expression at a position that is an array."""
-        spans = {
-            span_of(node, self.source): value
-            for node, value in self.arrays.items()
-            if node.lineno <= line
-        }
-        around = [
-            span for span, value in spans.items() if value and span[:2] <= (line, column) < span[2:]
-        ]
-        innermost = min(around, key=lambda span: (span[2:], -span[0], -span[1]), default=None)
-        return innermost and str(spans[innermost])
 
 
 def shown_path(path: str) -> str:

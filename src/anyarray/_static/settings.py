@@ -35,16 +35,21 @@ class Settings(NamedTuple):
     @staticmethod
     def find(start: str) -> Settings:
         """The settings of the nearest project that holds a folder."""
-        for folder in (Path(start), *Path(start).parents):
-            if (path := folder / "pyproject.toml").is_file():
-                import tomllib  # Many runs have no project.
+        path = next(filter(os.path.isfile, project_files(start)), None)
+        if path is None:
+            return Settings.default(start)
+        import tomllib  # Many runs have no project.
 
-                try:
-                    content = tomllib.loads(path.read_text("utf-8-sig"))
-                    return _read(content.get("tool", {}).get("anyarray", {}), str(folder))
-                except (OSError, ValueError, AttributeError) as error:
-                    raise SettingsError(f"{path}: {error}") from None
-        return _read({}, start)
+        try:
+            content = tomllib.loads(Path(path).read_text("utf-8-sig"))
+            return _read(content.get("tool", {}).get("anyarray", {}), os.path.dirname(path))
+        except (OSError, ValueError, AttributeError) as error:
+            raise SettingsError(f"{path}: {error}") from None
+
+    @staticmethod
+    def default(folder: str) -> Settings:
+        """The settings of a project in a folder, if it has none of its own."""
+        return _read({}, folder)
 
     def excludes(self, path: str) -> bool:
         """Whether a pattern matches a path, or a folder that holds it. One without a slash may
@@ -59,6 +64,11 @@ class Settings(NamedTuple):
             for name in (leading if "/" in pattern else parts)
             for spelling in (pattern.lstrip("/"), pattern.lstrip("/").replace("**/", ""))
         )
+
+
+def project_files(start: str) -> list[str]:
+    """The places at which a folder's pyproject.toml may be, nearest first."""
+    return [str(folder / "pyproject.toml") for folder in (Path(start), *Path(start).parents)]
 
 
 def normalised(word: str) -> str:

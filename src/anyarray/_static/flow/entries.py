@@ -3,13 +3,16 @@
 import ast
 import os
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 from anyarray._spec.specs import Axis, axes_in
 from anyarray._static.flow.state.machine import Frame, NeedsNetworks, Node, Outcome, Walk
 from anyarray._static.flow.walking.statements import Statements
 from anyarray._static.program import syntax
+from anyarray._static.program.project import Project
 from anyarray._static.program.sources import Unreadable
 from anyarray._static.rules.matching import TRUSTED, Bindings
 from anyarray._static.rules.shapes import elements
@@ -21,21 +24,47 @@ from anyarray._static.values.objects import Function, Instance, Module, Scope
 _IMPLICIT_CLASSMETHODS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
+class Interrupted(BaseException):
+    """The result is no longer wanted. The interpreter that raises this cannot be used again."""
+
+
 class Interpreter(Statements):
     """A function is followed with any arguments that fit its annotations."""
 
+    def __init__(self, project: Project, is_unwanted: Callable[[], bool] = lambda: False) -> None:
+        super().__init__(project)
+        self._is_unwanted = is_unwanted
+
     def follow(self, module: Module) -> Outcome:
         """Follow all the code of a module."""
-        token, outcome, mark = CURRENT.set(self.facts), Outcome(), self.journal.mark()
+        with self._after_top(module) as top:
+            self._follow_definitions(top)
+        return top.outcome
+
+    def follow_each(self, module: Module, functions: Iterable[Node]) -> Generator[Outcome]:
+        """Follow a module's own code, then some of its functions. Yields after each of those."""
+        with self._after_top(module) as top:
+            for node in functions:
+                chosen = [pair for pair in top.definitions if pair[0].node is node]
+                self._follow_definitions(replace(top, definitions=chosen))
+                yield top.outcome
+
+    @contextmanager
+    def _after_top(self, module: Module) -> Iterator[Walk]:
+        token, mark = CURRENT.set(self.facts), self.journal.mark()
         scope, start = Scope(module), (*module.tree.body, ast.Pass(lineno=1, col_offset=0))[0]
-        top = Walk(module, outcome, [Frame(scope, self.journal.mark(), start)])
+        top = Walk(module, Outcome(), [Frame(scope, self.journal.mark(), start)])
         try:
             self._guarded(top, start, partial(self.run_module, scope, "__main__"))
-            self._follow_definitions(top)
+            yield top
         finally:
             self.journal.undo(mark)  # What it changes in other modules is not so for the next file.
             CURRENT.reset(token)
-        return outcome
+
+    def run(self, function: Function, values: dict[str, Value], bindings: Bindings) -> Value:
+        if self._is_unwanted():
+            raise Interrupted
+        return super().run(function, values, bindings)
 
     def _guarded(self, walk: Walk, node: Node, work: Callable[[], object]) -> None:
         outer, self.walk, conditions = self.walk, walk, self.facts.conditions

@@ -99,7 +99,7 @@ class Reader:
         match value:
             case Constant(str(text)):
                 try:
-                    (statement,) = Source([f"({text}\n)"]).parse().body
+                    (statement,) = Source([f"({text}\n)"]).tree.body
                 except (Unreadable, ValueError):
                     return None
                 if isinstance(statement, ast.Expr):

@@ -5,11 +5,11 @@ import functools
 import importlib.util
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from anyarray._static.libraries import table
-from anyarray._static.program import sources
+from anyarray._static.program.files import Files, Stamp
 from anyarray._static.program.sources import Source, Unreadable
 from anyarray._static.values.objects import Module
 
@@ -19,34 +19,34 @@ ENTRY_POINT_GROUP = "anyarray.shapes"
 class Project:
     """The modules that have been read. Imports are looked for in `roots`, then where installed."""
 
-    def __init__(self, roots: Sequence[str] = (), texts: Mapping[str, str] | None = None) -> None:
-        self._roots = [os.path.abspath(root) for root in roots]
-        self._sources = {
-            os.path.abspath(p): Source(t.split("\n")) for p, t in (texts or {}).items()
-        }
+    def __init__(self, roots: Sequence[str], files: Files) -> None:
+        self._roots, self._files = [os.path.abspath(root) for root in roots], files
+        self.stamps: dict[str, Stamp] = {}
+        """Each file that has been read or looked for, as it was then."""
+        self._sources: dict[str, Source] = {}
         self._modules: dict[str, Module | Unreadable] = {}
-        self._stamps: dict[str, object] = {}
         self._found: dict[tuple[str, str], Module | None] = {}
 
     def source(self, path: str) -> Source:
-        """The code of a file, which is read once."""
+        """The code of a file, as it was when it was first asked for."""
         if path not in self._sources:
-            self._stamps[path] = _stamp(path)
-            self._sources[path] = sources.read(path)
+            self._stamp(path)
+            self._sources[path] = self._files.source(path)
         return self._sources[path]
 
-    def is_outdated(self) -> bool:
-        """Whether a file has changed since it was read."""
-        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+    def _stamp(self, path: str) -> Stamp:
+        if path not in self.stamps:
+            self.stamps[path] = self._files.stamp(path)
+        return self.stamps[path]
 
     def module(self, path: str, *, is_rules: bool = False) -> Module:
         """The module in a file, by its absolute path. Raises `Unreadable`."""
         if path not in self._modules:
             root = os.path.dirname(path)
-            while os.path.basename(root) and os.path.isfile(os.path.join(root, "__init__.py")):
+            while os.path.basename(root) and self._stamp(os.path.join(root, "__init__.py")):
                 root = os.path.dirname(root)
             try:
-                self._modules[path] = Module(path, root, self.source(path).parse(), is_rules)
+                self._modules[path] = Module(path, root, self.source(path).tree, is_rules)
             except Unreadable as error:
                 self._modules[path] = error
         if isinstance(module := self._modules[path], Unreadable):
@@ -84,10 +84,10 @@ class Project:
     def _locate(self, name: str, root: str) -> str | None:
         package = name.partition(".")[0]
         if not package:
-            return _file_of(root, name)
+            return _file_of([root], name, self._stamp)
         if package in table.PACKAGES or package in sys.stdlib_module_names:
             return None
-        if found := next(filter(None, (_file_of(r, name) for r in (root, *self._roots))), None):
+        if found := _file_of([root, *self._roots], name, self._stamp):
             return found
         # Of what is installed, only annotated code is worth the time that it takes to read.
         path = _installed(name)
@@ -97,18 +97,13 @@ class Project:
         return path if is_annotated else None
 
 
-def _stamp(path: str) -> object:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
-
-
-def _file_of(root: str, name: str) -> str | None:
-    stem = os.path.join(root, *filter(None, name.split(".")))
-    stems = [os.path.join(stem, "__init__")] + [stem] * bool(name.strip("."))
-    return next(filter(os.path.isfile, (s + end for end in (".py", ".pyi") for s in stems)), None)
+def _file_of(roots: Iterable[str], name: str, exists: Callable[[str], object]) -> str | None:
+    for root in roots:
+        stem = os.path.join(root, *filter(None, name.split(".")))
+        stems = [os.path.join(stem, "__init__")] + [stem] * bool(name.strip("."))
+        if found := next(filter(exists, (s + end for end in (".py", ".pyi") for s in stems)), None):
+            return found
+    return None
 
 
 @functools.cache
@@ -119,9 +114,7 @@ def _installed(name: str) -> str | None:
     except (ImportError, ValueError):
         return None
     if spec and spec.submodule_search_locations:
-        return next(
-            filter(None, (_file_of(r, rest) for r in spec.submodule_search_locations)), None
-        )
+        return _file_of(spec.submodule_search_locations, rest, os.path.isfile)
     is_source = spec and not rest and Path(spec.origin or "").suffix == ".py"
     return spec.origin if spec and is_source else None
 

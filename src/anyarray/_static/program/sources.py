@@ -58,8 +58,9 @@ class Source:
         """A column, counting characters from 1. `ast` counts bytes from 0."""
         return len(self.text_of(line).encode(errors="replace")[:offset].decode(errors="ignore")) + 1
 
-    def parse(self) -> ast.Module:
-        """The syntax tree."""
+    @cached_property
+    def tree(self) -> ast.Module:
+        """The syntax tree. Raises `Unreadable`."""
         if sum(map(len, self.lines)) > LARGEST:
             raise Unreadable(f"not checked: it has over {LARGEST:,} characters of code")
         try:
@@ -108,7 +109,7 @@ def _without_magics(lines: list[str]) -> list[str]:
     lines = textwrap.dedent("\n".join(lines)).split("\n")
     while True:
         try:
-            Source(lines).parse()
+            _ = Source(lines).tree
         except Unreadable as error:
             place = min(error.line, len(lines)) - 1
         else:

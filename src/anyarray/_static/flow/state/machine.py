@@ -57,6 +57,8 @@ class Frame:
     loops: list[Loop] = field(default_factory=list)
     blind: int = 0
     """How many conditions on the way here rest on something that the caller may know."""
+    owner: int = 0
+    """That of the names in the annotations of its variables, once there are any."""
 
 
 class NeedsNetworks(Exception):

@@ -158,10 +158,9 @@ class Assignments(CallSyntax):
         if data.is_unknown(value):
             # The names that nothing has set are new sizes, which differ from each other.
             bindings = frame.bindings.copy()
-            bindings.origin, bindings.owner = (
-                self.place(),
-                frame.mark.time if not self.facts.open_loops else None,
-            )
+            frame.owner = frame.owner or self.facts.new_owner()
+            bindings.origin = self.place()
+            bindings.owner = None if self.facts.open_loops else frame.owner
         is_waived = spec == Other(ANY) and isinstance(value, ArrayValue)
         self.assign(node.target, None if is_waived else self.refined(value, spec, bindings, label))
         return True
