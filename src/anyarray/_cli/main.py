@@ -4,6 +4,8 @@ import argparse
 import atexit
 import contextlib
 import gc
+import importlib.util
+import sys
 from collections.abc import Sequence
 
 from anyarray._static.settings import FORMATS
@@ -23,9 +25,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Syntax trees live to the end, so searching them for garbage is wasted, on exit too.
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     atexit.register(gc.freeze)
+    if options.command == "lsp":
+        return _serve()
     from anyarray._cli import check
 
     return check.run(options.paths, options.output_format, options.jobs, coverage=options.coverage)
+
+
+def _serve() -> int:
+    if importlib.util.find_spec("pygls") is None:
+        advice = "the language server needs pygls: pip install 'anyarray[lsp]'"
+        print(f"anyarray: error: {advice}", file=sys.stderr)
+        return 2
+    from anyarray._lsp.server import serve
+
+    serve()
+    return 0
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -44,4 +59,6 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("--output-format", choices=FORMATS, type=str.lower, help="(default: full)")
     check.add_argument("--coverage", action="store_true", help="list where a known shape was lost")
     check.add_argument("-j", "--jobs", type=int, help="processes to use (default: by the work)")
+    lsp = commands.add_parser("lsp", help="run the language server, for an editor")
+    lsp.add_argument("--stdio", action="store_true", help="use standard input and output (always)")
     return parser

@@ -1,0 +1,149 @@
+"""What is known of one version of a file, by line, so that it can move with the lines."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
+from itertools import takewhile
+from typing import NamedTuple, TypeAlias
+
+from anyarray._static.program.syntax import statements_within
+from anyarray._static.report import Message, Report, Spot
+from anyarray._static.rules.dtypes import ANY_DTYPE
+from anyarray._static.values.data import ArrayValue
+from anyarray._static.values.trees import has_shape
+
+
+class Label(NamedTuple):
+    """The characters of a line that stand for an array. Columns count from 1, as in a `Message`."""
+
+    column: int
+    end_column: int
+    array: ArrayValue
+    is_hint: bool
+    """Whether they are the target of an assignment, and worth a hint."""
+
+
+Labels: TypeAlias = Mapping[int, Sequence[Label]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The messages on some lines of code, and the arrays on each. Lines count from 1."""
+
+    lines: list[str]
+    messages: Sequence[Message] = ()
+    labels: Labels = field(default_factory=dict)
+
+    @staticmethod
+    def of(report: Report, lines: list[str]) -> Findings:
+        """A report on the code in `lines`, less what it says of the stand-ins for broken ones."""
+        pairs = enumerate(zip(lines, report.source.lines, strict=True), start=1)
+        mended = {number for number, (typed, checked) in pairs if typed != checked}
+        return Findings(
+            lines,
+            [message for message in report.messages if message.line not in mended],
+            {line: labels for line, labels in _labels(report).items() if line not in mended},
+        )
+
+    def moved(self, lines: list[str], moves: Mapping[int, int]) -> Findings:
+        """What lies on the lines that an edit has left as they were, at their new numbers."""
+        messages = [
+            replace(
+                message,
+                line=moves[message.line],
+                end_line=moves[message.end_line],
+                caller_line=message.caller_line and moves[message.caller_line],
+            )
+            for message in self.messages
+            if {message.line, message.end_line, message.caller_line or message.line} <= moves.keys()
+        ]
+        labels = {moves[line]: labels for line, labels in self.labels.items() if line in moves}
+        return Findings(lines, messages, labels)
+
+    def updated(self, newer: Findings, redone: Container[int]) -> Findings:
+        """These findings, after the functions on some lines have been checked again."""
+        kept = [x for x in self.messages if (x.caller_line or x.line) not in redone]
+        by_start = {(x.line, x.column): x for x in (*kept, *newer.messages)}
+        # A function may have its shapes only from callers, which are yet to be checked.
+        labels = {**self.labels, **{n: x for n, x in newer.labels.items() if n in redone}}
+        return Findings(self.lines, sorted(by_start.values()), labels)
+
+    def label_at(self, line: int, column: int) -> Label | None:
+        """The array that a character stands for."""
+        return next(
+            (x for x in self.labels.get(line, ()) if x.column <= column < x.end_column), None
+        )
+
+    def hints(self) -> list[tuple[int, Label]]:
+        """The targets of assignments whose shapes are known, each with its line."""
+        pairs = ((line, x) for line, labels in self.labels.items() for x in labels if x.is_hint)
+        return sorted(pairs, key=lambda pair: (pair[0], pair[1].column))
+
+
+def line_moves(old: list[str], new: list[str]) -> dict[int, int]:
+    """The new number of each line that an edit has left as it was."""
+    # Matching is quadratic, and most edits leave all but a few lines in the middle alone.
+    head = _common_length(old, new)
+    tail = _common_length(old[head:][::-1], new[head:][::-1])
+    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    middle = [(head + a, head + b, count) for a, b, count in matcher.get_matching_blocks()]
+    blocks = [(0, 0, head), *middle, (len(old) - tail, len(new) - tail, tail)]
+    return {a + step: b + step for a, b, count in blocks for step in range(1, count + 1)}
+
+
+def _common_length(old: list[str], new: list[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, old, new)))
+
+
+def _labels(report: Report) -> Labels:
+    targets = {
+        part
+        for node in statements_within(report.tree.body if report.tree else ())
+        if isinstance(node, ast.Assign)
+        for target in node.targets
+        for part in _unpacked(target)
+    }
+    labels = defaultdict(list)
+    for node, array in report.arrays.items():
+        if isinstance(array, ArrayValue) and (has_shape(array) or array.dtype != ANY_DTYPE):
+            is_hint = node in targets and has_shape(array)
+            for line, *offsets in _own_characters(node):
+                start, end = (report.source.column(line, offset) for offset in offsets)
+                labels[line].append(Label(start, end, array, is_hint))
+    return labels
+
+
+def _unpacked(target: ast.expr) -> Iterator[ast.expr]:
+    if isinstance(target, ast.Name | ast.Attribute):
+        yield target
+    for part in target.elts if isinstance(target, ast.Tuple | ast.List) else ():
+        yield from _unpacked(part)
+
+
+def _own_characters(node: Spot) -> Iterator[tuple[int, int, int]]:
+    """The parts of an expression that stand for the whole of it, as lines and offsets in bytes.
+
+    In `x.sum(axis)`, those are `sum` and `)`. The name `axis` lies inside it, but is no array.
+    """
+    last, end = node.end_lineno or node.lineno, node.end_col_offset or 0
+    match node:
+        case ast.Name():
+            yield last, node.col_offset, end
+        case ast.arg(name):
+            yield node.lineno, node.col_offset, node.col_offset + len(name.encode())
+        case ast.Attribute(_, name):
+            yield last, end - len(name.encode()), end
+        case ast.Call(ast.Name() | ast.Attribute() as function):
+            yield from _own_characters(function)
+            yield last, end - 1, end
+        case ast.Call() | ast.Subscript():
+            yield last, end - 1, end
+        case ast.UnaryOp():
+            yield node.lineno, node.col_offset, node.col_offset + 1
+        case ast.BinOp(left, _, right) | ast.Compare(left, _, [right]):
+            if left.end_lineno == right.lineno:
+                yield right.lineno, left.end_col_offset or 0, right.col_offset

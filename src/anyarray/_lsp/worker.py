@@ -1,0 +1,157 @@
+"""The thread that runs the engine, so that no request waits behind a check.
+
+It is the only one to parse or follow code, and so the only one that the engine's changes to the
+recursion limit and to the collector concern.
+"""
+
+import contextlib
+import gc
+import os
+import queue
+import threading
+import traceback
+from collections.abc import Callable, Collection, Container, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from anyarray._lsp.findings import Findings
+from anyarray._lsp.mending import mended
+from anyarray._lsp.nearness import functions_near, lines_of
+from anyarray._static.checker import Checker
+from anyarray._static.flow.entries import Interrupted
+from anyarray._static.program.files import Files, Stamp
+from anyarray._static.program.sources import Source
+from anyarray._static.settings import Settings, SettingsError, project_files
+
+_POLL_SECONDS = 1.0  # Not every editor tells of changes on the disk, and none of all that matter.
+_STACK_BYTES = 64 << 20  # The engine recurses deeply, and some systems give a thread 128 kB.
+
+
+class Draft(NamedTuple):
+    """One version of a file that is open."""
+
+    path: str
+    lines: list[str]
+    edited_line: int | None = None
+    suspects: Collection[int] = ()
+    """The lines that led to the messages on the version before."""
+
+
+class Result(NamedTuple):
+    """The findings on a draft, or on a part of it."""
+
+    draft: Draft
+    findings: Findings
+    redone: Container[int] | None = None
+    """The lines of the functions that were checked, if not all were."""
+    is_last: bool = True
+
+
+@dataclass
+class _Job:
+    draft: Draft
+    source: Source | None
+    """What is checked in the draft's place, unless it cannot be mended."""
+    stamps: Mapping[str, Stamp] | None = None
+    """The files that its last result rests on, once it has one."""
+
+
+class Worker:
+    """Keeps the findings on every open file up to date, starting with the last one edited.
+
+    Parameters
+    ----------
+    root
+        The folder from which files outside any project import.
+    deliver, complain
+        Called in the worker's thread, with each result and with each problem for the user.
+    """
+
+    def __init__(
+        self, root: str, deliver: Callable[[Result], object], complain: Callable[[str], object]
+    ) -> None:
+        self._root, self._deliver, self._complain = root, deliver, complain
+        self._inbox = queue.SimpleQueue[tuple[str, Draft | None]]()
+        self._files = Files()
+        self._jobs: dict[str, _Job] = {}
+        self._complaints: dict[str, str] = {}
+        threading.stack_size(_STACK_BYTES)
+        threading.Thread(target=self._work, name="engine", daemon=True).start()
+
+    def submit(self, draft: Draft) -> None:
+        """Drop the work under way, and check a new version of a file."""
+        self._inbox.put((draft.path, draft))
+
+    def close(self, path: str) -> None:
+        """Stop checking a file, and read it from the disk again for those that import it."""
+        self._inbox.put((path, None))
+
+    def _work(self) -> None:
+        while True:
+            self._read_inbox()
+            with contextlib.suppress(Interrupted):
+                for job in filter(self._is_due, reversed(self._jobs.values())):
+                    self._do(job)
+
+    def _read_inbox(self) -> None:
+        latest: dict[str, Draft | None] = {}
+        with contextlib.suppress(queue.Empty):
+            while True:
+                path, draft = self._inbox.get(block=not latest, timeout=_POLL_SECONDS)
+                latest[path] = draft
+        for path, draft in latest.items():
+            self._jobs.pop(path, None)
+            if draft is None:
+                self._files.unsaved.pop(path, None)
+                self._complaints.pop(path, None)
+                continue
+            source = mended(draft.lines)
+            self._jobs[path] = _Job(draft, source)
+            if source:  # Otherwise, its importers go on with its last version that parsed.
+                self._files.unsaved[path] = source
+
+    def _is_due(self, job: _Job) -> bool:
+        return job.stamps is None or self._files.have_changed(job.stamps)
+
+    def _do(self, job: _Job) -> None:
+        draft = job.draft
+        stamps = {x: self._files.stamp(x) for x in project_files(os.path.dirname(draft.path))}
+        settings = self._settings(draft.path, has_project=any(stamps.values()))
+        result = Result(draft, Findings(draft.lines))
+        try:
+            if job.source is None:
+                result = result._replace(redone=())
+            elif not settings.excludes(draft.path):
+                if job.stamps is None:
+                    self._preview(draft, job.source, settings)
+                gc.collect(0)  # Checkers leave cycles. Left to pile up, they would stall a preview.
+                checker = self._checker(settings)
+                result = Result(draft, Findings.of(checker.check(draft.path), draft.lines))
+                stamps |= checker.stamps
+        except Exception as error:  # The other files, and the next version, may well be fine.
+            traceback.print_exc()
+            self._complain(f"{draft.path} was not checked because of a bug in anyarray: {error!r}")
+        job.stamps = stamps
+        self._deliver(result)
+
+    def _preview(self, draft: Draft, source: Source, settings: Settings) -> None:
+        functions = functions_near(draft.edited_line or 0, source, draft.suspects)
+        redone = frozenset[int]()
+        reports = self._checker(settings).preview(draft.path, functions)
+        for report, function in zip(reports, functions, strict=True):
+            redone = redone.union(lines_of(function))
+            self._deliver(Result(draft, Findings.of(report, draft.lines), redone, is_last=False))
+
+    def _checker(self, settings: Settings) -> Checker:
+        return Checker(settings, files=self._files, is_unwanted=lambda: not self._inbox.empty())
+
+    def _settings(self, path: str, *, has_project: bool) -> Settings:
+        try:
+            found = Settings.find(os.path.dirname(path)) if has_project else None
+        except SettingsError as error:
+            if str(error) not in self._complaints.values():  # or each keystroke would repeat it
+                self._complain(f"{error} Until that is fixed, the default settings apply.")
+            self._complaints[path], found = str(error), None
+        else:
+            self._complaints.pop(path, None)
+        return found or Settings.default(self._root)
