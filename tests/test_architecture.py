@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "src/anyarray"
 FILES = sorted([*SOURCE.rglob("*.py"), *SOURCE.rglob("*.pyi")])
 FOLDERS = sorted(path.parent for path in SOURCE.rglob("__init__.py"))
+INNER = [folder for folder in FOLDERS if folder != SOURCE]
 PAGE = (ROOT / "docs/architecture.md").read_text()
 MAY_IMPORT = {
     folder: set(re.findall(r"`(\w+)`", text))
@@ -23,7 +24,7 @@ NOT_IMPORTS = ("__module__", "ENTRY_POINT_GROUP")  # They hold mere labels.
 READ_CODE = ("_cli", "_static", "mypy")  # Their strings name the command, or what it checks.
 
 # Where each library may be named: in the tables that list them all, and in its own files.
-SHARED = ("_bundled", "_static/")
+SHARED = ("_bundled", "_static/", "_stubs/functions")
 HOMES = {
     "cupy": ("_backends/cupy", "_kernels/", "native/", "_cli/info"),
     "dask": ("_backends/dask", "native/_integrations/dask"),
@@ -148,12 +149,13 @@ def test_the_members_of_a_folder_import_each_other_in_no_circle(folder):
     graphlib.TopologicalSorter(needs).prepare()
 
 
-@pytest.mark.parametrize("folder", [*FOLDERS, *SOURCE.glob("_kernels/c/**/")], ids=label)
+@pytest.mark.parametrize("folder", [*INNER, *SOURCE.glob("_kernels/c/**/")], ids=label)
 def test_a_folder_is_small(folder):
+    """The top is held to the page's table instead."""
     assert len(members_of(folder)) <= MOST_MEMBERS
 
 
-@pytest.mark.parametrize("folder", [f for f in FOLDERS if f != SOURCE], ids=label)
+@pytest.mark.parametrize("folder", INNER, ids=label)
 def test_a_folder_introduces_its_modules(folder):
     """Its docstring is where a newcomer learns its stages."""
     introduction = ast.get_docstring(ast.parse((folder / "__init__.py").read_text()))

@@ -5,19 +5,11 @@ Where checkers differ it says so: `# error: argument, except in pyright`, or
 `# error: argument, only in mypy and ty`. Every other line must be clean.
 """
 
-import json
-import os
-import re
-import subprocess
-import sys
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[1]
-CASES = ROOT / "typecheck"
-TIMEOUT = 300  # seconds; a careless change to the stub can make a checker loop for ever
+from tests.stubs.checkers import expected_errors, mypy, pyrefly, pyright, run, ty
 
 # Each checker's codes for each kind of error, so that a typo in a case cannot pass for a rejection.
 KINDS = {
@@ -27,14 +19,27 @@ KINDS = {
         "ty": {"invalid-argument-type", "no-matching-overload"},
         "pyrefly": {"bad-argument-type", "bad-specialization", "no-matching-overload"},
     },
-    "assert-type": {"ty": {"type-assertion-failure"}},
+    "any": {"mypy": {"no-any-return"}},
+    "assert-type": {
+        "mypy": {"assert-type"},
+        "ty": {"type-assertion-failure"},
+        "pyrefly": {"assert-type"},
+    },
     "attribute": {
-        "mypy": {"attr-defined"},
+        "mypy": {"attr-defined", "union-attr"},
         "pyright": {"reportAttributeAccessIssue"},
         "ty": {"missing-attribute"},
         "pyrefly": {"missing-attribute"},
     },
     "comparison": {"mypy": {"comparison-overlap"}},
+    "index": {"pyright": {"reportArgumentType", "reportCallIssue"}},
+    "keyword": {
+        "mypy": {"call-arg", "call-overload"},
+        "pyright": {"reportCallIssue"},
+        "ty": {"missing-argument", "no-matching-overload"},
+        "pyrefly": {"missing-argument", "no-matching-overload"},
+    },
+    "operator": {"pyright": {"reportOperatorIssue"}},
     "read-only": {
         "mypy": {"misc"},
         "pyright": {"reportAttributeAccessIssue"},
@@ -47,81 +52,13 @@ KINDS = {
         "ty": {"invalid-explicit-return"},
         "pyrefly": {"bad-return"},
     },
+    "subscript": {"pyrefly": {"unsupported-operation"}},
+    "unpacking": {"pyright": {"reportAssignmentType"}},
 }
-MARK = re.compile(r"# error: (?P<kind>[\w-]+)(, (?P<scope>except|only) in (?P<names>.+))?$")
-
-Report = Iterator[tuple[str, int, str, str]]
-"""A checker's complaints: path, line, code and message."""
-
-
-def run(module: str, *arguments: str) -> subprocess.CompletedProcess[str]:
-    """Run a tool of this interpreter's in `typecheck/`, as if the CuPy stubs were installed."""
-    search_path = [str(ROOT / "stubs"), *filter(None, [os.environ.get("PYTHONPATH")])]
-    environment = os.environ | {
-        # `pyright --verifytypes` ignores `--pythonpath` and asks the first Python on PATH.
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
-        "PYTHONPATH": os.pathsep.join(search_path),
-        "PYRIGHT_PYTHON_IGNORE_WARNINGS": "1",  # or it goes online to look for a newer version
-    }
-    return subprocess.run(
-        [sys.executable, "-m", module, *arguments],
-        cwd=CASES,
-        env=environment,
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT,
-    )
-
-
-def check(module: str, *arguments: str) -> str:
-    """Return a checker's report. It has to exit with 1, since some cases are meant to fail."""
-    result = run(module, *arguments)
-    assert result.returncode == 1, result.stdout + result.stderr
-    assert result.stdout, result.stderr
-    return result.stdout
-
-
-def mypy() -> Report:
-    for line in check("mypy", "--output=json", ".").splitlines():
-        error = json.loads(line)
-        if error["severity"] == "error":
-            yield error["file"], error["line"], error["code"], error["message"]
-
-
-def pyright() -> Report:
-    report = json.loads(check("pyright", "--outputjson", "--pythonpath", sys.executable))
-    for error in report["generalDiagnostics"]:
-        line = error["range"]["start"]["line"] + 1
-        yield error["file"], line, error.get("rule", ""), error["message"]
-
-
-def ty() -> Report:
-    for error in json.loads(check("ty", "check", "--output-format=gitlab", "--python", sys.prefix)):
-        place = error["location"]
-        line = place["positions"]["begin"]["line"]
-        yield place["path"], line, error["check_name"], error["description"]
-
-
-def pyrefly() -> Report:
-    options = "--output-format=json", "--python-interpreter-path", sys.executable
-    for error in json.loads(check("pyrefly", "check", *options))["errors"]:
-        yield error["path"], error["line"], error["name"], error["description"]
-
-
-def expected_errors(checker: str) -> dict[str, str]:
-    """Return the kind of error that `checker` owes at each `file:line`."""
-    expected = {}
-    for path in CASES.glob("*.py"):
-        for number, line in enumerate(path.read_text().splitlines(), start=1):
-            if mark := MARK.search(line):
-                named = checker in re.findall(r"\w+", mark["names"] or "")
-                if named == (mark["scope"] == "only"):
-                    expected[f"{path.name}:{number}"] = mark["kind"]
-    return expected
 
 
 @pytest.mark.parametrize("checker", [mypy, pyright, ty, pyrefly])
-def test_checker_rejects_the_marked_lines_and_no_others(checker: Callable[[], Report]) -> None:
+def test_checker_rejects_the_marked_lines_and_no_others(checker):
     """Each checker reports the marked kind of error on every marked line, and nothing else."""
     name = checker.__name__
     expected = expected_errors(name)

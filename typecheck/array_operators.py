@@ -78,10 +78,10 @@ def members(x: Vector) -> Any:
 
 def other_protocols(x: Vector, y: ArrayT) -> None:
     bool(x), bool(y)
-    abs(x), abs(y)  # error: argument, only in mypy and ty
+    abs(x), abs(y)  # error: argument, only in mypy
     int(x), int(y)  # error: argument, only in ty
     float(x), float(y)  # error: argument, only in ty
-    sum([x, x]), sum([y, y])  # error: argument, only in ty
+    sum([x, x]), sum([y, y])
     np.sum(x), np.exp(y)  # error: argument, only in ty
     divmod(x, 2), divmod(2, y)  # error: argument, only in ty
     len(x), len(y)  # error: argument, only in mypy and ty

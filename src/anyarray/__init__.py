@@ -108,14 +108,12 @@ if TYPE_CHECKING:
         SymbolicDim as SymbolicDim,
     )
     from anyarray._ops.base import ArrayBase as ArrayBase
-    from anyarray._ops.converting.asarray import asarray as asarray
     from anyarray._ops.namespace import (
         backend_device as backend_device,
         backend_dtype as backend_dtype,
-        namespace as namespace,
     )
-    from anyarray._ops.scanning import scan as scan
     from anyarray._spec.dims import Dims as Dims
+    from anyarray._stubs.functions import asarray as asarray, namespace as namespace, scan as scan
 else:
 
     def __getattr__(name: str) -> object:

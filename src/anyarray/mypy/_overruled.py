@@ -35,7 +35,7 @@ def _codes(
     statement: ast.stmt, value: ast.expr, report: Report, *, is_disputed: bool
 ) -> Iterator[str]:
     match statement, value:
-        case ast.Return(), _ if value in report.arrays:  # To mypy, an operation gives `Any`.
+        case ast.Return(), _ if value in report.arrays:  # To mypy, some arrays are `Any`.
             yield "no-any-return"
         case _, ast.Call(function, [array, wanted]) if last_name(function) == "assert_type":
             is_ours = array in report.arrays and last_name(wanted) in ("Array", "Typed")

@@ -11,22 +11,8 @@ from math import e as e, inf as inf, nan as nan, pi as pi
 from typing import TYPE_CHECKING, Final
 
 from anyarray.native import fft as fft, linalg as linalg
-from anyarray.native._api.creation import (
-    asarray as asarray,
-    empty as empty,
-    empty_like as empty_like,
-    from_address as from_address,
-    from_dlpack as from_dlpack,
-    frombuffer as frombuffer,
-    full as full,
-    full_like as full_like,
-    memmap as memmap,
-    ones as ones,
-    ones_like as ones_like,
-    zeros as zeros,
-    zeros_like as zeros_like,
-)
-from anyarray.native._api.filling import copyto as copyto, quantize as quantize
+from anyarray.native._api.creation import from_dlpack as from_dlpack
+from anyarray.native._api.filling import copyto as copyto
 from anyarray.native._api.standard.creation import (
     arange as arange,
     eye as eye,
@@ -182,6 +168,39 @@ from anyarray.native._array.array import NativeArray as NativeArray
 from anyarray.native._array.exports import API_VERSIONS as _API_VERSIONS
 from anyarray.native._integrations import dask as _dask, xarray as _xarray
 from anyarray.native.linalg import matmul as matmul, tensordot as tensordot, vecdot as vecdot
+
+if TYPE_CHECKING:
+    from anyarray.native._api.typed import (
+        asarray as asarray,
+        empty as empty,
+        empty_like as empty_like,
+        from_address as from_address,
+        frombuffer as frombuffer,
+        full as full,
+        full_like as full_like,
+        memmap as memmap,
+        ones as ones,
+        ones_like as ones_like,
+        quantize as quantize,
+        zeros as zeros,
+        zeros_like as zeros_like,
+    )
+else:
+    from anyarray.native._api.creation import (
+        asarray as asarray,
+        empty as empty,
+        empty_like as empty_like,
+        from_address as from_address,
+        frombuffer as frombuffer,
+        full as full,
+        full_like as full_like,
+        memmap as memmap,
+        ones as ones,
+        ones_like as ones_like,
+        zeros as zeros,
+        zeros_like as zeros_like,
+    )
+    from anyarray.native._api.filling import quantize as quantize
 
 __array_api_version__: Final[str] = _API_VERSIONS[-1]
 newaxis: Final[None] = None

@@ -66,7 +66,6 @@ def portable(x: Typed[ArrayT, Float32, Batch, Width], y: Array[Float32, *Lead, N
 def asserted(x: Array[Float32, Batch, Width]) -> None:
     assert_type(x.T, Array[Float32, Width, Batch])
     assert_type(x.T, Array[Float32, Batch, Width])  # array-shape: axis 0 is Width, but must be Batch
-    assert_type(x.T, Any)
 
 
 def half_known(x: Typed[torch.Tensor, Float32, Batch, Literal[3]], anything: Any) -> None:

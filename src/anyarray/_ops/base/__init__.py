@@ -1,15 +1,14 @@
 """`ArrayBase`, which derives NumPy's operators and methods from four primitives.
 
-`core`, `operators`, `reductions`, `methods` and `at` hold the signatures. They hand the work to
+`core`, `reductions`, `operators`, `methods` and `at` hold the signatures. They hand the work to
 `routes`, which calls NumPy directly, and any other `library` through `recipes` and `indexing`.
 """
 
 from anyarray._ops.base.methods import Methods
 from anyarray._ops.base.operators import Operators
-from anyarray._ops.base.reductions import Reductions
 
 
-class ArrayBase(Operators, Reductions, Methods):
+class ArrayBase(Operators, Methods):
     """The base for an array class that has values: define `shape`, `dtype`, `unwrap` and `wrap`.
 
     Examples

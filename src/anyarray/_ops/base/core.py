@@ -5,13 +5,14 @@ import math
 import operator
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, SupportsIndex, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anyarray._contract import dtypes
 from anyarray._contract.array.annotations import Array
+from anyarray._contract.array.recognition import ArrayMeta
 from anyarray._contract.backend.describe import describe
 from anyarray._contract.dtypes import DType, DTypeLike
 from anyarray._contract.dtypes.holding import require_held
@@ -31,7 +32,16 @@ Order: TypeAlias = Literal["C", "F"] | Literal["A", "K"]
 _DLPACK_CPU = (1, 0)
 
 
-class Core(Array):
+if TYPE_CHECKING:
+    # To checkers it is an `Array` by its members, so that a subclass can still say which dtype.
+    class _Base(metaclass=ArrayMeta):
+        __slots__ = ()
+
+else:
+    _Base = Array
+
+
+class Core(_Base):
     """The abstract primitives, the hooks, and the conversions to Python, NumPy and DLPack."""
 
     __slots__ = ()

@@ -13,8 +13,9 @@ from anyarray._contract.dtypes import DType, DTypeLike
 from anyarray._contract.wording import show
 from anyarray._ops.base import routes
 from anyarray._ops.base.at import At
-from anyarray._ops.base.core import Core, Operand, Order, given, spread
+from anyarray._ops.base.core import Operand, Order, given, spread
 from anyarray._ops.base.library import numpy_dtype
+from anyarray._ops.base.reductions import Reductions
 
 Axis: TypeAlias = SupportsIndex | None
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
@@ -24,7 +25,7 @@ Mode: TypeAlias = Literal["raise"] | Literal["wrap", "clip"]
 SortKind: TypeAlias = Literal["quicksort", "heapsort"] | Literal["mergesort", "stable"]
 
 
-class Methods(Core):
+class Methods(Reductions):
     """NumPy's methods. Where one can be written in terms of another, it is."""
 
     __slots__ = ()
@@ -222,8 +223,7 @@ class Methods(Core):
         out: Array | None = None,
     ) -> Self:
         """The sum along a diagonal."""
-        total: Self = self.diagonal(offset, axis1, axis2).sum(-1, dtype, out)
-        return total
+        return self.diagonal(offset, axis1, axis2).sum(-1, dtype, out)
 
     # Copies and dtypes
 

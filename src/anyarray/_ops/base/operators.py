@@ -7,9 +7,10 @@ import numpy as np
 from anyarray._contract.backend.registry import backend_of
 from anyarray._ops.base import routes
 from anyarray._ops.base.core import Core, Operand
+from anyarray._ops.base.reductions import Reductions
 
 
-class Operators(Core):
+class Operators(Reductions):
     """Python's operators, with NumPy's promotion. `x += y` makes a new array."""
 
     __slots__ = ()

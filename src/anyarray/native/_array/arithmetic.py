@@ -1,6 +1,7 @@
 """The operators and methods of `NativeArray` that compute. Each hands its work to `apply`."""
 
 import functools
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, Self, cast
 
@@ -33,6 +34,9 @@ class Computing(NativeCore):
     """`ArrayBase`'s hooks, and the operators that write in place."""
 
     __slots__ = ()
+
+    @abstractmethod
+    def __setitem__(self, key: Any, values: Operand, /) -> None: ...
 
     def _unary(self, ufunc: np.ufunc) -> Self:
         return cast("Self", apply(self, ufunc, (self,), {}))
