@@ -43,6 +43,14 @@ def by_the_server(client, names):
     )
 
 
+def wait_for_every_file(client, number):
+    """`last.py` has gone longest without an edit, so it is the last to be checked again."""
+    client.write(client.root / "mark.py", f"import numpy\nx = numpy.ones({number})")
+    client.until(
+        lambda: f"[{number}]" in str(client.diagnostics[(client.root / "last.py").as_uri()])
+    )
+
+
 def test_random_edits_end_in_the_diagnostics_of_a_fresh_check(tmp_path, tmp_path_factory):
     rng, correct, saved = random.Random(0), three_files(), tmp_path_factory.mktemp("saved")
     lines = (PROGRAMS / "llama.py").read_text().split("\n")
@@ -54,9 +62,10 @@ def test_random_edits_end_in_the_diagnostics_of_a_fresh_check(tmp_path, tmp_path
         return "\n" * rng.randrange(3) + (text if rng.random() < 0.3 else text.replace(old, new))
 
     with Client(tmp_path) as client:
+        client.check(tmp_path / "last.py", "from mark import x\nreveal_type(x)")
         for name, text in texts.items():
             client.check(tmp_path / name, text)
-        for _ in range(ROUNDS):
+        for number in range(ROUNDS):
             for name in rng.choices([*texts], k=rng.randint(1, 4)):
                 text = texts[name] = edited(correct[name])
                 cut = rng.randrange(len(text))
@@ -65,9 +74,8 @@ def test_random_edits_end_in_the_diagnostics_of_a_fresh_check(tmp_path, tmp_path
                     client.until(lambda name=name: client.has_settled(tmp_path / name))
                 client.write(tmp_path / name, text)
             expected = by_the_command(saved, texts)
-            client.until(lambda: all(client.has_settled(tmp_path / name) for name in texts))
-            # Importers are checked after the file that was edited.
-            client.until(lambda expected=expected: by_the_server(client, texts) == expected)
+            wait_for_every_file(client, number)
+            assert by_the_server(client, texts) == expected
             outcomes.add(tuple(expected))
     assert len(outcomes) > ROUNDS / 2
     assert {message[0] for outcome in outcomes for message in outcome} == {*texts}

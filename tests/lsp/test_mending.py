@@ -8,6 +8,7 @@ import pytest
 from anyarray._lsp.mending import mended
 from anyarray._static.checker import Checker
 from anyarray._static.program.files import Files
+from anyarray._static.program.sources import Source
 
 PROGRAMS = Path(__file__).parents[1] / "static/corpus/programs"
 
@@ -33,7 +34,7 @@ PROGRAMS = Path(__file__).parents[1] / "static/corpus/programs"
     ],
 )
 def test_a_broken_statement_keeps_its_targets_and_its_lines(typed, stand_in):
-    source = mended(f"'''(\n'''\n{typed}\nz = (1)".split("\n"))
+    source = mended(Source(f"'''(\n'''\n{typed}\nz = (1)".split("\n")))
     assert "\n".join(source.lines[2:]).replace("_half_typed_", "?") == f"{stand_in}\nz = (1)"
 
 
@@ -45,7 +46,7 @@ def test_a_broken_statement_keeps_its_targets_and_its_lines(typed, stand_in):
     ],
 )
 def test_code_has_no_stand_in_if_what_follows_may_rely_on_it(typed):
-    assert mended(f"a = 1\n{typed}\nz = 1".split("\n")) is None
+    assert mended(Source(f"a = 1\n{typed}\nz = 1".split("\n"))) is None
 
 
 def test_cutting_a_line_of_a_correct_program_short_causes_no_error():
@@ -55,7 +56,7 @@ def test_cutting_a_line_of_a_correct_program_short_causes_no_error():
         for number in rng.sample([n for n, line in enumerate(lines) if "(" in line], 5):
             cut = lines[number][: rng.randint(lines[number].index("(") + 1, len(lines[number]))]
             typed = [*lines[:number], cut, *lines[number + 1 :]]
-            if (source := mended(typed)) and source.lines != typed:
+            if (source := mended(Source(typed))) and source.lines != typed:
                 files.unsaved[str(path)], checked = source, checked + 1
                 assert Checker(files=files).check(str(path)).messages == [], (path, cut)
     assert checked > 30

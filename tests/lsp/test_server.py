@@ -69,6 +69,7 @@ def test_a_diagnostic_has_its_place_its_code_and_its_notes(client, file):
 
 def test_it_offers_nothing_that_a_general_server_does(client):
     offers = {name for name in client.capabilities if name.endswith("Provider")}
+    assert client.capabilities["textDocumentSync"]["change"] == 1  # whole texts
     assert offers - {"executeCommandProvider"} == {"hoverProvider", "inlayHintProvider"}
 
 
@@ -93,7 +94,7 @@ def test_hints_follow_targets_that_have_a_shape_and_no_annotation(client, file):
     client.check(file, CODE)
     assert client.hints(file) == HINTS
     assert client.hints(file, 6, 11) == HINTS[1:]
-    assert client.refreshes > refreshes
+    client.until(lambda: client.refreshes > refreshes)
 
 
 def test_hover_answers_on_arrays_only(client, file):
@@ -134,6 +135,7 @@ def test_a_half_typed_line_only_moves_what_follows_it(client, file, typed):
     assert client.lines(file) == [7, 14]
     assert client.hints(file) == [HINTS[0], *((line + 1, *rest) for line, *rest in HINTS[1:])]
     assert client.hover(file, 7, 15) == "Floating[n]"
+    assert "comes from line 11: def split" in client.diagnostics[file.as_uri()][1]["message"]
 
 
 def test_a_half_typed_file_is_checked_and_what_it_rebinds_is_unknown(client, file):
@@ -188,6 +190,34 @@ def test_a_buffer_with_no_file_imports_from_the_root(client):
     (client.root / "library.py").write_text(LIBRARY.format(4))
     client.check("untitled:Untitled-1", USER)
     assert client.lines("untitled:Untitled-1") == [3]
+
+
+def test_a_notebook_is_checked_as_its_cells_in_order(client, file):
+    texts = ["%matplotlib inline\nimport numpy as np\nx = np.ones(2)", "# Prose", "y = x\ny + x"]
+    notebook = {"uri": file.with_suffix(".ipynb").as_uri(), "version": 0}
+    uris = [f"vscode-notebook-cell:/model.ipynb#{number}" for number in range(3)]
+    cells = [{"kind": kind, "document": uri} for kind, uri in zip((2, 1, 2), uris, strict=True)]
+    client.notify(
+        "notebookDocument/didOpen",
+        notebookDocument={**notebook, "notebookType": "jupyter-notebook", "cells": cells},
+        cellTextDocuments=[
+            {"uri": uri, "languageId": language, "version": 1, "text": text}
+            for uri, language, text in zip(
+                uris, ("python", "markdown", "python"), texts, strict=True
+            )
+        ],
+    )
+    edit = {"range": span(1, 4, 1, 5), "text": "np.ones(3)"}
+    change = {"textContent": [{"document": {"uri": uris[2], "version": 2}, "changes": [edit]}]}
+    client.notify("notebookDocument/didChange", notebookDocument=notebook, change={"cells": change})
+    client.until(lambda: client.has_settled(uris[2], 2))
+    (found,) = client.diagnostics[uris[2]]
+    assert found["range"] == span(1, 0, 1, 14)
+    assert "2 comes from cell 1, line 3" in found["message"]
+    assert client.hints(uris[2]) == [(0, 1, ": Float64[2]")]
+    assert client.hover(uris[2], 1, 0) == client.hover(uris[0], 2, 0) == "Float64[2]"
+    client.notify("notebookDocument/didClose", notebookDocument=notebook, cellTextDocuments=[])
+    client.until(lambda: not client.lines(uris[2]))
 
 
 def test_each_file_has_the_settings_of_its_own_project(client, file):

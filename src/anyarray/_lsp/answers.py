@@ -14,14 +14,15 @@ _SEVERITIES = {
 
 
 class Answers:
-    """What to tell a client about one file."""
+    """What to tell a client about one of its texts, which makes up some `lines` of a document."""
 
-    def __init__(self, findings: Findings, codec: PositionCodec) -> None:
-        self._findings, self._codec = findings, codec
+    def __init__(self, findings: Findings, lines: range, codec: PositionCodec) -> None:
+        self._findings, self._lines, self._codec = findings, lines, codec
+        self._text = findings.lines[lines.start - 1 : lines.stop - 1]
 
     def diagnostics(self) -> list[types.Diagnostic]:
         """The errors, and the answers to `reveal_type`."""
-        return [*map(self._diagnostic, self._findings.messages)]
+        return [self._diagnostic(x) for x in self._findings.messages if x.line in self._lines]
 
     def _diagnostic(self, message: Message) -> types.Diagnostic:
         start = self._position(message.line, message.column)
@@ -35,10 +36,10 @@ class Answers:
 
     def hover(self, position: types.Position) -> types.Hover | None:
         """The dtype and shape of the array at a position."""
-        line = position.line + 1
-        if line not in self._findings.labels:
+        line = self._lines.start + position.line
+        if line not in self._lines:
             return None
-        offset = self._codec.position_from_client_units(self._findings.lines, position).character
+        offset = self._codec.position_from_client_units(self._text, position).character
         if (label := self._findings.label_at(line, offset + 1)) is None:
             return None
         return types.Hover(
@@ -53,10 +54,10 @@ class Answers:
                 self._position(line, label.end_column), f": {label.array}", types.InlayHintKind.Type
             )
             for line, label in self._findings.hints()
-            if within.start.line < line <= within.end.line + 1
+            if line in self._lines[within.start.line : within.end.line + 1]
         )
         return [hint for hint in hints if within.start <= hint.position <= within.end]
 
     def _position(self, line: int, column: int) -> types.Position:
-        position = types.Position(line - 1, column - 1)
-        return self._codec.position_to_client_units(self._findings.lines, position)
+        position = types.Position(line - self._lines.start, column - 1)
+        return self._codec.position_to_client_units(self._text, position)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,8 @@ from anyarray._static.report import Message, Report, Spot
 from anyarray._static.rules.dtypes import ANY_DTYPE
 from anyarray._static.values.data import ArrayValue
 from anyarray._static.values.trees import has_shape
+
+_LINE_IN_NOTE = re.compile(r"^([^:]* (?:at|from) line )(\d+)")
 
 
 class Label(NamedTuple):
@@ -51,11 +54,16 @@ class Findings:
 
     def moved(self, lines: list[str], moves: Mapping[int, int]) -> Findings:
         """What lies on the lines that an edit has left as they were, at their new numbers."""
+
+        def renumbered(match: re.Match[str]) -> str:
+            return f"{match[1]}{moves.get(int(match[2]), match[2])}"
+
         messages = [
             replace(
                 message,
                 line=moves[message.line],
                 end_line=moves[message.end_line],
+                notes=tuple(_LINE_IN_NOTE.sub(renumbered, note) for note in message.notes),
                 caller_line=message.caller_line and moves[message.caller_line],
             )
             for message in self.messages

@@ -37,7 +37,7 @@ class _Statement(NamedTuple):
     has_body: bool
 
 
-def mended(lines: list[str]) -> Source | None:
+def mended(source: Source) -> Source | None:
     """Some code in a form that parses, in which whole statements keep their places.
 
     It is `None` if there is no safe stand-in, as for the broken test of an `if` that has a body:
@@ -45,17 +45,17 @@ def mended(lines: list[str]) -> Source | None:
 
     Examples
     --------
-    >>> mended(["x = x.reshape(n,", "y = x + 1"]).lines
+    >>> mended(Source(["x = x.reshape(n,", "y = x + 1"])).lines
     ['x = _half_typed_(n, x, x.reshape)', 'y = x + 1']
     """
     for _ in range(_MOST_BROKEN_STATEMENTS + 1):
-        source = Source(lines)
         try:
             source.tree  # noqa: B018
         except Unreadable as error:
-            if (better := _mend_first(lines, error.line)) is None or better == lines:
+            lines = _mend_first(source.lines, error.line)
+            if lines is None or lines == source.lines:
                 return None
-            lines = better
+            source = Source(lines, source.cells)
         else:
             return source
     return None

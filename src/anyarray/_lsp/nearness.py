@@ -12,6 +12,7 @@ from anyarray._static.program.sources import Source
 
 _Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 _Definition: TypeAlias = _Function | ast.ClassDef
+_MOST = 8  # Each delays the check of the whole file, which repeats its work.
 _CALL_METHODS = ("forward", "__call__")
 
 
@@ -33,7 +34,7 @@ def functions_near(line: int, source: Source, suspects: Collection[int]) -> list
     ]
     outermost = _functions_in(node for node in users if not users[node] and node is not home)
     methods = sorted(_functions_in([home]), key=lambda node: node.name not in _CALL_METHODS)
-    return [*dict.fromkeys([*edited, *suspected, *outermost, *methods])]
+    return [*dict.fromkeys([*edited, *suspected, *outermost, *methods])][:_MOST]
 
 
 def lines_of(node: ast.stmt) -> range:

@@ -10,7 +10,7 @@ import os
 import queue
 import threading
 import traceback
-from collections.abc import Callable, Collection, Container, Mapping
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,8 +31,9 @@ class Draft(NamedTuple):
     """One version of a file that is open."""
 
     path: str
-    lines: list[str]
-    edited_line: int | None = None
+    typed: Source
+    edited_line: int = 1
+    """The first that differs from the version before."""
     suspects: Collection[int] = ()
     """The lines that led to the messages on the version before."""
 
@@ -50,7 +51,7 @@ class Result(NamedTuple):
 @dataclass
 class _Job:
     draft: Draft
-    source: Source | None
+    source: Source | None = None
     """What is checked in the draft's place, unless it cannot be mended."""
     stamps: Mapping[str, Stamp] | None = None
     """The files that its last result rests on, once it has one."""
@@ -105,10 +106,20 @@ class Worker:
                 self._files.unsaved.pop(path, None)
                 self._complaints.pop(path, None)
                 continue
-            source = mended(draft.lines)
-            self._jobs[path] = _Job(draft, source)
-            if source:  # Otherwise, its importers go on with its last version that parsed.
-                self._files.unsaved[path] = source
+            self._jobs[path] = job = _Job(draft)
+            with self._surviving(draft):
+                job.source = mended(draft.typed.without_magics())
+            if job.source:  # Otherwise, its importers go on with its last version that parsed.
+                self._files.unsaved[path] = job.source
+
+    @contextlib.contextmanager
+    def _surviving(self, draft: Draft) -> Iterator[None]:
+        """Report a bug of ours and go on: the other files, and the next draft, may well be fine."""
+        try:
+            yield
+        except Exception as error:
+            traceback.print_exc()
+            self._complain(f"{draft.path} was not checked because of a bug in anyarray: {error!r}")
 
     def _is_due(self, job: _Job) -> bool:
         return job.stamps is None or self._files.have_changed(job.stamps)
@@ -116,9 +127,9 @@ class Worker:
     def _do(self, job: _Job) -> None:
         draft = job.draft
         stamps = {x: self._files.stamp(x) for x in project_files(os.path.dirname(draft.path))}
-        settings = self._settings(draft.path, has_project=any(stamps.values()))
-        result = Result(draft, Findings(draft.lines))
-        try:
+        result = Result(draft, Findings(draft.typed.lines))
+        with self._surviving(draft):
+            settings = self._settings(draft.path, has_project=any(stamps.values()))
             if job.source is None:
                 result = result._replace(redone=())
             elif not settings.excludes(draft.path):
@@ -126,21 +137,20 @@ class Worker:
                     self._preview(draft, job.source, settings)
                 gc.collect(0)  # Checkers leave cycles. Left to pile up, they would stall a preview.
                 checker = self._checker(settings)
-                result = Result(draft, Findings.of(checker.check(draft.path), draft.lines))
+                result = Result(draft, Findings.of(checker.check(draft.path), draft.typed.lines))
                 stamps |= checker.stamps
-        except Exception as error:  # The other files, and the next version, may well be fine.
-            traceback.print_exc()
-            self._complain(f"{draft.path} was not checked because of a bug in anyarray: {error!r}")
         job.stamps = stamps
         self._deliver(result)
 
     def _preview(self, draft: Draft, source: Source, settings: Settings) -> None:
-        functions = functions_near(draft.edited_line or 0, source, draft.suspects)
+        functions = functions_near(draft.edited_line, source, draft.suspects)
         redone = frozenset[int]()
         reports = self._checker(settings).preview(draft.path, functions)
         for report, function in zip(reports, functions, strict=True):
             redone = redone.union(lines_of(function))
-            self._deliver(Result(draft, Findings.of(report, draft.lines), redone, is_last=False))
+            self._deliver(
+                Result(draft, Findings.of(report, draft.typed.lines), redone, is_last=False)
+            )
 
     def _checker(self, settings: Settings) -> Checker:
         return Checker(settings, files=self._files, is_unwanted=lambda: not self._inbox.empty())

@@ -10,6 +10,7 @@ import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import decode_source
+from itertools import pairwise
 from pathlib import Path
 
 LARGEST = 5_000_000
@@ -58,6 +59,14 @@ class Source:
         """A column, counting characters from 1. `ast` counts bytes from 0."""
         return len(self.text_of(line).encode(errors="replace")[:offset].decode(errors="ignore")) + 1
 
+    def without_magics(self) -> "Source":
+        """The code, with IPython's own syntax in its cells replaced line for line."""
+        if not self.cells:
+            return self
+        bounds = pairwise([*(first - 1 for first, _ in self.cells), len(self.lines)])
+        cells = (_without_magics(self.lines[start:end]) for start, end in bounds)
+        return Source([line for cell in cells for line in cell], self.cells)
+
     @cached_property
     def tree(self) -> ast.Module:
         """The syntax tree. Raises `Unreadable`."""
@@ -96,8 +105,8 @@ def _from_notebook(notebook: object) -> Source:
                 match cell:
                     case {"cell_type": "code", "source": str(text) | list(text)}:
                         starts.append((len(lines) + 1, number))
-                        lines += _without_magics(re.split(r"\r?\n", "".join(map(str, text))))
-            return Source(lines, tuple(starts))
+                        lines += re.split(r"\r?\n", "".join(map(str, text)))
+            return Source(lines, tuple(starts)).without_magics()
     raise Unreadable('expected a notebook of format 4, which has a list of "cells"')
 
 
