@@ -320,27 +320,22 @@ else:
     _SomeDType = TypeVar("_SomeDType", default=_ArrayDType)
     _SomeLength = TypeVar("_SomeLength", default=_Length)
 
+    # The bases of an annotated array, one for each variance. Each takes the axes as a tuple.
     @type_check_only
-    class HasAxes(Protocol[_T_co]):
-        """An annotated array. Unlike `Array`'s, each of these axes may be a union of choices."""
-
-        def _axes(self) -> _T_co: ...
-
-    @type_check_only
-    class _Slot(Generic[_T_contra]): ...
+    class HasAxes(Generic[_T_co]):
+        """Unlike `Array`'s, each of these axes may be a union of choices."""
 
     @type_check_only
-    class _TakesAxes(Protocol[_T_contra]):
-        def _slot(self) -> _Slot[_T_contra]: ...
+    class HasExactly(Generic[_T]):
+        """These axes fix the type variables among them."""
 
     @type_check_only
-    class HasExactly(HasAxes[_T], _TakesAxes[_T], Protocol[_T]):
-        """An annotated array whose axes fix the type variables among them."""
+    class _TakesAxes(Generic[_T_contra]): ...
 
     # An array with over four axes, or with a run of them, which only the second form can tell.
     Unranked: TypeAlias = (
         HasAxes[tuple[Any, Any, Any, Any, Any, *tuple[object, ...]]]
-        | _Slot[tuple[Any, Any, Any, Any, Any, Any, Any, Any, Any]]
+        | _TakesAxes[tuple[Any, Any, Any, Any, Any, Any, Any, Any, Any]]
     )
     Number: TypeAlias = complex | np.generic
 
@@ -433,9 +428,13 @@ else:
         def dtype(self: Any) -> _SomeDType: ...
 
     @type_check_only
-    class _Attributes(_Offered, _Slot[tuple[*_Axes]], Generic[_DType_co, *_Axes]):
-        def _axes(self: Any) -> tuple[*_Axes]: ...
-        def _slot(self: Any) -> _Slot[tuple[*_Axes]]: ...
+    class _Attributes(
+        _Offered,
+        HasAxes[tuple[*_Axes]],
+        HasExactly[tuple[*_Axes]],
+        _TakesAxes[tuple[*_Axes]],
+        Generic[_DType_co, *_Axes],
+    ):
         shape = _Shape()
         dtype: _DType
         T: _Transposed
