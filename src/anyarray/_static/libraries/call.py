@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, cast
 
 from anyarray._contract import markers
 from anyarray._static.rules import combining, dtypes, rearranging
@@ -63,7 +63,7 @@ class Call:
     @property
     def count(self) -> int:
         """The number of positional arguments."""
-        if any(isinstance(value, Run) for value in self.arguments.positional):
+        if Run in map(type, self.arguments.positional):
             raise Unsure
         return len(self.arguments.positional)
 
@@ -84,11 +84,11 @@ class Call:
             if name in keywords:
                 return keywords[name]
         if position is not None:
-            for place, value in enumerate(self.arguments.positional[: position + 1]):
-                if isinstance(value, Run):
-                    return None
-                if place == position:
-                    return value
+            so_far = self.arguments.positional[: position + 1]
+            if Run in map(type, so_far):
+                return None
+            if position < len(so_far):
+                return cast("Value", so_far[position])
         return None if self.arguments.more_keywords else NONE
 
     def get(self, position: int | None, *names: str) -> Value:

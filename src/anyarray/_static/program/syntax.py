@@ -3,11 +3,16 @@
 import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from anyarray._static.libraries.table import CHANGE_SHAPE
 from anyarray._static.values.objects import FunctionNode
 
-_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+_HOLDERS: list[type[ast.AST]] = [*ast.stmt.__subclasses__(), ast.ExceptHandler, ast.match_case]
+_BLOCKS = {
+    kind: [x for x in ("body", "orelse", "finalbody", "handlers", "cases") if x in kind._fields]
+    for kind in _HOLDERS
+}
 _MUTATORS = frozenset(
     [
         "append",
@@ -40,14 +45,23 @@ class Writes(NamedTuple):
     """What its statements call for the effect."""
 
 
+_module_writes = WeakKeyDictionary[ast.Module, Writes]()
+
+
 def statements_within(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
     """Every statement, at any depth. This is several times faster than `ast.walk`."""
     waiting = [*body]
     while waiting:
         yield (node := waiting.pop())
-        for name in _BLOCKS:
-            if isinstance(block := getattr(node, name, None), list):
-                waiting += block
+        for name in _BLOCKS.get(type(node), ()):
+            waiting += getattr(node, name)
+
+
+def writes_in_module(tree: ast.Module) -> Writes:
+    """What a module changes. The answer lasts as long as the tree, which outlives a checker."""
+    if tree not in _module_writes:
+        _module_writes[tree] = writes_in(tree.body)
+    return _module_writes[tree]
 
 
 def writes_in(body: Iterable[ast.AST]) -> Writes:

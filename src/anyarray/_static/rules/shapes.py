@@ -52,8 +52,9 @@ def fixed(shape: Shape) -> tuple[Size, ...] | None:
 
 def leading(shape: Shape) -> tuple[Size, ...]:
     """The axes before the first run."""
-    kinds = [*map(type, shape)]
-    return cast("tuple[Size, ...]", shape[: kinds.index(Run)] if Run in kinds else shape)
+    if Run in map(type, shape):
+        shape = shape[: [*map(type, shape)].index(Run)]
+    return cast("tuple[Size, ...]", shape)
 
 
 def trailing(shape: Shape) -> tuple[Size, ...]:

@@ -71,16 +71,19 @@ class Term:
     def __init__(self, parts: Parts, origin: Place | None = None) -> None:
         self.parts, self.origin = parts, origin
         self._hash = hash(frozenset(parts.items()))
-        self.symbols: frozenset[Symbol] = frozenset()
+        symbols: set[Symbol] = set()
         self.weight = 0
-        for atom, power in (factor for monomial in parts for factor in monomial):
-            self.weight += power
-            if isinstance(atom, Symbol):
-                self.symbols |= {atom}
-            for side in atom if isinstance(atom, Quotient) else ():
-                if isinstance(side, Term):
-                    self.symbols |= side.symbols
-                    self.weight += side.weight
+        for monomial in parts:
+            for atom, power in monomial:
+                self.weight += power
+                if isinstance(atom, Symbol):
+                    symbols.add(atom)
+                    continue
+                for side in atom:
+                    if isinstance(side, Term):
+                        symbols |= side.symbols
+                        self.weight += side.weight
+        self.symbols: frozenset[Symbol] = frozenset(symbols)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Term) and self.parts == other.parts

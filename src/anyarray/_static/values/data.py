@@ -319,6 +319,9 @@ def listed(sequence: Items | Many | None) -> list[Value] | None:
 
 def chained(*sequences: Items | Many | None) -> Items | Many:
     """Several sequences, one after another."""
+    match sequences:
+        case [Items(only)] if len(only) <= LONGEST and Run not in map(type, only):  # as for `*args`
+            return Items(only)
     parts = [Items(tuple(items)) if (items := listed(s)) is not None else s for s in sequences]
     values = [x for part in parts for x in (part.values if isinstance(part, Items) else [Run()])]
     # Sizes keep their places from either end, as in `(*lead, n)`.

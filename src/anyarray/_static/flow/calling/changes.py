@@ -19,7 +19,6 @@ from anyarray._static.values.objects import (
     Function,
     FunctionNode,
     Instance,
-    Module,
 )
 
 FORGOTTEN = "*"
@@ -34,7 +33,7 @@ class Changes(Declarations):
         super().__init__(project)
         self.set_on_unknown = Store()
         """The names of attributes that have been set on objects that are not known."""
-        self._writes: dict[Class | Module | FunctionNode, syntax.Writes] = {}
+        self._writes: dict[Class | FunctionNode, syntax.Writes] = {}
         self._state: dict[Class, dict[str, bool]] = {}
 
     def declaration(self, cls: Class, name: str) -> Spec:
@@ -120,9 +119,8 @@ class Changes(Declarations):
     def set_elsewhere(self, cls: Class) -> set[str]:
         """The attributes that a class's subclasses, or other code in its module, give a value."""
         module = cls.scope.module
-        if module not in self._writes:
-            self._writes[module] = syntax.writes_in(() if module.is_rules else module.tree.body)
-        places = [x for x in self._writes[module].rebound if not x.startswith("self.")]
+        rebound = () if module.is_rules else syntax.writes_in_module(module.tree).rebound
+        places = [x for x in rebound if not x.startswith("self.")]
         places += (
             x for other in cls.descendants for x in syntax.writes_in(other.node.body).rebound
         )

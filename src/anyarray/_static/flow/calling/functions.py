@@ -1,7 +1,7 @@
 """Calls of functions whose source is read: checked against their annotations, then followed."""
 
 import ast
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from anyarray._spec.specs import Each, Spec
 from anyarray._static.flow.calling.declarations import has_arrays
@@ -62,7 +62,7 @@ class Functions(Instances):
 
     def call_function(self, function: Function, arguments: Arguments) -> Value:
         """The result of a call."""
-        if any(self.signature(one).checked for one in function.overloads):
+        if function.overloads and any(self.signature(x).checked for x in function.overloads):
             return self._call_overloaded(function, arguments)
         values, signature = _bind(function, arguments), self.signature(function)
         if values is None:
@@ -218,14 +218,11 @@ def _bind(function: Function, arguments: Arguments) -> dict[str, Value] | None:
     """The value of each parameter, or `None` if the call does not fit the signature."""
     given, positional = function.node.args, arguments.positional
     names = [x.arg for x in (*given.posonlyargs, *given.args)]
-    known = next(
-        (place for place, x in enumerate(positional) if isinstance(x, Run)), len(positional)
-    )
+    kinds = [*map(type, positional)]
+    known = kinds.index(Run) if Run in kinds else len(positional)
     if known > len(names) and not given.vararg:
         return None
-    values: dict[str, Value] = {
-        n: x for n, x in zip(names[:known], positional, strict=False) if not isinstance(x, Run)
-    }
+    values = cast("dict[str, Value]", dict(zip(names[:known], positional, strict=False)))
     keywords = {**arguments.keywords}
     for name in (*names[known:], *(x.arg for x in given.kwonlyargs)):
         is_unsure = arguments.more_keywords or (known < len(positional) and name in names)
@@ -234,11 +231,11 @@ def _bind(function: Function, arguments: Arguments) -> dict[str, Value] | None:
         rest = positional[min(len(names), known) :]
         if known < len(names) and rest:  # The run may or may not reach this far.
             rest = (Run(),)
-        is_one_spread = known >= len(names) and sum(isinstance(x, Run) for x in rest) == 1
-        parts = (arguments.spread if isinstance(x, Run) else Items((x,)) for x in rest)
-        values[given.vararg.arg] = (
-            data.chained(*parts) if is_one_spread and arguments.spread else Items(rest)
-        )
+        if arguments.spread and known >= len(names) and kinds.count(Run) == 1:
+            parts = (arguments.spread if isinstance(x, Run) else Items((x,)) for x in rest)
+            values[given.vararg.arg] = data.chained(*parts)
+        else:
+            values[given.vararg.arg] = Items(rest)
     if given.kwarg:
         entries = None if arguments.more_keywords else Entries(dict(keywords.items()))
         values[given.kwarg.arg] = Mutable(entries, is_list=False)

@@ -148,10 +148,9 @@ class Names(Machine):
 
     def run_module(self, scope: Scope, name: str) -> None:
         """Follow the top of a module, and keep of its globals what holds whenever they are used."""
-        body = scope.module.tree.body
         scope.variables["__name__"] = Constant(name)
-        self.execute(body)
-        writes = syntax.writes_in(body)
+        self.execute(scope.module.tree.body)
+        writes = syntax.writes_in_module(scope.module.tree)
         for variable, value in [*scope.variables.items()]:
             is_empty = isinstance(value, Mutable) and data.is_empty(value)
             is_changing = variable in scope.rebound and not isinstance(
