@@ -7,7 +7,6 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from anyarray._static.checker import Checker
 from tests.benchmarks.timing import print_table
 from tests.lsp.client import Client
 from tests.static.corpus.mutation import planted, with_line
@@ -15,6 +14,7 @@ from tests.static.corpus.mutation import planted, with_line
 PROGRAMS = Path(__file__).parents[1] / "static/corpus/programs"
 MODELS = ["gpt", "llama", "unet", "vit", "vae"]
 PAUSE = 0.1  # seconds before each edit
+TARGET = 0.1
 
 
 def renamed(code, model):
@@ -23,74 +23,88 @@ def renamed(code, model):
 
 
 def model_and_bugs():
-    """The programs as one file, and that file with each of their planted bugs."""
+    """The programs as one file, and the line and the text of every other planted bug."""
     text, starts = "", {}
     for model in MODELS:
         starts[model] = text.count("\n")
         text += renamed((PROGRAMS / f"{model}.py").read_text().partition("if __name__")[0], model)
-    bugs = [bug for bug in planted(PROGRAMS) if bug.program in MODELS]
-    return text, [
-        with_line(text, starts[bug.program] + bug.line, renamed(bug.text, bug.program))
-        for bug in bugs
-    ]
+    bugs = [bug for bug in planted(PROGRAMS) if bug.program in MODELS][::2]
+    return text, [(starts[x.program] + x.line, renamed(x.text, x.program)) for x in bugs]
+
+
+class Stopwatch:
+    """Edits one file, and keeps the times from each edit to what follows it."""
+
+    def __init__(self, client, path):
+        self.client, self.path, self.times = client, path, defaultdict(list)
+
+    def edit(self, text):
+        self.settle()
+        time.sleep(PAUSE)
+        self.start = time.perf_counter()
+        self.client.write(self.path, text)
+
+    def lap(self, label):
+        self.times[label].append(time.perf_counter() - self.start)
+
+    def settle(self):
+        self.client.until(lambda: self.client.has_settled(self.path))
+
+    def wait_for(self, *, errors):
+        """Whether the file comes to have errors, or none. It may settle without doing so."""
+
+        def is_so():
+            return bool(self.client.lines(self.path)) == errors
+
+        self.client.until(lambda: is_so() or self.client.has_settled(self.path))
+        return is_so()
+
+
+def plant_and_fix(watch, text, bugs, suffix=""):
+    for bug in bugs:
+        watch.edit(with_line(text, *bug))
+        is_found = watch.wait_for(errors=True)
+        if is_found:
+            watch.lap(f"a new bug is shown{suffix}")
+        watch.edit(text)
+        assert watch.wait_for(errors=False)
+        if is_found and not suffix:
+            watch.lap("a fixed bug is cleared")
+            watch.settle()
+            watch.lap("the whole file is checked")
+
+
+def ask_while_checking(watch, text, line):
+    for number in range(20):
+        watch.edit(f"{text}# {number}")
+        assert watch.client.hover(watch.path, line, 8)
+        watch.lap("a hover is answered")
+        assert watch.client.hints(watch.path)
+        watch.lap("the file's hints are sent")
+
+
+def row(label, seconds):
+    figures = statistics.median(seconds), sorted(seconds)[len(seconds) * 95 // 100], max(seconds)
+    quick = sum(x < TARGET for x in seconds)
+    return label, *(f"{1000 * x:.0f} ms" for x in figures), f"{quick} of {len(seconds)}"
 
 
 def main(folder):
-    path, times = folder / "model.py", defaultdict(list)
-    text, variants = model_and_bugs()
-    assert not Checker(texts={path: text}).check(path).messages
+    (text, bugs), path = model_and_bugs(), folder / "model.py"
     line = text.split("\n").index("        y = att @ v")
     half_typed = with_line(text, line + 1, "        y = att @ v.transpose(")
-
-    def timed(label, start, condition):
-        client.until(condition)
-        times[label].append(time.perf_counter() - start)
-
-    def edit(new_text):
-        time.sleep(PAUSE)
-        start = time.perf_counter()
-        client.write(path, new_text)
-        return start
-
     start = time.perf_counter()
     with Client(folder) as client:
-        client.check(path, text)
+        assert client.check(path, text) == []
         seconds = time.perf_counter() - start
-        print(f"Starting and checking {len(text.splitlines())} lines takes {seconds:.2f} s")
-        for variant in variants:
-            start = edit(variant)
-            client.until(lambda: client.lines(path) or client.has_settled(path))
-            if not client.lines(path):  # `anyarray check` misses this bug too.
-                client.check(path, text)
-                continue
-            timed("a new bug is shown", start, lambda: True)
-            timed("the whole file is checked", start, lambda: client.has_settled(path))
-            timed("a fixed bug is cleared", edit(text), lambda: not client.lines(path))
-            start = time.perf_counter()
-            assert client.hover(path, line, 8)
-            timed("hover, during a check", start, lambda: True)
-            start = time.perf_counter()
-            assert client.hints(path, line, line + 60)
-            timed("hints for 60 lines, during a check", start, lambda: True)
-            client.until(lambda: client.has_settled(path))
-        client.check(path, half_typed)
-        for variant in variants[40::8]:
-            start = edit(with_line(variant, line + 1, half_typed.split("\n")[line]))
-            client.until(lambda: client.lines(path) or client.has_settled(path))
-            if client.lines(path):
-                timed("a new bug is shown, past a syntax error", start, lambda: True)
-            client.check(path, half_typed)
-    print(f"{len(times['a new bug is shown'])} of {len(variants)} bugs are found\n")
-    print_table(
-        ["Until", "Median", "95th percentile", "Worst", "Under 100 ms"], map(row, times.items())
-    )
-
-
-def row(item):
-    label, seconds = item
-    figures = statistics.median(seconds), sorted(seconds)[len(seconds) * 95 // 100], max(seconds)
-    quick = sum(x < 0.1 for x in seconds)
-    return label, *(f"{1000 * x:.0f} ms" for x in figures), f"{quick} of {len(seconds)}"
+        watch = Stopwatch(client, path)
+        plant_and_fix(watch, text, bugs)
+        ask_while_checking(watch, text, line)
+        watch.edit(half_typed)
+        plant_and_fix(watch, half_typed, bugs[::5], ", beside a half-typed line")
+    header = ["From an edit until", "Median", "95th percentile", "Worst", "Under 100 ms"]
+    print_table(header, (row(*item) for item in watch.times.items()))
+    print(f"{len(text.splitlines())} lines, {len(bugs)} bugs, {seconds:.1f} s to start and check")
 
 
 if __name__ == "__main__":

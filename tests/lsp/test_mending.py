@@ -42,7 +42,7 @@ def test_a_broken_statement_keeps_its_targets_and_its_lines(typed, stand_in):
     "typed",
     [
         *("if x.ndim ==:\n    pass", "if f(x:\n    pass", "if x: return y.", "def f(x,\n    pass"),
-        *("assert x.shape ==", "f(x := y.", "x f(x)", "  x = 1", "'''", "x = 1\0"),
+        *("assert x.shape ==", "f(x := y.", "x.y f(x)", "  x = 1", "'''", "x = 1\0"),
     ],
 )
 def test_code_has_no_stand_in_if_what_follows_may_rely_on_it(typed):

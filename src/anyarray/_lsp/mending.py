@@ -118,7 +118,7 @@ def _stand_in(text: str, code: str) -> str | None:
         return "pass"
     if kept := re.match(r"return\b", code) or _UP_TO_ASSIGNMENT.match(outline):
         return f"{text[: kept.end()]} {_unknown_call(code[kept.end() :])}"
-    if (first := re.match(rf"({_DOTTED})([(\[.])", code)) and not keyword.iskeyword(first[1]):
+    if (first := re.match(rf"({_DOTTED})([(\[]|\.\s*$)", code)) and not keyword.iskeyword(first[1]):
         # A method such as `append` has its effect, whatever its arguments turn out to be.
         is_call = first[2] == "("
         return (

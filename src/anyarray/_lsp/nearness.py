@@ -16,7 +16,7 @@ _MOST = 8  # Each delays the check of the whole file, which repeats its work.
 _CALL_METHODS = ("forward", "__call__")
 
 
-def functions_near(line: int, source: Source, suspects: Collection[int]) -> list[ast.stmt]:
+def functions_near(line: int, source: Source, suspects: Collection[int]) -> list[_Function]:
     """The function that holds a line, then those that use it, in the order in which to check them.
 
     Of the users, those come first that hold one of `suspects`: lines that led to an error, which

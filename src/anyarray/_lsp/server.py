@@ -23,7 +23,7 @@ from anyarray._lsp.documents import Document
 from anyarray._lsp.worker import Result, Worker
 
 _SWITCH_SECONDS = 0.0005  # pygls changes threads six times to read a message.
-_PREVIEW_SECONDS, _CHECK_SECONDS = 0.08, 1.0
+_PREVIEW_SECONDS, _CHECK_SECONDS = 0.06, 1.0
 _REDRAW_SECONDS = 0.2
 
 
