@@ -68,6 +68,10 @@ def indexing(x: Array[Float32, B, W], ids: Array[Integer, H], key: tuple[int, ..
     x[:, 0, 1:]  # error: index, only in pyright
 
 
+def unknown_indices(x: Array[Float32, B, W], w: Array[Float32, W], key: Any, part: slice) -> None:
+    x[:key, 0] * w, x[key, :][:, 0], x[part, 0] * w, x[:, w.argmax()] * w[0], x.sum(key) * w
+
+
 def unknown_axes(
     x: Array[Float32, B, W],
     run: Array[Float32, *Lead, W],

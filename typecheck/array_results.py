@@ -11,6 +11,7 @@ from anyarray import Array, ArrayT, DuckTypedArray, Floating, Integer, Typed, dt
 B = NewType("B", int)
 W = NewType("W", int)
 S = TypeVar("S")
+Count = TypeVar("Count", bound=int)
 Own = TypeVar("Own", bound=Array)
 Rows = Array[Floating, B, W]
 
@@ -62,6 +63,18 @@ def rebound(x: Rows, host: NDArray[np.float32]) -> Any:
     return h, shape
 
 
+def ones(n: Count) -> Array[Floating, Count]:
+    return np.ones(3)
+
+
+def edited(x: Array[Floating, B, S], y: ArrayT) -> tuple[Array[Floating, B], ArrayT]:
+    sizes, others = list(x.shape), list(y.shape)
+    sizes[0] = others[0] = 1
+    doubled = x * 2
+    doubled.requires_grad = True
+    return ones(x.shape[0]), y
+
+
 def other_functions(x: Rows) -> Any:
     y = x + 1
     return abs(y), sum([y, y]), np.sum(y), np.linalg.norm(y - x), max(x[0], x[1]), divmod(y, 2)
@@ -78,8 +91,18 @@ def own_metadata(x: ArrayT, bare: Array) -> tuple[B, W, torch.dtype, torch.dtype
     return x.shape[0], bare.shape[-1], x.dtype, bare.dtype
 
 
+def one_library(x: Rows, square: Array[Floating, W, W]) -> torch.Tensor:
+    return torch.relu(x @ square)  # error: argument, only in pyright
+
+
+def numpy_functions(x: Rows, host: NDArray[np.float32]) -> Array:
+    np.exp(x + x)[0], np.clip(x * 2, 0, 1)[0], np.sqrt(x.mean(axis=0))[1:], (host * (x + 1))[0]
+    return 2.0 * (x + x) - np.float32(2) * x.reshape(-1, 1)[:, 0]
+
+
 def own_type_variable(x: Own) -> Own:
-    return (2 * x - x.mean(axis=0)).clip(0, 1)[1:]
+    y = (2 * x - x.mean(axis=0)).clip(0, 1)[1:]
+    return y if y.any() else x + 1
 
 
 def eigen(

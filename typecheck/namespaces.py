@@ -73,13 +73,22 @@ def own_classes(
     )
 
 
+def numbers(w: Array[Float32, W], host: NDArray[np.float64]) -> tuple[float, float, float]:
+    xp, own = namespace(w), namespace(host)
+    return xp.sqrt(xp.sum(w * w)), xp.vecdot(w, w), own.maximum(own.mean(host), 0)
+
+
+def own_dtypes(tensor: torch.Tensor, bias: ArrayT | None, y: ArrayT) -> ArrayT:
+    xp = namespace(tensor)
+    tensor.to(xp.float64), xp.float32(1.5), xp.iinfo(xp.int8).kind
+    result: ArrayT = namespace(bias, y).exp(y)
+    return result
+
+
 def converted(tensor: torch.Tensor, counts: NDArray[np.int8], x: Rows, same: ArrayT) -> ArrayT:
-    assert_type(
-        asarray(x, backend="torch"), torch.Tensor
-    )  # error: assert-type, only in mypy and pyrefly
-    assert_type(
-        asarray(x, backend="jax"), jax.Array
-    )  # error: assert-type, only in mypy and pyrefly
+    in_torch, in_jax = asarray(x, backend="torch"), asarray(x, backend="jax")
+    assert_type(in_torch, torch.Tensor)  # error: assert-type, only in mypy and pyrefly
+    assert_type(in_jax, jax.Array)  # error: assert-type, only in mypy and pyrefly
     assert_type(asarray(x, backend="numpy"), NDArray[Any])
     assert_type(asarray(x, backend="native"), native.NativeArray)
     assert_type(asarray(x, like=tensor), torch.Tensor)

@@ -1,12 +1,14 @@
 """The native array is an `Array`, and keeps its class through every operation."""
 
-from typing import Any, assert_type
+from typing import Any, TypeVarTuple, assert_type
 
 import numpy as np
 from numpy.typing import NDArray
 
-from anyarray import Array, DType, Floating, Int4, Integer, native
+from anyarray import Array, ArrayT, DType, Floating, Int4, Integer, native
 from anyarray.native import NativeArray
+
+Lead = TypeVarTuple("Lead")
 
 
 def takes_any_array(x: Array) -> None: ...
@@ -14,10 +16,19 @@ def floats(x: Array[Floating, Any]) -> None: ...
 def integers(x: Array[Integer, Any]) -> None: ...
 
 
+def same(x: ArrayT) -> ArrayT:
+    return x
+
+
+def run(x: Array[Floating, *Lead]) -> Array[Integer, *Lead]:
+    return native.zeros(8, "int4")
+
+
 def dtypes(name: str) -> None:
     x = native.zeros(8, "int4")
     integers(x[1:].copy())
     floats(x / 2)
+    integers(same(x))
     floats(x.astype("float32"))
     floats(native.zeros(8, name))
     floats(native.ones(8))

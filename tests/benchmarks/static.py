@@ -5,7 +5,6 @@ It downloads the peers' extra packages and the checked sources into a temporary 
 
 import compileall
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -28,7 +27,6 @@ SOURCES = [
 ]
 PACKAGES = ["transformer_lens", "linear_operator", "torchvision/models", "xarray"]
 MODEL = ["gpt", "llama", "unet", "vit"]
-ERROR = re.compile(r"^(?:ERROR )?(\S+\.py:\d+):(?:\S* error|\d+-)", re.MULTILINE)
 
 
 def download(folder, requirements):
@@ -56,18 +54,18 @@ def tools(peers):
 
 
 def run(command, folder):
-    """The seconds that a checker takes, and the lines at which it reports an error."""
+    """The seconds that a checker takes."""
     (folder / "pyrefly.toml").touch()
     start = time.perf_counter()
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode in (0, 1), done.stdout + done.stderr
-    return time.perf_counter() - start, set(ERROR.findall(done.stdout))
+    return time.perf_counter() - start
 
 
 def timed(label, folder, commands, rounds):
     lines = sum(path.read_bytes().count(b"\n") for path in folder.rglob("*.py"))
     times = {
-        name: min(run(command, folder)[0] for _ in range(1 if name == "mypy" else rounds))
+        name: min(run(command, folder) for _ in range(1 if name == "mypy" else rounds))
         for name, command in commands.items()
     }
     ours = times.pop("anyarray")
@@ -98,23 +96,6 @@ def found_by_us():
         yield f"`{folder.name}`", len(bugs), found, f"{found / len(bugs):.1%}"
 
 
-def found_by_each(root, commands):
-    """A bug is found if it makes a checker report a line that it otherwise does not."""
-    (folder := root / "bugs").mkdir()
-    bugs = [bug for bug in planted(CORPUS / "programs") if bug.program in MODEL][::4]
-    for name, command in commands.items():
-        if name == "mypy":
-            command = [part for part in command if part not in ("--cache-dir", os.devnull)]
-        alarms, found = {}, 0
-        for bug in bugs:
-            if bug.program not in alarms:
-                shutil.copy(bug.folder / f"{bug.program}.py", folder / "model.py")
-                alarms[bug.program] = run(command, folder)[1]
-            (folder / "model.py").write_text(bug.source())
-            found += bool(run(command, folder)[1] - alarms[bug.program])
-        yield name, f"{found} of {len(bugs)}", sum(map(len, alarms.values()))
-
-
 def main(root):
     compileall.compile_dir(Path(anyarray.__file__).parent, quiet=1)  # as pip does
     download(root / "peers", PEERS)
@@ -122,7 +103,6 @@ def main(root):
     header = ["Code", "Lines", "`anyarray check`", "÷ mypy", "÷ pyrefly", "÷ torchtyc"]
     print_table(header, speed(root, commands))
     print_table(["Programs", "Bugs", "Found", "Share"], found_by_us())
-    print_table(["Checker", "Bugs found", "False alarms"], found_by_each(root, commands))
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ REDUCTIONS = {
     ),
 }
 METHODS = ("clip", "conj", "flatten", "ravel", "reshape", "round", "squeeze", "swapaxes")
-KEYS = {"i": "int", ":": "_All", "i:": "slice", "None": "None", "...": "EllipsisType"}
+KEYS = {"i": "_Int", ":": "_All", "i:": "slice", "None": "None", "...": "EllipsisType"}
 
 
 def lines():
@@ -94,17 +94,19 @@ def operations(descriptors):
 
 def type_variables():
     unsized = [
-        axes("Any" if other != place else "Never" for other in range(rank)).replace(
-            "_Never", "Never"
-        )
+        f"tuple[{', '.join('Never' if other == place else 'Any' for other in range(rank))}]"
         for rank in RANKS
         for place in range(rank)
     ]
     return [
-        *(f'_{name} = TypeVar("_{name}")' for name in (*OWN, *OTHERS, "K")),
+        *(f'_{name} = TypeVar("_{name}")' for name in (*OWN, *OTHERS, "Pairing")),
         *(f'_Int{name} = TypeVar("_Int{name}", bound=int)' for name in OWN),
         "_One: TypeAlias = Literal[1]",
+        "_Int: TypeAlias = int | np.integer",
         "_All: TypeAlias = slice[None, None, None]",
+        "# Only `Any`, or a slice with such a part, fits this. It would fit `:` too.",
+        "_Vague: TypeAlias = slice[Never, object, object] | slice[object, Never, object]"
+        " | slice[object, object, Never]",
         '_Unranked = TypeVar("_Unranked", bound=Unranked)',
         "# An axis of `Any` may be 1, so it is not known what a broadcast does with it.",
         f'_Unsure = TypeVar("_Unsure", bound=Unranked | HasAxes[{" | ".join(unsized)}])',
@@ -122,13 +124,13 @@ def descriptor(name, parameters, unknown, cases):
     return stub_class(f"{name}(_Descriptor{generic})", overloads("__get__", signatures))
 
 
-def binary(name, rule, shapes, dtype, takes_numbers):
+def binary(name, rule, shapes, dtype, *, is_elementwise):
     """A class of overloads for each shape of the first operand, and their descriptor."""
     cases = []
     for first in shapes:
         signatures = ["(self, other: Unranked | HasAxes[tuple[()]], /) -> AnyArray"]
         operands = defaultdict(list)
-        if takes_numbers:
+        if is_elementwise:
             operands[engine.combined(rule, first, ())].append("Number")
         for rank in RANKS:
             choices, gives = engine.partners(rule, first, rank)
@@ -141,17 +143,18 @@ def binary(name, rule, shapes, dtype, takes_numbers):
         cases.append((f"HasAxes[{axes(first)}]", subscripted(own, parameters)))
         yield from callable_class(own, parameters, signatures)
     generic = [dtype] * (dtype != "Any")
-    yield from descriptor(f"{name}ing", generic, ("_Unsure", "_Operator[_Unsure]"), cases)
+    unsure = "_Operator[_Unsure]" if is_elementwise else "_Product"
+    yield from descriptor(f"{name}ing", generic, ("_Unsure", unsure), cases)
 
 
 def broadcasting():
     shapes = [first for rank in RANKS for first in engine.with_ones(rank, range(rank))]
-    return binary("_Broadcast", combining.broadcast, shapes, "_T", takes_numbers=True)
+    return binary("_Broadcast", combining.broadcast, shapes, "_T", is_elementwise=True)
 
 
 def multiplying():
     shapes = [first for rank in RANKS for first in engine.with_ones(rank, range(rank - 2))]
-    return binary("_Multiply", combining.matmul, shapes, "Any", takes_numbers=False)
+    return binary("_Multiply", combining.matmul, shapes, "Any", is_elementwise=False)
 
 
 def reductions(rank):
@@ -178,7 +181,8 @@ def reducing():
             "(self, axis: None = None) -> Any",
             "(self, axis: None = None, *, keepdims: Literal[True], dtype: Any = ...) -> "
             + result("_T", ones),
-            "(self, axis: _K, /) -> Any",
+            "(self, axis: _Pairing, /) -> Any",
+            "(self, axis: Never, **kwargs: Any) -> Any",
         ]
         for numbers, left, kept in reductions(rank):
             start = f"(self, axis: {numbers}, *, keepdims: Literal"
@@ -191,10 +195,12 @@ def reducing():
             f"def __call__(self, axis: {missing_axes(rank)}, **kwargs: Any) -> AxisOutOfRange: ...",
             *overloads("__call__", ["(self, *args: Any, **kwargs: Any) -> AnyArray"]),
         ]
-        own = subscripted(f"_Reduce_{OWN[:rank]}", ["_T", "_K", *map(axis, OWN[:rank])])
+        own = subscripted(f"_Reduce_{OWN[:rank]}", ["_T", "_Pairing", *map(axis, OWN[:rank])])
         cases.append((f"HasAxes[{axes(OWN[:rank])}]", own))
         yield from stub_class(own.replace("[", "(Generic[") + ")", body)
-    yield from descriptor("_Reducing", ["_T", "_K"], ("_Unranked", "_Reduction[_Unranked]"), cases)
+    yield from descriptor(
+        "_Reducing", ["_T", "_Pairing"], ("_Unranked", "_Reduction[_Unranked]"), cases
+    )
 
 
 def is_common(key):
@@ -218,7 +224,9 @@ def indexing():
             if gives is not None and len(gives) <= max(RANKS):
                 types = [KEYS[part] for part in key]
                 groups[gives] += [*types[:1] * (len(key) == 1), f"tuple[{', '.join(types)}]"]
-        signatures = [
+        vague = [f"tuple[{'object, ' * n}_Vague, *tuple[object, ...]]" for n in range(max(RANKS))]
+        signatures = [f"(self, key: {' | '.join(['_Vague', *vague])}, /) -> Any"]
+        signatures += [
             f"(self, key: {' | '.join(types)}, /) -> {result('_T', gives)}"
             for gives, types in groups.items()
         ]
@@ -251,11 +259,15 @@ def transposing(name, expression):
 
 
 def measuring():
-    """An axis that is a `NewType` or a literal keeps its type. Any other is an `int`."""
+    """An axis that is a `NewType` or a literal keeps its type, and any other is an `int`.
+
+    With `Any`, a list that is made of the shape takes other integers too.
+    """
     cases = []
     for rank in RANKS:
         options = [(f"_Int{name}", "object") for name in OWN[:rank]]
         for sizes in sorted(itertools.product(*options), key=lambda sizes: sizes.count("object")):
             shape = f"tuple[{', '.join(sizes)}]"
-            cases.append((f"HasAxes[{shape}]", shape.replace("object", "int")))
-    return descriptor("_Measuring", [], ("Unranked", "tuple[_SomeLength, ...]"), cases)
+            lengths = [f"{size.replace('object', 'int')} | Any" for size in sizes]
+            cases.append((f"HasAxes[{shape}]", f"tuple[{', '.join(lengths)}]"))
+    return descriptor("_Measuring", [], ("Unranked", "tuple[_SomeLength | Any, ...]"), cases)

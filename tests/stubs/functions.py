@@ -18,11 +18,16 @@ def lines():
     yield "if not MYPY:"
     yield from indented(by_backend(LIBRARIES))
     yield from by_backend(ALWAYS_THERE)
+    # Only `Any` fits these. Without them, pyright's strict mode would call the result unknown.
+    yield from overload(asarray, "Any", like="Never")
+    yield from overload(asarray, "Any", obj="Never", backend="None", like="None")
+    yield from overload(asarray, "Any", backend="Never")
     for like, gives in SAME_CLASS.items():
         yield from overload(asarray, gives, like=like)
     for given, gives in (SAME_CLASS | {"Sequence[Any] | complex": "NDArray[Any]"}).items():
         yield from overload(asarray, gives, obj=given, backend="None", like="None")
     yield from last_overload(asarray, "Wanted")
+    yield from overload(scan, "Any", x="Never")
     yield from overload(scan, "NativeArray", x="NativeArray")
     yield from last_overload(scan, "_Array")
 

@@ -41,6 +41,8 @@ def methods():
 def constructor(function):
     new = {"out": "None"} if function is native.quantize else {}
     named = {f'Literal["{name}"]': f"markers.{x.__name__}" for name, x in MEMBERS.items()}
+    # Only `Any` fits this. Without it, pyright's strict mode would call the result unknown.
+    yield from overload(function, "Any", dtype="Never", **new)
     for dtype, marker in (named | {"type[_Marker]": "_Marker"}).items():
         yield from overload(function, f"NativeArrayOf[{marker}] | OrAny", dtype=dtype, **new)
     if new:

@@ -18,100 +18,111 @@ not_equal"""
 # Each with the dtype of its result, and its parameters besides `axis` and `keepdims`.
 REDUCTIONS = {
     "all any": ("markers.Bool", ""),
-    "argmax argmin count_nonzero max mean min": ("Any", ""),
-    "prod sum": ("Any", ", dtype: object = None"),
+    "mean max min argmax argmin count_nonzero": ("Any", ""),
+    "sum prod": ("Any", ", dtype: object = None"),
     "std var": ("Any", ", correction: float = 0.0"),
 }
-DTYPE = "dtype: OwnDType[_DType]"
+OPTIONS = "*, dtype: object = None, device: object = None"
+TYPED_OPTIONS = "*, dtype: OwnDType[_DType], device: object = None"
 
 
 def lines():
     return [
         "if MYPY or TYPE_CHECKING_WITH_PYREFLY or TY:",
-        *indented([*elementwise(shaped=False), *reducing(shaped=False)]),
+        *indented(namespace(shaped=False)),
         "else:",
-        *indented([*type_variables(), *elementwise(shaped=True), *reducing(shaped=True)]),
+        *indented(f'_{name} = TypeVar("_{name}")' for name in OWN),
+        *indented(["_One: TypeAlias = Literal[1]", "", *namespace(shaped=True)]),
     ]
 
 
-def type_variables():
-    return [*(f'_{name} = TypeVar("_{name}")' for name in OWN), "_One: TypeAlias = Literal[1]", ""]
-
-
-def functions(names, signatures):
-    """The first function, with these overloads, and the others as its aliases."""
-    first, *others = names.split()
-    lines = overloads(first, signatures)[len(signatures) == 1 :]
-    return lines + [f"{other} = {first}" for other in others]
-
-
-def keeping_axes(rest, dtype):
-    """The overloads of a function whose result has the axes of its first argument."""
-    yield f"(self, x: arrays.Unranked, {rest}) -> _R_co"
-    yield f"(self, x: arrays.HasAxes[tuple[*_Axes]], {rest}) -> Result[{dtype}, *_Axes]"
-
-
-def broadcasting(dtype):
-    """The overloads for two operands, of which one has all the result's axes."""
-    start, anything = "(self, x1: {}, x2: {}, /) -> {}", "ArrayLike"
-    yield start.format("arrays.Unranked", anything, "_R_co")
-    yield start.format(anything, "arrays.Unranked", "_R_co")
-    for first in (OWN[:rank] for rank in RANKS):
-        smaller = ["arrays.Number"]
-        for rank in range(1, len(first) + 1):
-            choices, gives = engine.partners(combining.broadcast, first, rank)
-            smaller.append(f"arrays.HasAxes[{axes(choices)}]")
-        operands = f"arrays.HasExactly[{axes(first)}]", " | ".join(smaller)
-        yield start.format(*operands, result(dtype, gives))
-        yield start.format(*operands[::-1], result(dtype, gives))
-
-
-def elementwise(*, shaped):
-    def group(names, first, rest, more):
-        return functions(names, [*more] * shaped + [f"(self, {first}, {rest}) -> _R_co"])
-
-    body, x = [], "x: ArrayLike"
-    for unary, binary, dtype in (UNARY, BINARY, "Any"), (UNARY_TESTS, BINARY_TESTS, "markers.Bool"):
-        body += group(unary, x, "/", keeping_axes("/", dtype))
-        body += group(binary, "x1: ArrayLike, x2: ArrayLike", "/", broadcasting(dtype))
-    bounds = "/, min: {0} | None = None, max: {0} | None = None"
-    body += group(
-        "clip", x, bounds.format("ArrayLike"), keeping_axes(bounds.format("float"), "Any")
-    )
-    cast = "{}, /, *, copy: builtins.bool = True, device: object = None"
-    body += group(
-        "astype", x, cast.format("dtype: object"), keeping_axes(cast.format(DTYPE), "_DType")
-    )
-    options = "*, dtype: object = None, device: object = None"
-    typed = f"*, {DTYPE}, device: object = None"
-    like = [*keeping_axes(f"/, {typed}", "_DType"), *keeping_axes(f"/, {options}", "Any")]
-    body += group("empty_like ones_like zeros_like", x, f"/, {options}", like)
-    # With a known rank, the result can have a dtype and still pass for any axes.
-    filled = [
-        f"(self: _Elementwise[arrays.AnyArray], shape: {shape}, {typed}) -> "
-        + result("_DType", ["Any"] * rank)
-        for rank in RANKS
-        for shape in ["int | " * (rank == 1) + f"tuple[{', '.join(['int'] * rank)}]"]
-    ]
-    body += group("empty ones zeros", "shape: _Integers", options, filled)
-    return stub_class("_Elementwise(_Module, Generic[_R_co])", body)
-
-
-def reducing(*, shaped):
+def namespace(*, shaped):
+    """A group has some names, their first overloads, those that carry axes, and their last."""
     body = []
+    for names, first, carrying, last in groups():
+        if not shaped:
+            for name in names.split():
+                body += overloads(name, [*first, last])[not first :]
+        else:
+            # Pyright's messages name the function that these are aliases of.
+            shared = f"_{names.split()[0]}_and_its_kin" if " " in names else names
+            body += overloads(shared, [*first, *carrying, last])
+            body += [f"{name} = {shared}" for name in names.split() if name != shared]
+    return stub_class("_KeepingAxes(_Module, arrays.Giving[_R_co])", body)
+
+
+def groups():
+    for unary, binary, dtype in (UNARY, BINARY, "Any"), (UNARY_TESTS, BINARY_TESTS, "markers.Bool"):
+        yield unary, *of_one_array("/", {"/": dtype})
+        yield binary, *of_two_arrays(dtype)
+    bounds = "/, min: {0} | None = None, max: {0} | None = None"
+    yield "clip", *of_one_array(bounds.format("ArrayLike"), {bounds.format("float"): "Any"})
+    cast = "dtype: {}, /, *, copy: builtins.bool = True, device: object = None"
+    typed = {cast.format("OwnDType[_DType]"): "_DType"}
+    yield "astype", *of_one_array(cast.format("object"), typed)
+    like = {f"/, {TYPED_OPTIONS}": "_DType", f"/, {OPTIONS}": "Any"}
+    yield "zeros_like ones_like empty_like", *of_one_array(f"/, {OPTIONS}", like)
+    yield "zeros ones empty", [], filled(), f"(self, shape: _Integers, {OPTIONS}) -> _R_co"
     for names, (dtype, more) in REDUCTIONS.items():
-        start = "(self, x: {}, /, *, axis: {}, keepdims: {}" + more + ") -> {}"
-        dropping, keeping = "Literal[False] = False", "Literal[True]"
-        anything = "_Integers | None = None", "builtins.bool = False", "_R_co"
-        signatures = [start.format("ArrayLike", "None = None", dropping, "Wanted")]
-        if shaped:
-            signatures.append(start.format("arrays.Unranked", *anything))
-            for rank in RANKS:
-                x = f"arrays.HasAxes[{axes(OWN[:rank])}]"
-                (ones,) = engine.results(rank, ["x.sum(keepdims=True)"])
-                signatures.append(start.format(x, "None = None", keeping, result(dtype, ones)))
-                for numbers, left, kept in reductions(rank):
-                    signatures.append(start.format(x, numbers, dropping, result(dtype, left)))
-                    signatures.append(start.format(x, numbers, keeping, result(dtype, kept)))
-        body += functions(names, [*signatures, start.format("ArrayLike", *anything)])
-    return stub_class("_Reductions(_Module, Generic[_R_co])", body)
+        yield names, *reducing(dtype, more)
+
+
+def of_one_array(rest, dtypes):
+    """For a function that keeps the axes. `dtypes` has the result's, by the other parameters."""
+    start = "(self, x: {}, {}) -> {}"
+    carrying = [start.format("arrays.Unranked", rest, "_R_co")]
+    for others, dtype in dtypes.items():
+        array = "arrays.HasAxes[tuple[*_Axes]]"
+        carrying.append(start.format(array, others, f"Result[{dtype}, *_Axes]"))
+    return (
+        [start.format("_Number", rest, "Wanted")],
+        carrying,
+        start.format("ArrayLike", rest, "_R_co"),
+    )
+
+
+def of_two_arrays(dtype):
+    """The axes are carried where one operand has them all."""
+    start, anything = "(self, x1: {}, x2: {}, /) -> {}", "ArrayLike"
+    carrying = []
+    # Only `Any` fits `Never`. Without it, pyright's strict mode would call the result unknown.
+    for operand, gives in ("Never", "Any"), ("arrays.Unranked", "_R_co"):
+        carrying += [start.format(operand, anything, gives), start.format(anything, operand, gives)]
+    for first in (OWN[:rank] for rank in RANKS):
+        fitting = [engine.partners(combining.broadcast, first, n)[0] for n in RANKS[: len(first)]]
+        smaller = ["_Number", *(f"arrays.HasAxes[{axes(choices)}]" for choices in fitting)]
+        operands = f"arrays.HasExactly[{axes(first)}]", " | ".join(smaller)
+        gives = result(dtype, engine.combined(combining.broadcast, first, first))
+        carrying += [start.format(*operands, gives), start.format(*operands[::-1], gives)]
+    numbers = start.format("_Number", "_Number", "Wanted")
+    return [numbers], carrying, start.format(anything, anything, "_R_co")
+
+
+def filled():
+    """With a known rank, a new array can have a dtype and still pass for any axes."""
+    yield f"(self, shape: Never, {OPTIONS}) -> Any"
+    yield "(self, shape: _Integers, *, dtype: Never, device: object = None) -> Any"
+    for rank in RANKS:
+        shape = "int | " * (rank == 1) + f"tuple[{', '.join(['int'] * rank)}]"
+        parameters = f"self: _KeepingAxes[arrays.AnyArray], shape: {shape}, {TYPED_OPTIONS}"
+        yield f"({parameters}) -> {result('_DType', ['Any'] * rank)}"
+
+
+def reducing(dtype, more):
+    start = "(self, x: {}, /, *, axis: {}, keepdims: {}" + more + ") -> {}"
+    dropping, keeping, either = "Literal[False] = False", "Literal[True]", "builtins.bool = False"
+    any_axes = "_Integers | None = None"
+    carrying = [
+        start.format("Never", any_axes, either, "Any"),
+        start.format("ArrayLike", "Never", either, "Any"),
+        start.format("arrays.Unranked", any_axes, either, "_R_co"),
+    ]
+    for rank in RANKS:
+        x = f"arrays.HasAxes[{axes(OWN[:rank])}]"
+        (ones,) = engine.results(rank, ["x.sum(keepdims=True)"])
+        carrying.append(start.format(x, "None = None", keeping, result(dtype, ones)))
+        for numbers, left, kept in reductions(rank):
+            carrying.append(start.format(x, numbers, dropping, result(dtype, left)))
+            carrying.append(start.format(x, numbers, keeping, result(dtype, kept)))
+    whole = start.format("ArrayLike", "None = None", dropping, "Wanted")
+    return [whole], carrying, start.format("ArrayLike", any_axes, either, "_R_co")

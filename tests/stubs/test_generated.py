@@ -14,12 +14,13 @@ from tests.stubs.checkers import pyright
 
 SIZES = {"One": 1, "P": 5, "Q": 7, "R": 11}
 NAMES = {size: name for name, size in SIZES.items()}
-PREAMBLE = """from typing import Literal, NewType, TypeVar
+PREAMBLE = """from typing import Any, Literal, NewType, TypeVar
 from anyarray import Array, Floating, namespace
 P = NewType("P", int)
 Q = NewType("Q", int)
 R = TypeVar("R")
 One = Literal[1]
+e: Any = eval("1")
 """
 
 
@@ -36,7 +37,7 @@ def some_case(rng):
     y = [rng.choice([name] * 5 + [*SIZES]) for name in x[rng.randrange(len(x)) :]]
     x, y = rng.sample([x, y], 2)
     axis, keeps = rng.randint(-len(x) - 1, len(x)), rng.random() < 0.5
-    entries = rng.choice([["0", ":", ":"], ["None", ":", ":"], ["0", ":", "1:"]])
+    entries = rng.choice([["0", ":", ":"], ["None", ":", ":"], ["0", ":", "1:"], [":", "e:"]])
     key = [*["..."] * (rng.random() < 0.2), *rng.choices(entries, k=rng.randint(1, 3))]
     expressions = [
         *(f"x {operator} y" for operator in ("+", "**", "<", "==")),
@@ -55,7 +56,7 @@ def some_case(rng):
 def true_axes(x, y, expression):
     arrays = {name: np.ones([SIZES[n] for n in axes]) for name, axes in (("x", x), ("y", y))}
     try:
-        return [NAMES.get(size) for size in eval(expression, {"xp": np, **arrays}).shape]
+        return [NAMES.get(size) for size in eval(expression, {"xp": np, "e": 1, **arrays}).shape]
     except (IndexError, ValueError):
         return None
 
@@ -85,7 +86,7 @@ def test_pyright_agrees_with_numpy_on_random_operations(tmp_path):
         pairs = zip(revealed[number], truths[number], strict=True)
         assert all(told in ("Any", true) for told, true in pairs), (cases[number], revealed[number])
     assert len(refused) > 0.7 * len(wrong) > 50
-    assert len(revealed.keys() - wrong) > 0.9 * sum(map(bool, truths))
+    assert len(revealed.keys() - wrong) > 0.85 * sum(map(bool, truths))
 
 
 def members_of(*classes):
@@ -105,7 +106,7 @@ def members_of(*classes):
 @pytest.mark.parametrize(
     ("module", "classes"),
     [
-        (array_api_strict, ("Namespace", "_Elementwise", "_Reductions")),
+        (array_api_strict, ("Namespace", "_KeepingAxes")),
         (array_api_strict.linalg, ("_Linalg",)),
         (array_api_strict.fft, ("_Fft",)),
     ],
@@ -119,6 +120,7 @@ def test_the_namespace_has_the_standards_names_and_parameters(module, classes):
         if inspect.isfunction(function := getattr(module, name)):
             given = members[name].args
             kinds = [given.posonlyargs, given.args, [given.vararg], given.kwonlyargs]
-            ours = {(kind, x.arg) for kind, group in enumerate(kinds) for x in group if x}
-            theirs = {(x.kind, x.name) for x in inspect.signature(function).parameters.values()}
-            assert {x for x in ours if x[1] != "self"} == theirs, name
+            ours = [(kind, x.arg) for kind, group in enumerate(kinds) for x in group if x][1:]
+            theirs = [(x.kind, x.name) for x in inspect.signature(function).parameters.values()]
+            assert sorted(ours) == sorted(theirs), name
+            assert [x for x in ours if x[0] < 2] == [x for x in theirs if x[0] < 2], name

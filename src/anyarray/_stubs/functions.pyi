@@ -11,6 +11,7 @@ from typing import (
     Any,
     Generic,
     Literal,
+    Never,
     Protocol,
     SupportsIndex,
     TypeAlias,
@@ -60,6 +61,8 @@ else:
     class _OwnNamespace(Namespace[_Plain]): ...
 
 @overload
+def namespace(x: Never, /, *others: _Other) -> Namespace[Any] | OrAny: ...
+@overload
 def namespace(
     x: _NumPy, /, *others: _NumPy | complex | None
 ) -> Namespace[NDArray[Any]] | OrAny: ...
@@ -70,7 +73,7 @@ def namespace(x: NativeArray, /, *others: _Other) -> Namespace[NativeArray] | Or
 @overload
 def namespace(x: _Plain, /, *others: _Other) -> _OwnNamespace[_Plain] | OrAny: ...
 @overload
-def namespace(x: Array, y: _PlainArray, /, *others: _Other) -> Namespace[Any] | OrAny: ...
+def namespace(x: _Other, y: _PlainArray, /, *others: _Other) -> Namespace[Any] | OrAny: ...
 @overload
 def namespace(*arrays: _Other) -> Namespace[Unshaped] | OrAny:
     """The Array API namespace that the arrays share. Python scalars and `None` are passed over."""
@@ -91,6 +94,12 @@ if not MYPY:
 def asarray(obj: object, /, *, backend: Literal["numpy"], like: Array | None=None, dtype: DTypeLike | None=None, device: object=None, copy: bool | None=None) -> NDArray[Any]: ...
 @overload
 def asarray(obj: object, /, *, backend: Literal["native"], like: Array | None=None, dtype: DTypeLike | None=None, device: object=None, copy: bool | None=None) -> NativeArray: ...
+@overload
+def asarray(obj: object, /, *, backend: str | None=None, like: Never, dtype: DTypeLike | None=None, device: object=None, copy: bool | None=None) -> Any: ...
+@overload
+def asarray(obj: Never, /, *, backend: None=None, like: None=None, dtype: DTypeLike | None=None, device: object=None, copy: bool | None=None) -> Any: ...
+@overload
+def asarray(obj: object, /, *, backend: Never, like: Array | None=None, dtype: DTypeLike | None=None, device: object=None, copy: bool | None=None) -> Any: ...
 @overload
 def asarray(obj: object, /, *, backend: str | None=None, like: _NumPy, dtype: DTypeLike | None=None, device: object=None, copy: bool | None=None) -> NDArray[Any]: ...
 @overload
@@ -125,6 +134,8 @@ def asarray(obj: object, /, *, backend: str | None=None, like: Array | None=None
         the values that `obj` has now.
     """
 
+@overload
+def scan(x: Never, op: Operator | Callable[[Any, Any], Any]='add', /, *, axis: SupportsIndex=-1, starts: Any=None, exclusive: bool=False, reverse: bool=False, identity: Any=None) -> Any: ...
 @overload
 def scan(x: NativeArray, op: Operator | Callable[[Any, Any], Any]='add', /, *, axis: SupportsIndex=-1, starts: Any=None, exclusive: bool=False, reverse: bool=False, identity: Any=None) -> NativeArray: ...
 @overload

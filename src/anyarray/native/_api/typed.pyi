@@ -3,13 +3,20 @@
 # mypy: disable-error-code="misc,override,overload-overlap"
 # ruff: noqa: E501
 
-from typing import Any, Literal, SupportsIndex, TypeVar, overload, type_check_only
+from typing import Any, Generic, Literal, Never, SupportsIndex, TypeVar, overload, type_check_only
 
 import numpy as np
 from typing_extensions import Buffer
 
 from anyarray._contract import markers
-from anyarray._contract.array.annotations import AnyShape, Array, OrAny, Tag
+from anyarray._contract.array.annotations import (
+    MYPY,
+    TY,
+    TYPE_CHECKING_WITH_PYREFLY,
+    Array,
+    DTypeTag,
+    OrAny,
+)
 from anyarray._contract.dtypes import DTypeLike
 from anyarray._contract.protocols import DuckTypedArray
 from anyarray._ops.base.core import Operand, Order
@@ -23,10 +30,16 @@ _Marker = TypeVar("_Marker", bound=markers.Marker)
 _Out = TypeVar("_Out", bound=Array)
 
 @type_check_only
-class NativeArrayOf(_Computing, Array[_DType_co, *AnyShape]):
+class NativeArrayOf(_Computing, Generic[_DType_co]):
     """A native array whose dtype is known. Views and copies keep it, and computing forgets it."""
 
-    def __reduce__(self) -> tuple[Tag[_DType_co, *AnyShape], ...]: ...
+    def __reduce__(self) -> tuple[DTypeTag[_DType_co] | Any, ...]: ...
+
+    if MYPY or TYPE_CHECKING_WITH_PYREFLY or TY:
+        # To these, an `ArrayT` has to give its own class here.
+        def __add__(self, other: Operand, /) -> Any: ...
+        def __radd__(self, other: Operand, /) -> Any: ...
+        def __abs__(self) -> Any: ...
 
 # fmt: off
 # The rest is copied from the code, by `python -m tests.stubs.generate`.
@@ -111,6 +124,8 @@ class _Computing(NativeArray):
     def wrap(self, values: Any) -> NativeArray: ...
 
 @overload
+def asarray(obj: object, /, *, dtype: Never, device: object=None, copy: bool | None=None) -> Any: ...
+@overload
 def asarray(obj: object, /, *, dtype: Literal["bool"], device: object=None, copy: bool | None=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
 def asarray(obj: object, /, *, dtype: Literal["int2"], device: object=None, copy: bool | None=None) -> NativeArrayOf[markers.Int2] | OrAny: ...
@@ -162,6 +177,8 @@ def asarray(obj: object, /, *, dtype: type[_Marker], device: object=None, copy: 
 def asarray(obj: object, /, *, dtype: DTypeLike | None=None, device: object=None, copy: bool | None=None) -> NativeArray:
     """A native array of any array, buffer or numbers. It shares memory where it can."""
 
+@overload
+def empty(shape: Integers, dtype: Never, *, device: object=None) -> Any: ...
 @overload
 def empty(shape: Integers, dtype: Literal["bool"], *, device: object=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
@@ -215,6 +232,8 @@ def empty(shape: Integers, dtype: DTypeLike | None=None, *, device: object=None)
     """A dense array whose elements are not set. The dtype is float64 by default."""
 
 @overload
+def empty_like(x: DuckTypedArray, /, dtype: Never, *, device: object=None) -> Any: ...
+@overload
 def empty_like(x: DuckTypedArray, /, dtype: Literal["bool"], *, device: object=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
 def empty_like(x: DuckTypedArray, /, dtype: Literal["int2"], *, device: object=None) -> NativeArrayOf[markers.Int2] | OrAny: ...
@@ -266,6 +285,8 @@ def empty_like(x: DuckTypedArray, /, dtype: type[_Marker], *, device: object=Non
 def empty_like(x: DuckTypedArray, /, dtype: DTypeLike | None=None, *, device: object=None) -> NativeArray:
     """As `empty`, with the shape of `x`, and by default its dtype and device."""
 
+@overload
+def from_address(address: SupportsIndex, nbytes: SupportsIndex, dtype: Never, shape: Integers | None=None, *, owner: object, device: object=None, readonly: bool=False, offset: SupportsIndex=0, bit_offset: SupportsIndex=0, bit_strides: Integers | None=None) -> Any: ...
 @overload
 def from_address(address: SupportsIndex, nbytes: SupportsIndex, dtype: Literal["bool"], shape: Integers | None=None, *, owner: object, device: object=None, readonly: bool=False, offset: SupportsIndex=0, bit_offset: SupportsIndex=0, bit_strides: Integers | None=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
@@ -322,6 +343,8 @@ def from_address(address: SupportsIndex, nbytes: SupportsIndex, dtype: DTypeLike
     With no `device`, CUDA is asked where the address lies, if this process uses CUDA.
     """
 
+@overload
+def frombuffer(buffer: Buffer | np.ndarray[Any, Any], dtype: Never, shape: Integers | None=None, *, offset: SupportsIndex=0, bit_offset: SupportsIndex=0, bit_strides: Integers | None=None) -> Any: ...
 @overload
 def frombuffer(buffer: Buffer | np.ndarray[Any, Any], dtype: Literal["bool"], shape: Integers | None=None, *, offset: SupportsIndex=0, bit_offset: SupportsIndex=0, bit_strides: Integers | None=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
@@ -386,6 +409,8 @@ def frombuffer(buffer: Buffer | np.ndarray[Any, Any], dtype: DTypeLike, shape: I
     """
 
 @overload
+def full(shape: Integers, fill_value: Operand, dtype: Never, *, device: object=None) -> Any: ...
+@overload
 def full(shape: Integers, fill_value: Operand, dtype: Literal["bool"], *, device: object=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
 def full(shape: Integers, fill_value: Operand, dtype: Literal["int2"], *, device: object=None) -> NativeArrayOf[markers.Int2] | OrAny: ...
@@ -438,6 +463,8 @@ def full(shape: Integers, fill_value: Operand, dtype: DTypeLike | None=None, *, 
     """A dense array filled with one value. The dtype is that of the value by default."""
 
 @overload
+def full_like(x: DuckTypedArray, /, fill_value: Operand, dtype: Never, *, device: object=None) -> Any: ...
+@overload
 def full_like(x: DuckTypedArray, /, fill_value: Operand, dtype: Literal["bool"], *, device: object=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
 def full_like(x: DuckTypedArray, /, fill_value: Operand, dtype: Literal["int2"], *, device: object=None) -> NativeArrayOf[markers.Int2] | OrAny: ...
@@ -489,6 +516,8 @@ def full_like(x: DuckTypedArray, /, fill_value: Operand, dtype: type[_Marker], *
 def full_like(x: DuckTypedArray, /, fill_value: Operand, dtype: DTypeLike | None=None, *, device: object=None) -> NativeArray:
     """As `full`, with the shape of `x`, and by default its dtype and device."""
 
+@overload
+def memmap(path: FilePath, dtype: Never, shape: Integers | None=None, *, mode: Literal['r', 'r+', 'w+', 'c', 'readonly', 'readwrite', 'write', 'copyonwrite']='r', offset: SupportsIndex=0, bit_offset: SupportsIndex=0, bit_strides: Integers | None=None) -> Any: ...
 @overload
 def memmap(path: FilePath, dtype: Literal["bool"], shape: Integers | None=None, *, mode: Literal['r', 'r+', 'w+', 'c', 'readonly', 'readwrite', 'write', 'copyonwrite']='r', offset: SupportsIndex=0, bit_offset: SupportsIndex=0, bit_strides: Integers | None=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
@@ -546,6 +575,8 @@ def memmap(path: FilePath, dtype: DTypeLike, shape: Integers | None=None, *, mod
     """
 
 @overload
+def ones(shape: Integers, dtype: Never, *, device: object=None) -> Any: ...
+@overload
 def ones(shape: Integers, dtype: Literal["bool"], *, device: object=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
 def ones(shape: Integers, dtype: Literal["int2"], *, device: object=None) -> NativeArrayOf[markers.Int2] | OrAny: ...
@@ -598,6 +629,8 @@ def ones(shape: Integers, dtype: DTypeLike | None=None, *, device: object=None) 
     """A dense array of ones."""
 
 @overload
+def ones_like(x: DuckTypedArray, /, dtype: Never, *, device: object=None) -> Any: ...
+@overload
 def ones_like(x: DuckTypedArray, /, dtype: Literal["bool"], *, device: object=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
 def ones_like(x: DuckTypedArray, /, dtype: Literal["int2"], *, device: object=None) -> NativeArrayOf[markers.Int2] | OrAny: ...
@@ -649,6 +682,8 @@ def ones_like(x: DuckTypedArray, /, dtype: type[_Marker], *, device: object=None
 def ones_like(x: DuckTypedArray, /, dtype: DTypeLike | None=None, *, device: object=None) -> NativeArray:
     """As `ones`, with the shape of `x`, and by default its dtype and device."""
 
+@overload
+def quantize(x: Operand, dtype: Never, *, scale: Operand=1.0, out: None=None) -> Any: ...
 @overload
 def quantize(x: Operand, dtype: Literal["bool"], *, scale: Operand=1.0, out: None=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
@@ -708,6 +743,8 @@ def quantize(x: Operand, dtype: DTypeLike, *, scale: Operand=1.0, out: None=None
     """
 
 @overload
+def zeros(shape: Integers, dtype: Never, *, device: object=None) -> Any: ...
+@overload
 def zeros(shape: Integers, dtype: Literal["bool"], *, device: object=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
 def zeros(shape: Integers, dtype: Literal["int2"], *, device: object=None) -> NativeArrayOf[markers.Int2] | OrAny: ...
@@ -759,6 +796,8 @@ def zeros(shape: Integers, dtype: type[_Marker], *, device: object=None) -> Nati
 def zeros(shape: Integers, dtype: DTypeLike | None=None, *, device: object=None) -> NativeArray:
     """A dense array of zeros. A dtype that has no zero is refused."""
 
+@overload
+def zeros_like(x: DuckTypedArray, /, dtype: Never, *, device: object=None) -> Any: ...
 @overload
 def zeros_like(x: DuckTypedArray, /, dtype: Literal["bool"], *, device: object=None) -> NativeArrayOf[markers.Bool] | OrAny: ...
 @overload
