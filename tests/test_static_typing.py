@@ -28,7 +28,7 @@ KINDS = {
     "attribute": {
         "mypy": {"attr-defined", "union-attr"},
         "pyright": {"reportAttributeAccessIssue"},
-        "ty": {"missing-attribute", "missing-union-attribute"},
+        "ty": {"missing-attribute"},
         "pyrefly": {"missing-attribute"},
     },
     "comparison": {"mypy": {"comparison-overlap"}},

@@ -86,6 +86,15 @@ def unknown_axes(
     return run.sum(axis=-1)
 
 
+def same_axes(x: Array[Float32, *Lead]) -> Array[Float32, *Lead]:
+    return x
+
+
+def inferred_runs(x: Array[Float32, B, W], unknown: Any) -> None:
+    y = same_axes(x.reshape(-1, 2, 2))
+    y[:, :, 0], y.shape[2], y.sum(2) * 2, same_axes(unknown).T[0, 0]
+
+
 def sizes(x: Array[Float32, B, H]) -> tuple[B, int]:
     _, _, _ = x.shape  # error: unpacking, only in pyright
     count = x.shape[0]

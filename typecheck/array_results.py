@@ -50,7 +50,13 @@ def promoted(counts: Array[Integer, B]) -> Array[Floating, B]:
 
 
 def own_methods(x: Rows, bare: Array) -> Any:
-    return (x > 0).astype(float), x.T.copy(), x.sum().item(), (bare + 1).numpy(), x.max(1).values
+    return (x > 0).astype(float), x[1:].copy(), x.sum().item(), (bare + 1).numpy(), x.max(1).values
+
+
+def annotated_arrays_have_none(x: Rows, bare: Array) -> None:
+    x.astype(float)  # error: attribute
+    bare.astype(float)  # error: attribute
+    x.requires_grad = True  # error: attribute
 
 
 def rebound(x: Rows, host: NDArray[np.float32]) -> Any:
@@ -73,6 +79,13 @@ def edited(x: Array[Floating, B, S], y: ArrayT) -> tuple[Array[Floating, B], Arr
     doubled = x * 2
     doubled.requires_grad = True
     return ones(x.shape[0]), y
+
+
+def containers(x: Rows, weights: dict[str, Rows]) -> tuple[dict[str, Rows], list[Rows]]:
+    updated = {name: weight - 0.1 * x for name, weight in weights.items()}
+    parts = [x.T.T]
+    parts.append(x)
+    return updated, parts
 
 
 def other_functions(x: Rows) -> Any:

@@ -27,7 +27,7 @@ def signatures(x: Rows) -> None:
     helper(xp), xp.einsum("ij->j", x), xp.linalg.lstsq(x, x), xp.float16
     xp.linalg.svd(x, full_matrices=False).Vh, xp.fft.irfft(x, n=x.shape[1])
     assert_type(xp.finfo(x.dtype).eps + xp.pi, float)  # error: assert-type, only in mypy
-    xp.reshape(x, (-1,)).ndim.upper()  # error: attribute, except in pyrefly
+    xp.reshape(x, (-1,)).ndim.upper()  # error: attribute, except in ty and pyrefly
     xp.sum(x, axes=0)  # error: keyword
     xp.reshape(x)  # error: keyword
     xp.exp("text")  # error: argument

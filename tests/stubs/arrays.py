@@ -98,18 +98,19 @@ def type_variables():
         for rank in RANKS
         for place in range(rank)
     ]
+    many = f"tuple[{'Any, ' * (max(RANKS) + 1)}*tuple[object, ...]]"
     return [
         *(f'_{name} = TypeVar("_{name}")' for name in (*OWN, *OTHERS, "Pairing")),
         *(f'_Int{name} = TypeVar("_Int{name}", bound=int)' for name in OWN),
-        "_One: TypeAlias = Literal[1]",
         "_Int: TypeAlias = int | np.integer",
         "_All: TypeAlias = slice[None, None, None]",
         "# Only `Any`, or a slice with such a part, fits this. It would fit `:` too.",
         "_Vague: TypeAlias = slice[Never, object, object] | slice[object, Never, object]"
         " | slice[object, object, Never]",
+        "# An array with a run of axes, with over four, or with one of `Any`, which pyright also",
+        "# writes for a run that it could not infer.",
+        f"Unranked: TypeAlias = _WithRun | HasAxes[{' | '.join([many, *unsized])}]",
         '_Unranked = TypeVar("_Unranked", bound=Unranked)',
-        "# An axis of `Any` may be 1, so it is not known what a broadcast does with it.",
-        f'_Unsure = TypeVar("_Unsure", bound=Unranked | HasAxes[{" | ".join(unsized)}])',
         "",
     ]
 
@@ -139,12 +140,12 @@ def binary(name, rule, shapes, dtype, *, is_elementwise):
             signatures.append(f"(self, other: {' | '.join(others)}, /) -> {result(dtype, gives)}")
         signatures.append("(self, other: Untagged, /) -> Any")
         own = f"{name}_{''.join(first)}"
-        parameters = [x for x in (dtype, *map(axis, first)) if x not in ("Any", "_One")]
+        parameters = [x for x in (dtype, *map(axis, first)) if x not in ("Any", axis("1"))]
         cases.append((f"HasAxes[{axes(first)}]", subscripted(own, parameters)))
         yield from callable_class(own, parameters, signatures)
     generic = [dtype] * (dtype != "Any")
-    unsure = "_Operator[_Unsure]" if is_elementwise else "_Product"
-    yield from descriptor(f"{name}ing", generic, ("_Unsure", unsure), cases)
+    unsure = "_Operator[_Unranked]" if is_elementwise else "_Product"
+    yield from descriptor(f"{name}ing", generic, ("_Unranked", unsure), cases)
 
 
 def broadcasting():
@@ -188,16 +189,11 @@ def reducing():
             start = f"(self, axis: {numbers}, *, keepdims: Literal"
             signatures.append(f"{start}[False] = False, dtype: Any = ...) -> {result('_T', left)}")
             signatures.append(f"{start}[True], dtype: Any = ...) -> {result('_T', kept)}")
-        body = [
-            *overloads("__call__", signatures),
-            "@overload",
-            '@deprecated("the axis is out of range")',
-            f"def __call__(self, axis: {missing_axes(rank)}, **kwargs: Any) -> AxisOutOfRange: ...",
-            *overloads("__call__", ["(self, *args: Any, **kwargs: Any) -> AnyArray"]),
-        ]
-        own = subscripted(f"_Reduce_{OWN[:rank]}", ["_T", "_Pairing", *map(axis, OWN[:rank])])
-        cases.append((f"HasAxes[{axes(OWN[:rank])}]", own))
-        yield from stub_class(own.replace("[", "(Generic[") + ")", body)
+        signatures.append(f"(self, axis: {missing_axes(rank)}, **kwargs: Any) -> AxisOutOfRange")
+        signatures.append("(self, *args: Any, **kwargs: Any) -> AnyArray")
+        name, parameters = f"_Reduce_{OWN[:rank]}", ["_T", "_Pairing", *map(axis, OWN[:rank])]
+        cases.append((f"HasAxes[{axes(OWN[:rank])}]", subscripted(name, parameters)))
+        yield from callable_class(name, parameters, signatures)
     yield from descriptor(
         "_Reducing", ["_T", "_Pairing"], ("_Unranked", "_Reduction[_Unranked]"), cases
     )

@@ -2,7 +2,7 @@
 
 
 def axis(name):
-    return {"1": "_One", "Any": "Any"}.get(name, f"_{name}")
+    return {"1": "Literal[1]", "Any": "Any", "*": "*_Axes"}.get(name, f"_{name}")
 
 
 def axes(names):
@@ -13,7 +13,8 @@ def axes(names):
 
 def result(dtype, names):
     """The type of an array. One with no axes has to pass for a Python number too."""
-    return f"Result[{', '.join([dtype, *map(axis, names)])}]" if names else "Any"
+    open_dtype = dtype if dtype == "Any" else f"{dtype} | Any"
+    return f"Array[{', '.join([open_dtype, *map(axis, names)])}]" if names else "Any"
 
 
 def subscripted(name, arguments):

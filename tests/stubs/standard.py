@@ -32,7 +32,7 @@ def lines():
         *indented(namespace(shaped=False)),
         "else:",
         *indented(f'_{name} = TypeVar("_{name}")' for name in OWN),
-        *indented(["_One: TypeAlias = Literal[1]", "", *namespace(shaped=True)]),
+        *indented(["", *namespace(shaped=True)]),
     ]
 
 
@@ -73,7 +73,7 @@ def of_one_array(rest, dtypes):
     carrying = [start.format("arrays.Unranked", rest, "_R_co")]
     for others, dtype in dtypes.items():
         array = "arrays.HasAxes[tuple[*_Axes]]"
-        carrying.append(start.format(array, others, f"Result[{dtype}, *_Axes]"))
+        carrying.append(start.format(array, others, result(dtype, ["*"])))
     return (
         [start.format("_Number", rest, "Wanted")],
         carrying,

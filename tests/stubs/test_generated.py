@@ -74,8 +74,8 @@ def test_pyright_agrees_with_numpy_on_random_operations(tmp_path):
     refused, revealed = set(), {}
     for _, line, code, message in pyright(tmp_path):
         number = line - PREAMBLE.count("\n") - 1
-        if found := re.search(r' is "Result\[\w+, (.*)\]"$', message):
-            names = re.sub(r"@\w+", "", found[1]).replace("Literal[1]", "One").replace("_", "")
+        if found := re.search(r' is "Array\[[^,]+, (.*)\]"$', message):
+            names = re.sub(r"@\w+", "", found[1]).replace("Literal[1]", "One")
             revealed[number] = names.split(", ")
         elif "AxisOutOfRange" in message or code not in ("", "reportInvalidTypeVarUse"):
             refused.add(number)
