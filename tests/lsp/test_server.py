@@ -125,6 +125,11 @@ def test_positions_count_utf16_units_and_only_real_line_ends(client, file, newli
     assert [client.hover(file, 1, column) for column in (6, 7, 8)] == [None, "Float64[2]", None]
 
 
+def test_a_byte_order_mark_is_no_part_of_the_code(client, file):
+    client.check(file, "\ufeff" + CODE)
+    assert client.lines(file) == BUGS
+
+
 @pytest.mark.parametrize(
     "typed",
     ["y = x.", "y = np.stack([x,", "def helper(a):", "for row in", "assert x.", "  y = 1", '"""'],

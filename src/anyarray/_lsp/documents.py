@@ -35,7 +35,8 @@ class Document:
         cells, self.parts = [], {}
         for number, text in texts:
             first = len(lines) + 1
-            lines += re.split(r"\r\n?|\n", text.source)  # as the protocol and Python both do
+            # The protocol and Python both split lines so.
+            lines += re.split(r"\r\n?|\n", text.source.removeprefix("\ufeff"))
             self.parts[text.uri] = Part(text.uri, text.version, range(first, len(lines) + 1))
             if number:
                 cells.append((first, number))

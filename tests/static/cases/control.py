@@ -222,6 +222,34 @@ def transformed(xs: Float[Array, "b t i"], w: Float[Array, "i h"], u: Float[Arra
     jax.grad(lambda v: xs @ v)(w)  # array-shape: cannot take a gradient
 
 
+class Buffer:
+    def __init__(self):
+        self.data = np.ones(2)
+
+    def peek(self):
+        self.data = np.ones(3)
+        try:
+            return self.data.sum()
+        finally:
+            self.data = np.ones(2)
+
+    def grow(self):
+        yield
+        self.data = np.ones(3)
+
+    async def grow_later(self):
+        self.data = np.ones(3)
+
+
+def effects_come_in_their_order() -> None:
+    first, second, third = Buffer(), Buffer(), Buffer()
+    first.peek()
+    first.data + np.ones(2)
+    first.data + np.ones(3)  # array-shape: 2 is not 3
+    steps, task = second.grow(), third.grow_later()
+    second.data + np.ones(2) + third.data
+
+
 SIZE = 2
 
 

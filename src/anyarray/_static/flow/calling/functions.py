@@ -184,6 +184,8 @@ class Functions(Instances):
             walk.doubt = doubt
         if frame.exits:
             self.journal.join(mark, [changes for _, changes in frame.exits])
+        if frame.yields or isinstance(node, ast.AsyncFunctionDef):
+            self.journal.blur(mark)  # Its caller may go on when any part of it has run.
         self.journal.release(mark)
         if frame.yields:
             is_counted = frame.yields_are_counted and len(frame.yields) <= data.LONGEST

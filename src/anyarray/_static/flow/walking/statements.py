@@ -12,6 +12,7 @@ from anyarray._static.libraries.python import operators
 from anyarray._static.program import syntax
 from anyarray._static.program.project import Project
 from anyarray._static.sizes.conflicts import ShapeConflict
+from anyarray._static.sizes.journal import Changes
 from anyarray._static.values.base import NONE, Constant, Value
 from anyarray._static.values.data import Items
 from anyarray._static.values.objects import Class, Instance, Reference
@@ -103,6 +104,7 @@ class Statements(Definitions):
 
     def _Try(self, node: ast.Try | ast.TryStar) -> bool:
         mark, catches = self.journal.mark(), any(map(self._recovers, node.handlers))
+        earlier_exits = len(self.frame.exits)
         self.walk.muted += catches
         is_reached = self.execute(node.body)
         self.walk.muted -= catches
@@ -122,9 +124,17 @@ class Statements(Definitions):
             if not is_fallback and self.branch([partial(self.execute, handler.body)], blind=True):
                 ends.append(self.journal.changes(mark))
         self.journal.join(mark, ends or [partial_body])
-        return self.execute(node.finalbody) and bool(ends)
+        return self._finally(node.finalbody, self.frame.exits[earlier_exits:]) and bool(ends)
 
     _TryStar = _Try
+
+    def _finally(self, body: list[ast.stmt], exits: list[tuple[Value, Changes]]) -> bool:
+        """Follow a `finally`, whose changes also come after each `return` in its `try`."""
+        mark = self.journal.mark()
+        is_reached = self.execute(body)
+        for _, changes in exits:
+            changes.update(self.journal.changes(mark))
+        return is_reached
 
     def _recovers(self, handler: ast.ExceptHandler) -> bool:
         """Whether the program goes on after a shape error in the `try` of this handler."""
