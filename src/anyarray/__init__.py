@@ -56,9 +56,11 @@ _plugins.declare(_bundled.ADAPTERS, _bundled.SERVICES)
 _HOMES = {
     "_checks.calling.check": "check",
     "_checks.calling.switches": "unchecked",
+    "_checks.integrations.import_hook": "check_imports",
     "_checks.wrapping.decorator": "checked",
     "_contract.array.aliases": "ArrayLike",
     "_contract.array.annotations": "AnyShape Array ArrayT Typed",
+    "_contract.array.pytree": "PyTree",
     "_contract.array.recognition": "ArrayMeta",
     "_contract.backend.describe": "describe",
     "_contract.backend.interface": "Backend",
@@ -82,6 +84,7 @@ if TYPE_CHECKING:
     from anyarray import native as native
     from anyarray._checks.calling.check import check as check
     from anyarray._checks.calling.switches import unchecked as unchecked
+    from anyarray._checks.integrations.import_hook import check_imports as check_imports
     from anyarray._checks.wrapping.decorator import checked as checked
     from anyarray._contract.array.aliases import ArrayLike as ArrayLike
     from anyarray._contract.array.annotations import (
@@ -90,6 +93,7 @@ if TYPE_CHECKING:
         ArrayT as ArrayT,
         Typed as Typed,
     )
+    from anyarray._contract.array.pytree import PyTree as PyTree
     from anyarray._contract.array.recognition import ArrayMeta as ArrayMeta
     from anyarray._contract.backend.describe import describe as describe
     from anyarray._contract.backend.interface import Backend as Backend
@@ -119,6 +123,8 @@ else:
     def __getattr__(name: str) -> object:
         if name in ("native", "testing"):
             return _importlib.import_module(f"anyarray.{name}")
+        if name in ("load_ipython_extension", "unload_ipython_extension"):
+            return getattr(_importlib.import_module("anyarray._checks.integrations.ipython"), name)
         if name not in _LAZY:
             raise AttributeError(f"module 'anyarray' has no attribute {name!r}")
         module = _importlib.import_module(f"anyarray.{_LAZY[name]}")

@@ -2,8 +2,9 @@
 
 import itertools
 import timeit
-from typing import Annotated
+from typing import Annotated, Any
 
+import equinox
 import jax
 import jaxtyping
 import numpy as np
@@ -82,6 +83,26 @@ def calls():
     )
 
 
+def pytrees():
+    """A tree of 100 leaves: 50 layers, as dicts or as Equinox's modules."""
+    linear = [equinox.nn.Linear(2 + n, 3 + n, key=jax.random.key(0)) for n in range(50)]
+    dicts = [{"w": layer.weight, "b": layer.bias} for layer in linear]
+    any_shape = jaxtyping.PyTree[jaxtyping.Float[jax.Array, "..."]]
+    alike = jaxtyping.PyTree[jaxtyping.Float[jax.Array, "*?shape"], "T"]
+    rows = []
+    for (label, annotations), (nodes, tree) in itertools.product(
+        {"one tree": (any_shape, Any, Any), "three, with `T` and `*?shape`": [alike] * 3}.items(),
+        {"dicts": dicts, "Equinox": linear}.items(),
+    ):
+        names = {"ours": checked, "theirs": theirs}
+        names = {name: decorate(bare(tree, annotations)) for name, decorate in names.items()}
+        jobs = {name: f"{name}(tree, tree)" for name in names}
+        best = best_times(jobs, number=10, rounds=20, names=names | {"tree": tree})
+        ratio = f"1/{best['theirs'] / best['ours']:.0f}"
+        rows.append([label, nodes, f"{best['ours'] * 1e6:.0f} µs", ratio])
+    print_table(["Pytrees of 100 leaves", "Nodes", "Time", "÷ jaxtyping with beartype"], rows)
+
+
 def decoration():
     """Each function has sizes of its own, so that neither side finds its source in a cache."""
     times = {}
@@ -103,4 +124,5 @@ def decoration():
 
 if __name__ == "__main__":
     calls()
+    pytrees()
     decoration()

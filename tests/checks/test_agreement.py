@@ -203,8 +203,6 @@ def test_jaxtypings_axes_are_ours():
 @pytest.mark.parametrize(
     "annotation",
     [
-        jaxtyping.PyTree,
-        list[jaxtyping.PyTree[int, "T"]],  # noqa: F821
         jaxtyping.Float,
         jaxtyping.Float[np.ndarray, "?n"],
         jaxtyping.Float[np.ndarray, "n abs(n)"],

@@ -237,8 +237,6 @@ def test_dataclass_fields_share_axes():
     assert verdict(Weighted, images, labels, weights=[1, 2], scale=ones(3)) is ShapeError
     assert verdict(Weighted, images, labels, weights=[1, 2], extra=[ones(3)]) is ShapeError
     assert verdict(Weighted, images, labels, weights=[1]) is ShapeError
-    with pytest.raises(TypeError, match="above @dataclass"):
-        checked(type("Plain", (), {}))
 
 
 def test_pickles():

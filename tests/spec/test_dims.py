@@ -147,7 +147,7 @@ def test_a_result_is_held_to_the_arguments_as_they_arrived():
         ("*3", "a run of axes is"),
         ("**n", "once"),
         ("#_", "neither"),
-        ("?n", "PyTrees"),
+        ("?4", "goes before a name"),
         ("n//0", "zero"),
         ("n " * 501, "1000 characters"),
         ("(" * 33 + "n" + ")" * 33, "32 levels"),

@@ -1,9 +1,11 @@
 """The adapter for JAX."""
 
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
+from jax._src.tree_util import _registry as _nodes  # No public name gives a node's functions.
 from jax.core import ShapedArray, Tracer
 from numpy.typing import NDArray
 
@@ -43,6 +45,18 @@ class JaxBackend(Backend):
             backend=self.name,
             weak_type=aval.weak_type,
         )
+
+    def rebuilders(self, cls: type) -> list[Callable[..., Any]]:
+        if cls not in _nodes:
+            return []
+        unflatten = _nodes[cls].from_iter
+        is_compiled = getattr(unflatten, "__qualname__", "").startswith("register_dataclass.")
+        return [unflatten, cls] if is_compiled else [unflatten]
+
+    def children(self, node: Any) -> tuple[Any, dict[str, Any]]:
+        registry: Any = jax.tree_util.default_registry
+        pairs, static = registry.flatten_one_level_with_keys(node)
+        return static, {str(key): child for key, child in pairs}
 
     def to_host(self, x: Any) -> NDArray[Any]:
         return np.asarray(x)

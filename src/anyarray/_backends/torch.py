@@ -1,10 +1,13 @@
 """The adapter for PyTorch."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 import torch.utils.dlpack
 from numpy.typing import NDArray
+from torch.fx import Proxy
+from torch.utils._pytree import SUPPORTED_NODES
 
 from anyarray._contract.backend.groups import Access
 from anyarray._contract.backend.interface import Backend
@@ -33,10 +36,22 @@ class TorchBackend(Backend):
 
     name = "torch"
     array_types = (torch.Tensor,)
+    placeholder_types = (Proxy,)
     only_stores = ("uint16", "uint32", "uint64")
 
     def describe(self, x: torch.Tensor) -> ArrayInfo:
         return ArrayInfo(_shape(x), _DTYPES[x.dtype], device=str(x.device), backend=self.name)
+
+    def rebuilders(self, cls: type) -> list[Callable[..., Any]]:
+        return [SUPPORTED_NODES[cls].unflatten_fn] if cls in SUPPORTED_NODES else []
+
+    def children(self, node: Any) -> tuple[Any, dict[str, Any]]:
+        functions = SUPPORTED_NODES[type(node)]
+        if functions.flatten_with_keys_fn is None:
+            children, static = functions.flatten_fn(node)
+            return static, {f"[{position}]": child for position, child in enumerate(children)}
+        pairs, static = functions.flatten_with_keys_fn(node)
+        return static, {str(key): child for key, child in pairs}
 
     def to_host(self, x: torch.Tensor) -> NDArray[Any]:
         dtype = _DTYPES[x.dtype]._twin
@@ -116,7 +131,13 @@ def _shape(x: torch.Tensor) -> tuple[DimSize, ...]:
         )
     if x.is_nested:
         return tuple(_regular_size(x, axis) for axis in range(x.dim()))
-    return x.shape
+    if (trace := torch._C._get_tracing_state()) is None:
+        return x.shape
+    torch._C._set_tracing_state(None)  # Under `torch.jit.trace`, sizes are traced tensors.
+    try:
+        return x.shape
+    finally:
+        torch._C._set_tracing_state(trace)
 
 
 def _regular_size(nested: torch.Tensor, axis: int) -> int | None:

@@ -7,6 +7,7 @@ import gc
 import importlib.util
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from anyarray._static.settings import FORMATS
 
@@ -15,7 +16,16 @@ _OBJECTS_PER_COLLECTION = 200_000
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
-    options = _parser().parse_args(arguments)
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    if options.command == "run":
+        from anyarray._cli.run import run
+
+        command = options.module or options.program[options.program[:1] == ["--"] :]
+        if not command:
+            parser.error("run needs a script, or -m and a module")
+        is_module, report = bool(options.module), options.report
+        return run(command, options.check, options.exclude, is_module=is_module, report=report)
     if options.command == "info":
         from anyarray._cli import info
 
@@ -59,6 +69,18 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("--output-format", choices=FORMATS, type=str.lower, help="(default: full)")
     check.add_argument("--coverage", action="store_true", help="list where a known shape was lost")
     check.add_argument("-j", "--jobs", type=int, help="processes to use (default: by the work)")
+    run = commands.add_parser(
+        "run",
+        help="run a script with its array annotations checked",
+        description="Run a script, and check the array annotations in it and in the modules that "
+        "it imports from its own folder.",
+    )
+    names: dict[str, Any] = {"action": "append", "default": []}
+    run.add_argument("--check", **names, metavar="PACKAGE", help="check an installed package too")
+    run.add_argument("--exclude", **names, metavar="MODULE", help="leave a module unchecked")
+    run.add_argument("--report", action="store_true", help="list every failure, and raise none")
+    run.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module instead")
+    run.add_argument("program", nargs=argparse.REMAINDER, help="the script and its arguments")
     lsp = commands.add_parser("lsp", help="run the language server, for an editor")
     lsp.add_argument("--stdio", action="store_true", help="use standard input and output (always)")
     return parser

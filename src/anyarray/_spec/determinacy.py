@@ -4,21 +4,50 @@ from collections.abc import Collection, Iterable
 
 from anyarray._spec.errors import AnnotationError
 from anyarray._spec.formulas import is_linear, names_in
-from anyarray._spec.specs import ArraySpec, Axis, Run, Spec, Unresolved, references_in, spell, walk
+from anyarray._spec.specs import (
+    PER_LEAF,
+    ArraySpec,
+    Axis,
+    Instance,
+    Run,
+    Spec,
+    Tree,
+    Unresolved,
+    names_of,
+    parts_of,
+    references_in,
+    spell,
+    walk,
+)
 
 
 def require_determined(
     specs: Iterable[Spec], *, arguments: Collection[str], given: Collection[str] = ()
 ) -> None:
     """Raise unless every split, every name in a formula and every argument can become known."""
-    parts = [part for spec in specs for part in walk(spec)]
+    parts: list[Spec] = []
+    for spec in specs:
+        _require_one_tree(spec, 0)
+        parts += walk(spec)
     shapes = [part.axes for part in parts if isinstance(part, ArraySpec)]
     for reference in references_in(part for part in parts if isinstance(part, ArraySpec)):
         if reference.argument not in arguments:
             known = ", ".join(arguments) or "none"
-            raise AnnotationError(f"{reference} names no argument; the arguments are: {known}")
+            raise AnnotationError(
+                f"{reference} names no argument and no constant; the arguments are: {known}"
+            )
     if any(isinstance(part, Unresolved) for part in parts):
         return
+
+    given = set(given).union(*(names_of(part) for part in parts if isinstance(part, Instance)))
+    structures = [part.structure for part in parts if isinstance(part, Tree)]
+    for structure in structures:
+        for name in set(structure) - given - {"..."}:
+            if (name,) not in structures:
+                raise AnnotationError(
+                    f"nothing sets `{name}`, so the structure {' '.join(structure)!r} cannot be "
+                    f"checked; give another pytree the structure {name!r}"
+                )
 
     sizes, ranks = set(given), set(given)
     formulas: list[Axis] = []
@@ -46,6 +75,18 @@ def require_determined(
                 f"nothing sets `{name}`, so {entry} cannot be checked; name it on another axis, "
                 f"or write {{{name}}} for an argument"
             )
+
+
+def _require_one_tree(spec: Spec, trees: int) -> None:
+    """Refuse `?n` unless one named pytree encloses it, whose leaves it goes by."""
+    for entry in spec.axes if isinstance(spec, ArraySpec) and trees != 1 else ():
+        if (entry.name or "").startswith(PER_LEAF):
+            raise AnnotationError(
+                f"{entry} must lie in exactly one PyTree with a named structure, as in "
+                f"PyTree[..., 'T']; it lies in {trees}"
+            )
+    for part in () if isinstance(spec, Instance) else parts_of(spec):
+        _require_one_tree(part, trees + (isinstance(spec, Tree) and bool(spec.structure)))
 
 
 def undetermined_split(axes: tuple[Axis | Run, ...]) -> AnnotationError:

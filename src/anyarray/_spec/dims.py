@@ -10,10 +10,10 @@ from anyarray._contract.wording import show
 from anyarray._spec.errors import AnnotationError
 from anyarray._spec.formula_parser import parse_formula
 from anyarray._spec.formulas import Reference
-from anyarray._spec.specs import Axis, Run
+from anyarray._spec.specs import PER_LEAF, Axis, Run
 
 _LONGEST = 1000  # characters
-_ENTRY = re.compile(r"(?P<before>[#*]*)(?:\w+=)?(?P<after>[#*]*)(?P<body>.*)")
+_ENTRY = re.compile(r"(?P<before>[#*?]*)(?:\w+=)?(?P<after>[#*?]*)(?P<body>.*)")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -65,19 +65,30 @@ def parse_dims(text: str) -> tuple[Axis | Run, ...]:
     return tuple(entries)
 
 
+def parse_structure(text: str) -> tuple[str, ...]:
+    """The names that a pytree's structure lists, with `...` at one end if it has that."""
+    words = text.split()
+    names = words[1:] if words[:1] == ["..."] else words[:-1] if words[-1:] == ["..."] else words
+    if not names or not all(name.isidentifier() for name in names):
+        raise AnnotationError(
+            f"a pytree's structure is written 'T', 'S T', 'T ...' or '... T'; got {text!r}"
+        )
+    return tuple(words)
+
+
 def _parse_entry(word: str) -> Axis | Run:
     if word == "...":
         return Run(text=word)
     if "," in word and "(" not in word:
         raise AnnotationError("axes are separated by spaces, not commas")
-    if "?" in word:
-        raise AnnotationError("`?` is for PyTrees, which are not supported")
     parts = _ENTRY.fullmatch(word)
     assert parts is not None
     marks, body = parts["before"] + parts["after"], parts["body"]
     is_run, broadcast = "*" in marks, "#" in marks
     if len(set(marks)) < len(marks):
-        raise AnnotationError("`*` and `#` may each come once")
+        raise AnnotationError("`*`, `#` and `?` may each come once")
+    if PER_LEAF in marks and not body.isidentifier():
+        raise AnnotationError("`?` goes before a name")
     if body.startswith("_"):
         if broadcast or not body.isidentifier():
             raise AnnotationError("`_` takes any size, and goes with neither `#` nor arithmetic")
@@ -85,7 +96,8 @@ def _parse_entry(word: str) -> Axis | Run:
 
     formula = "" if is_run and not body else parse_formula(body)
     if isinstance(formula, str):
-        return (Run if is_run else Axis)(name=formula, broadcast=broadcast, text=word)
+        name = PER_LEAF * (PER_LEAF in marks) + formula
+        return (Run if is_run else Axis)(name=name, broadcast=broadcast, text=word)
     if is_run:
         if broadcast or not isinstance(formula, Reference):
             raise AnnotationError("a run of axes is *name, *#name, *{argument} or ...")

@@ -27,6 +27,16 @@ class Reference(NamedTuple):
         return f"{{{text}}}"
 
 
+def follow(value: Any, path: tuple[str | int, ...]) -> Any:
+    """Apply the attributes, indices and `len` of a `Reference`'s path to an argument."""
+    for step in path:
+        if step == LENGTH:
+            value = len(value)
+        else:
+            value = getattr(value, step) if isinstance(step, str) else value[step]
+    return value
+
+
 class Operation(NamedTuple):
     """A binary operator, `min` or `max`, applied to two formulas."""
 

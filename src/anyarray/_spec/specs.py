@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
-from anyarray._spec.formulas import Formula, Reference, leaves
+from anyarray._spec.formulas import Formula, Reference, leaves, names_in
+
+PER_LEAF = "?"  # begins the name of an axis that has a size for each leaf of a pytree
 
 
 class Axis(NamedTuple):
@@ -86,6 +88,24 @@ class Record(NamedTuple):
     required: frozenset[str]
 
 
+class Instance(NamedTuple):
+    """An object with annotated fields, in whose formulas `{self}` is that object.
+
+    `shared` gives the outer name of each name that is not private to the object. `None` shares all.
+    """
+
+    cls: type
+    fields: dict[str, Spec]
+    shared: dict[str, str] | None
+
+
+class Tree(NamedTuple):
+    """A pytree. `structure` names its nesting, from the outside in, and `...` is any nesting."""
+
+    leaf: Spec
+    structure: tuple[str, ...] = ()
+
+
 class Link:
     """Where a recursive annotation refers to itself."""
 
@@ -105,23 +125,67 @@ class Unresolved(NamedTuple):
     name: str
 
 
-Spec: TypeAlias = (
-    ArraySpec | OneOf | AllOf | Constraint | Each | Fields | Record | Link | Other | Unresolved
-)
+Container: TypeAlias = Each | Fields | Record | Instance | Tree
+Spec: TypeAlias = ArraySpec | OneOf | AllOf | Constraint | Container | Link | Other | Unresolved
 
 
-def walk(spec: Spec) -> Iterator[Spec]:
-    """`spec`, and every spec within it."""
-    yield spec
+def parts_of(spec: Spec) -> Iterable[Spec]:
+    """The specs directly within `spec`."""
     match spec:
-        case Each(item=inner) | Constraint(spec=inner):
-            yield from walk(inner)
+        case Each(item=inner) | Constraint(spec=inner) | Tree(leaf=inner):
+            return (inner,)
         case OneOf(parts) | AllOf(parts) | Fields(parts):
-            for part in parts:
-                yield from walk(part)
-        case Record(fields):
-            for part in fields.values():
-                yield from walk(part)
+            return parts
+        case Record(fields=fields) | Instance(fields=fields):
+            return fields.values()
+    return ()
+
+
+def walk(spec: Spec, *, into_instances: bool = False) -> Iterator[Spec]:
+    """`spec`, and every spec within it. An instance's fields have names of their own."""
+    yield spec
+    if into_instances or not isinstance(spec, Instance):
+        for part in parts_of(spec):
+            yield from walk(part, into_instances=into_instances)
+
+
+def with_arrays(spec: Spec, change: Callable[[ArraySpec], Spec]) -> Spec:
+    """`spec`, with a change to each array that `walk` finds."""
+    parts = () if isinstance(spec, Instance) else [with_arrays(x, change) for x in parts_of(spec)]
+    match spec:
+        case ArraySpec():
+            return change(spec)
+        case OneOf() | AllOf():
+            return type(spec)(tuple(parts))
+        case Fields():
+            return spec._replace(items=tuple(parts))
+        case Record():
+            return spec._replace(fields=dict(zip(spec.fields, parts, strict=True)))
+        case Each():
+            return spec._replace(item=parts[0])
+        case Constraint():
+            return spec._replace(spec=parts[0])
+        case Tree():
+            return spec._replace(leaf=parts[0])
+    return spec
+
+
+def names_of(spec: Spec) -> set[str]:
+    """The axes, runs, type variables and structures that `spec` shares with its neighbours."""
+    names: set[str | None] = set()
+    for part in walk(spec):
+        match part:
+            case ArraySpec():
+                names |= {part.dtype_variable, part.class_variable}
+                for entry in part.axes:
+                    names |= {entry.name, *names_in(entry.formula)}
+            case Tree():
+                names.update(part.structure)
+            case Instance(shared=None):
+                names.update(*map(names_of, part.fields.values()))
+            case Instance(shared=dict(shared)):
+                names.update(shared.values())
+    return {name for name in names if name and name != "..."}
 
 
 def axes_in(spec: Spec) -> Iterator[Axis | Run]:

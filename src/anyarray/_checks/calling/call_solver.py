@@ -7,10 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from anyarray._checks.calling.signature import NOTHING, Signature, Slot
-from anyarray._checks.solving.bindings import Bindings
+from anyarray._checks.calling.ledger import Policy
+from anyarray._checks.calling.rebuilding import is_ours
+from anyarray._checks.calling.signature import NOTHING, Signature, Slot, with_self
+from anyarray._checks.solving.bindings import Bindings, Scope
 from anyarray._checks.solving.match_array import Call
-from anyarray._checks.solving.message import Mismatch, Place
+from anyarray._checks.solving.message import RESULT, Mismatch, Place
 from anyarray._checks.solving.screens import Screen
 from anyarray._checks.solving.solver import Solver
 from anyarray._contract.metadata.info import ArrayInfo
@@ -28,9 +30,10 @@ class CallSolver:
     """Solves each call afresh, and records the arrays that pass in the fast path's screens."""
 
     _signature: Signature
-    same_device: bool
+    policy: Policy
     _screens: Sequence[Screen] = ()
     _reread: Callable[[], Signature] | None = None  # set while forward references are unresolved
+    is_outgrown: bool = False  # whether the signature has grown since the wrapper was written
 
     def __post_init__(self) -> None:
         self.warned: set[str] = set()
@@ -41,8 +44,14 @@ class CallSolver:
     def signature(self) -> Signature:
         """The function's specs. Forward references are resolved on first use."""
         if (reread := self._reread) is not None:
-            self._signature, self._reread = reread(), None
+            self._signature, self._reread, self.is_outgrown = reread(), None, True
         return self._signature
+
+    def meet(self, cls: type) -> None:
+        """Learn a method's class from its first `self`. A `def` cannot see the class around it."""
+        if self.signature.owner is not None:
+            self._signature = with_self(self.signature, cls, self.policy.site)
+            self.is_outgrown |= 0 in self._signature.inputs
 
     def solve_inputs(self, arguments: Values, look_up: Callable[[Reference], Any]) -> Solver:
         """Check the arguments, and return the solver with the sizes and dtypes that they bound."""
@@ -60,39 +69,55 @@ class CallSolver:
         self._require(solver, slots, is_last=True)
 
     def _require(self, solver: Solver, slots: list[tuple[Slot, Any]], *, is_last: bool) -> None:
+        for slot, value in slots:
+            if value is not slot.exempt and value is not NOTHING:
+                self._attempt(slot.place, solver.require, slot.spec, value, slot.place)
+        if is_last:
+            self._attempt(RESULT, solver.conclude)
+
+    def _attempt(self, place: Place, step: Callable[..., object], *arguments: object) -> None:
+        name, site = self.signature.name, self.policy.site
         try:
-            for slot, value in slots:
-                if value is not slot.exempt and value is not NOTHING:
-                    solver.require(slot.spec, value, slot.place)
-            if is_last:
-                solver.conclude()
+            step(*arguments)
         except Mismatch as mismatch:
-            raise mismatch.to_error(self.signature.name) from None
+            if site is None or not site.ledger.reports_only:
+                raise mismatch.to_error(name) from None
+            site.fail(place.code, mismatch.to_error(name))
         except AnnotationError as error:
-            raise AnnotationError(f"{self.signature.name}(): {error}") from error.__cause__
+            if site is None:
+                raise AnnotationError(f"{name}(): {error}") from error.__cause__
+            site.skip(place.code, f"{name}(): {error}")
 
     def _solver(self, look_up: Callable[[Reference], Any], known: Bindings) -> Solver:
-        return Solver(Call(look_up, self._warn_unresolved, self._learn, self.same_device), known)
+        call = Call(Scope(look_up), self._warn_unresolved, self._learn, self.policy.same_device)
+        return Solver(call, known)
 
     def _learn(self, value: Any, info: ArrayInfo) -> None:
         for screen in self._screens:
             screen.learn(value, info)
 
     def _warn_unresolved(self, name: str, place: Place) -> None:
-        if name not in self.warned:
-            self.warned.add(name)
-            warnings.warn(
-                f"{self.signature.name}(): {place.prose} is not checked, because its annotation "
-                f"uses `{name}`, which is not defined at run time. Import it outside "
-                "TYPE_CHECKING.",
-                RuntimeWarning,
-                stacklevel=_callers_level(),
-            )
+        if name in self.warned:
+            return
+        self.warned.add(name)
+        message = unresolved(self.signature.name, name, place)
+        if self.policy.site is not None:
+            self.policy.site.skip(place.code, message)
+        else:
+            warnings.warn(message, RuntimeWarning, stacklevel=_callers_level())
+
+
+def unresolved(function: str, name: str, place: Place) -> str:
+    """The message for an array that goes unchecked, as its annotation uses an undefined name."""
+    return (
+        f"{function}(): {place.prose} is not checked, because its annotation uses `{name}`, "
+        "which is not defined at run time. Import it outside TYPE_CHECKING."
+    )
 
 
 def _callers_level() -> int:
     """The `stacklevel` of the nearest frame that is neither ours nor a wrapper's."""
     level, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", __name__).startswith("anyarray."):
+    while frame.f_back and is_ours(frame):
         level, frame = level + 1, frame.f_back
     return level

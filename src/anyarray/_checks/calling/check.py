@@ -1,7 +1,9 @@
 """`check`, which holds one value against one annotation."""
 
+import sys
 from typing import Any
 
+from anyarray._checks.calling.body import call_around
 from anyarray._checks.solving.one_value import check_now
 from anyarray._contract.torch_compile import is_tracing
 
@@ -9,7 +11,8 @@ from anyarray._contract.torch_compile import is_tracing
 def check(x: object, spec: object, /, **sizes: Any) -> dict[str, Any]:
     """Check one value against a dims string or an annotation, and return its named sizes.
 
-    Keywords state sizes that are known already, and the values of `{arguments}`.
+    Keywords state sizes that are known already, and the values of `{arguments}`. In the body of a
+    checked function, the names that its arguments have bound are known too.
 
     Examples
     --------
@@ -21,4 +24,4 @@ def check(x: object, spec: object, /, **sizes: Any) -> dict[str, Any]:
         from anyarray._checks.calling.torch_compile import checks
 
         return checks.check(spec, x, sizes)
-    return check_now(spec, x, sizes)
+    return check_now(spec, x, sizes, call_around(sys._getframe(1)))

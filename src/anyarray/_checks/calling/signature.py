@@ -1,25 +1,28 @@
-"""What a function or a dataclass demands of each value that passes through a call."""
+"""What a function or a class demands of each value that passes through a call."""
 
-import dataclasses
 import inspect
 from collections import abc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from anyarray._checks.reading.annotations import Reader
-from anyarray._checks.reading.callables import is_generator, may_generate, short_name
-from anyarray._checks.reading.deferred import annotations_of
-from anyarray._checks.reading.scope import resolver_for
+from anyarray._checks.calling.ledger import Site
+from anyarray._checks.reading.annotations import Reader, field_sources, is_worth_checking
+from anyarray._checks.reading.callables import definition_of, is_generator, may_generate, short_name
+from anyarray._checks.reading.classes import NOTHING as NOTHING
+from anyarray._checks.reading.classes import Field, constructor_parameters
+from anyarray._checks.reading.scope import module_resolver, resolver_for, undefined
 from anyarray._checks.solving.message import RESULT, Place
 from anyarray._checks.solving.non_arrays import holds_array
 from anyarray._spec.determinacy import require_determined
 from anyarray._spec.errors import AnnotationError
-from anyarray._spec.specs import Other, Spec, Unresolved, walk
+from anyarray._spec.formulas import Reference
+from anyarray._spec.specs import Instance, Other, Spec, Unresolved, names_of, walk
 
-NOTHING = inspect.Parameter.empty
 WHOLE, YIELDED, SENT, RETURNED = range(4)  # the positions of a result, and of a generator's parts
 
+# While these run, the fields of `self` are not yet what their annotations say.
+_BUILDERS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__", "__setstate__")
 _COLLECTORS: dict[object, type] = {
     inspect.Parameter.VAR_POSITIONAL: tuple,
     inspect.Parameter.VAR_KEYWORD: dict,
@@ -46,6 +49,8 @@ class Signature(NamedTuple):
     parameters: tuple[str, ...]
     inputs: dict[int, Slot]
     outputs: dict[int, Slot]
+    owner: str | None = None  # a method's class, by qualified name, until `with_self` has seen it
+    builds: bool = False  # whether its first parameter is an instance that is being built
 
     @property
     def specs(self) -> list[Spec]:
@@ -53,82 +58,145 @@ class Signature(NamedTuple):
 
     @property
     def is_resolved(self) -> bool:
-        return not any(isinstance(part, Unresolved) for spec in self.specs for part in walk(spec))
+        parts = (part for spec in self.specs for part in walk(spec, into_instances=True))
+        return not any(isinstance(part, Unresolved) for part in parts)
 
 
 def function_reader(
-    function: Callable[..., Any], declared: inspect.Signature
+    function: Callable[..., Any], declared: inspect.Signature, site: Site | None
 ) -> Callable[[], Signature]:
     """Reads a function's annotations, with the names that its definition can see."""
     name = short_name(function)
     annotations = [one.annotation for one in declared.parameters.values()]
-    reader = Reader(resolver_for(function, [*annotations, declared.return_annotation]))
+    resolve = resolver_for(function, [*annotations, declared.return_annotation])
+    reader = Reader(resolve, {name: Reference(name) for name in declared.parameters})
+    owner, _, own_name = getattr(definition_of(function), "__qualname__", "").rpartition(".")
+    is_method = bool(owner and declared.parameters) and not owner.endswith("<locals>")
 
     def read() -> Signature:
-        with _blaming(name, RESULT):
+        outputs = []
+        with _blaming(name, RESULT, site):
             whole = Any if is_generator(function) else declared.return_annotation
             # An operator may return NotImplemented, whatever its annotation.
-            outputs = [Slot(RESULT, reader.read(whole), NotImplemented)]
+            outputs.append(Slot(RESULT, reader.read(whole), NotImplemented))
             if may_generate(function):
                 origin, specs = reader.read_arguments(declared.return_annotation)
                 if origin is None or origin in _STREAMS:
                     outputs += map(Slot, _GENERATOR_PLACES, specs)
-        return _assemble(name, declared, reader, outputs, ())
+        inputs = _inputs(name, declared, reader, (), site)
+        signature = Signature(name, tuple(declared.parameters), inputs, _of_arrays(outputs))
+        if is_method and own_name in _BUILDERS:
+            signature = signature._replace(builds=True)
+        elif is_method and 0 not in inputs:
+            signature = signature._replace(owner=owner)
+        return _determined(signature, site)
 
     return read
 
 
-def dataclass_reader(cls: Any, declared: inspect.Signature) -> Callable[[], Signature]:
-    """Reads a dataclass as its `__init__`, whose results are the fields."""
-    name, fields = short_name(cls), dataclasses.fields(cls)
-    annotations = [field.type for field in cls.__dataclass_fields__.values()]
-    annotations += [one.annotation for one in declared.parameters.values()]
-    readers = {
-        base: Reader(resolver_for(base, annotations))
-        for base in cls.__mro__
-        if base is cls or "__dataclass_fields__" in vars(base)
-    }
-    # `__post_init__` may convert these, so only the value stored in the field is checked.
+def class_reader(
+    cls: type,
+    fields: dict[str, Field],
+    init: Callable[..., Any],
+    declared: inspect.Signature,
+    site: Site | None,
+) -> Callable[[], Signature]:
+    """Reads a class as its `__init__`, whose results are the fields."""
+    name = short_name(cls)
+    annotations = [one.annotation for one in (*fields.values(), *declared.parameters.values())]
+    # A field may be converted, so of a generated parameter only the stored value is checked.
+    is_generated = getattr(definition_of(init), "__code__", _inputs.__code__).co_filename[0] == "<"
     stored = [
-        field.name
-        for field in fields
-        if field.name in declared.parameters
-        and declared.parameters[field.name].annotation == field.type
+        parameter.name
+        for parameter in declared.parameters.values()
+        if is_generated
+        and (field := fields.get(parameter.name))
+        and field.is_stored
+        and parameter.annotation == field.annotation
     ]
+    parameters = {name: Reference(name) for name in declared.parameters}
+    reader = Reader(resolver_for(cls if is_generated else init, annotations), parameters)
+    sources: dict[str, Reference | None] = dict.fromkeys(constructor_parameters(cls))
+    sources |= parameters | field_sources(fields, next(iter(parameters)))
+    owners = {field.owner for field in fields.values()}
+    readers = {owner: Reader(resolver_for(owner, annotations), sources) for owner in owners}
 
     def read() -> Signature:
-        outputs = []
-        for field in fields:
-            owner = next(base for base in readers if field.name in annotations_of(base))
-            default = NOTHING if field.default is dataclasses.MISSING else field.default
-            with _blaming(name, place := Place.argument(field.name)):
-                outputs.append(Slot(place, readers[owner].read(field.type), _sentinel(default)))
-        return _assemble(name, declared, readers[cls], outputs, stored)
+        outputs = {}
+        for position, (key, field) in enumerate(fields.items()):
+            with _blaming(name, place := Place.argument(key), site):
+                spec = readers[field.owner].read(field.annotation)
+                if is_worth_checking(spec, field, cls):
+                    outputs[position] = Slot(place, spec, _sentinel(field.default))
+        inputs = _inputs(name, declared, reader, stored, site)
+        return _determined(Signature(name, tuple(parameters), inputs, outputs, builds=True), site)
 
     return read
 
 
-def _assemble(
+def with_self(signature: Signature, cls: type, site: Site | None) -> Signature:
+    """A method's signature, with those fields of `self` that share a name with it."""
+    owner = next((one for one in cls.__mro__ if one.__qualname__ == signature.owner), None)
+    inputs, fields = signature.inputs, {}
+    place = Place.argument(signature.parameters[0])
+    if owner is not None:
+        with _blaming(signature.name, place, site):
+            fields = Reader(module_resolver(owner, undefined)).read_fields(owner, {})
+        names = set[str]().union(*map(names_of, signature.specs))
+        if fields := {name: spec for name, spec in fields.items() if names & names_of(spec)}:
+            inputs = {0: Slot(place, Instance(owner, fields, None))} | inputs
+    return _determined(signature._replace(inputs=inputs, owner=None), site)
+
+
+def _inputs(
     name: str,
     declared: inspect.Signature,
     reader: Reader,
-    outputs: list[Slot],
     ignored: abc.Container[str],
-) -> Signature:
-    inputs = []
-    for parameter in declared.parameters.values():
+    site: Site | None,
+) -> dict[int, Slot]:
+    inputs = {}
+    for position, parameter in enumerate(declared.parameters.values()):
         annotation = Any if parameter.name in ignored else parameter.annotation
-        with _blaming(name, place := Place.argument(parameter.name)):
+        with _blaming(name, place := Place.argument(parameter.name), site):
             if parameter.kind in _COLLECTORS:
                 spec = reader.read_collected(annotation, _COLLECTORS[parameter.kind])
             else:
                 spec = reader.read(annotation)
-        exempt = NOTHING if isinstance(spec, Other) else _sentinel(parameter.default)
-        inputs.append(Slot(place, spec, exempt))
-    signature = Signature(name, tuple(declared.parameters), _of_arrays(inputs), _of_arrays(outputs))
-    with _blaming(name, None):
-        require_determined(signature.specs, arguments=signature.parameters)
-    return signature
+            if not isinstance(spec, Other):
+                inputs[position] = Slot(place, spec, _sentinel(parameter.default))
+    return inputs
+
+
+def _determined(signature: Signature, site: Site | None) -> Signature:
+    """Refuse annotations that no call could decide or, with a `site`, leave them out."""
+
+    def require(slots: list[Slot]) -> None:
+        specs = [slot.spec for slot in slots]
+        # Until the class is seen, any name may be one that `self` sets.
+        given = set[str]().union(*map(names_of, specs)) if signature.owner else ()
+        require_determined(specs, arguments=signature.parameters, given=given)
+
+    pending = [*signature.inputs.values(), *signature.outputs.values()]
+    try:
+        require(pending)
+        return signature
+    except AnnotationError as error:
+        if site is None:
+            raise AnnotationError(f"{signature.name}(): {error}") from None
+    kept: list[Slot] = []
+    for _ in pending:  # Each round may set names that another annotation waits for.
+        for slot in [slot for slot in pending if slot not in kept]:
+            with suppress(AnnotationError):
+                require([*kept, slot])
+                kept.append(slot)
+    for slot in [slot for slot in pending if slot not in kept]:
+        with _blaming(signature.name, slot.place, site):
+            require([*kept, slot])
+    return signature._replace(
+        inputs={n: slot for n, slot in signature.inputs.items() if slot in kept},
+        outputs={n: slot for n, slot in signature.outputs.items() if slot in kept},
+    )
 
 
 def _of_arrays(slots: list[Slot]) -> dict[int, Slot]:
@@ -141,9 +209,13 @@ def _sentinel(default: object) -> object:
 
 
 @contextmanager
-def _blaming(name: str, place: Place | None) -> Iterator[None]:
+def _blaming(name: str, place: Place, site: Site | None) -> Iterator[None]:
     try:
         yield
-    except AnnotationError as error:
-        where = "" if place is None else f"in the annotation of {place.prose}: "
-        raise AnnotationError(f"{name}(): {where}{error}") from None
+    except Exception as error:
+        if site is None and not isinstance(error, AnnotationError):
+            raise
+        message = f"{name}(): in the annotation of {place.prose}: {error}"
+        if site is None:
+            raise AnnotationError(message) from None
+        site.skip(place.code, message)

@@ -1,5 +1,6 @@
 """Checks that need no decorator.
 
-`pytest_plugin` installs the `import_hook`, which leaves alone what `jit_compilers` are given.
-`pydantic_fields` validates a model's arrays.
+`instrumenting` adds checks to a module's definitions and its `local_variables`, and leaves alone
+what `jit_compilers` are given. The `import_hook` applies it to packages, for `pytest_plugin` too,
+and `ipython` to cells. `pydantic_fields` validates a model's arrays.
 """

@@ -1,75 +1,133 @@
-"""Decorating a package's functions and dataclasses as its modules are imported."""
+"""Checking a package's functions, classes and annotated variables as its modules are imported."""
 
 import ast
+import atexit
+import contextlib
 import importlib.util
+import os
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
+from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
 
-from anyarray._checks.integrations.jit_compilers import plain_definitions
-from anyarray._contract.torch_compile import is_tracing
+from anyarray._checks.calling.ledger import Ledger
+from anyarray._checks.integrations.instrumenting import HOOKS, Hooks
 
-_DECORATOR = "__anyarray_checked__"
+
+@contextlib.contextmanager
+def check_imports(
+    *packages: str | Iterable[str], exclude: str | Iterable[str] = (), report: bool = False
+) -> Iterator[Ledger]:
+    """Check the modules of some packages that are imported within a `with` block, for good.
+
+    Annotations that cannot be read are skipped. They are listed on standard error when the block
+    ends, and any later ones when the program does.
+
+    Parameters
+    ----------
+    exclude
+        Modules or subpackages to leave unchecked.
+    report
+        List every failed check in the same way, and raise none.
+
+    Yields
+    ------
+    An object whose `skipped` and `failures` hold those entries, each a file, a line and a message.
+    """
+    finder = CheckingFinder(module_names(packages), module_names([exclude]), Ledger(report))
+    if not finder.packages:
+        raise TypeError("check_imports() needs the name of a package")
+    finder.install()
+    atexit.register(print_news, finder.ledger)
+    try:
+        yield finder.ledger
+        finder.require_found()
+    finally:
+        sys.meta_path.remove(finder)
+        print_news(finder.ledger)
+
+
+def print_news(ledger: Ledger) -> None:
+    if news := ledger.news():
+        print(news, file=sys.stderr)
+
+
+def module_names(groups: Iterable[str | Iterable[str]]) -> list[str]:
+    """The names in some strings and lists of strings. A string may hold several, with commas."""
+    names = []
+    for group in groups:
+        for text in (
+            group if isinstance(group, Iterable) and not isinstance(group, str) else [group]
+        ):
+            if not isinstance(text, str):
+                raise TypeError(f"expected the name of a package, as a string; got {text!r}")
+            names += re.findall(r"[^,\s]+", text)
+    return names
 
 
 class CheckingFinder:
-    """Finds the modules of some packages as Python would, and gives them a `_CheckingLoader`."""
+    """Finds modules as Python would, and has those of some packages, or of a folder, checked."""
 
-    def __init__(self, packages: Sequence[str]) -> None:
-        self._packages = packages
+    def __init__(
+        self, packages: list[str], excluded: list[str], ledger: Ledger, folder: Path | None = None
+    ) -> None:
+        self.packages, self.ledger = packages, ledger
+        self._excluded, self._folder = excluded, folder
+
+    def install(self) -> None:
+        """Go first among Python's finders. Raises `ImportError` if that comes too late."""
+        for name in self.packages:
+            if name in sys.modules and HOOKS not in vars(sys.modules[name]):
+                raise ImportError(f"{name} was imported before, so it cannot be checked", name=name)
+        sys.meta_path.insert(0, self)
+
+    def require_found(self) -> None:
+        """Raise `ModuleNotFoundError` for a package that does not exist, such as a misspelt one."""
+        for name in self.packages:
+            with contextlib.suppress(ImportError):
+                if name in sys.modules or importlib.util.find_spec(name) is not None:
+                    continue
+            raise ModuleNotFoundError(f"there is no package named {name!r}", name=name)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if not any(f"{name}.".startswith(f"{package}.") for package in self._packages):
+        is_named = _is_within(name, self.packages)
+        if not (is_named or self._folder) or _is_within(name, [*self._excluded, "anyarray"]):
             return None
-        others = (finder for finder in sys.meta_path if finder is not self)
+        others = sys.meta_path[sys.meta_path.index(self) + 1 :]
         spec = next(filter(None, (one.find_spec(name, path, target) for one in others)), None)
-        if spec is not None and type(spec.loader) is SourceFileLoader:
-            spec.loader = _CheckingLoader(name, spec.loader.path)
+        if spec is None or type(spec.loader) is not SourceFileLoader:
+            return spec
+        if is_named or self._is_in_folder(name, Path(spec.loader.path)):
+            spec.loader = CheckingLoader(name, spec.loader.path, self.ledger)
         return spec
 
-    def missing(self) -> list[str]:
-        """The requested packages that cannot be imported, such as misspelt ones."""
-        return [name for name in self._packages if not _exists(name)]
+    def _is_in_folder(self, name: str, file: Path) -> bool:
+        """Whether a module was found through the folder, and not in an environment below it."""
+        steps = name.count(".") + (file.stem == "__init__")
+        return steps < len(file.parents) and file.parents[steps].resolve() == self._folder
 
 
-def _exists(name: str) -> bool:
-    try:
-        return importlib.util.find_spec(name) is not None
-    except ImportError:
-        return False
+def _is_within(name: str, packages: list[str]) -> bool:
+    return any(f"{name}.".startswith(f"{package}.") for package in packages)
 
 
-class _CheckingLoader(SourceFileLoader):
+class CheckingLoader(SourceFileLoader):
+    """Compiles a module with checks added. No `.pyc` is written for other runs to find."""
+
+    def __init__(self, name: str, path: str, ledger: Ledger) -> None:
+        super().__init__(name, path)
+        self.hooks = Hooks(ledger)
+
     def get_code(self, fullname: str) -> CodeType:
-        """Compile the module with decorators added. No `.pyc` is written for other runs to find."""
         tree = ast.parse(self.get_data(self.path), self.path)
-        for node in list(plain_definitions(tree)):
-            if not isinstance(node, ast.ClassDef):
-                # Innermost, where the annotations are true of the function.
-                node.decorator_list.append(_decorator_at(node))
-            elif node.decorator_list:
-                node.decorator_list.insert(0, _decorator_at(node.decorator_list[0]))
+        if os.environ.get("ANYARRAY_CHECKS") != "0":
+            self.hooks.instrument(tree, self.path)
         return compile(tree, self.path, "exec", dont_inherit=True)
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module)[_DECORATOR] = _decorate
+        vars(module)[HOOKS] = self.hooks
         super().exec_module(module)
-
-
-def _decorator_at(node: ast.stmt | ast.expr) -> ast.expr:
-    return ast.copy_location(ast.Name(_DECORATOR, ast.Load()), node)
-
-
-def _decorate(definition: Any) -> Any:
-    if is_tracing():  # Generating a wrapper would break the graph.
-        return definition
-    if isinstance(definition, type) and "__dataclass_fields__" not in vars(definition):
-        return definition
-    is_definition = isinstance(definition, type) or hasattr(definition, "__code__")
-    from anyarray._checks.wrapping.decorator import checked  # Every pytest run loads this module.
-
-    return checked(definition) if is_definition else definition

@@ -1,4 +1,4 @@
-"""Finding the definitions of a module that no JIT compiler, such as Numba, is given.
+"""Finding the definitions of a module that a JIT compiler, such as Numba, is given.
 
 A JIT compiler reads a function's code, and cannot compile that of a `@checked` wrapper.
 """
@@ -12,8 +12,8 @@ Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _COMPILERS = ("numba.", "triton.", "torch.jit.script", "cupyx.jit.", "taichi.", "warp.")
 
 
-def plain_definitions(module: ast.Module) -> Iterator[Definition]:
-    """The functions and classes, at any depth, that are not passed to a JIT compiler."""
+def compiled_definitions(module: ast.Module) -> set[Definition]:
+    """The functions and classes, at any depth, that are passed to a JIT compiler."""
     imports = dict(_imports(module))
 
     def uses_compiler(expression: ast.expr) -> bool:
@@ -26,14 +26,12 @@ def plain_definitions(module: ast.Module) -> Iterator[Definition]:
         for call in calls
         if isinstance(first := call.args[0], ast.Name) and uses_compiler(call.func)
     }
-    pending: list[ast.AST] = [module]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, Definition):
-            if node.name in handed_over or any(map(uses_compiler, node.decorator_list)):
-                continue
-            yield node
-        pending += ast.iter_child_nodes(node)
+    return {
+        node
+        for node in ast.walk(module)
+        if isinstance(node, Definition)
+        and (node.name in handed_over or any(map(uses_compiler, node.decorator_list)))
+    }
 
 
 def _imports(module: ast.Module) -> Iterator[tuple[str, str]]:

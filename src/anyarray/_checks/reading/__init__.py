@@ -1,6 +1,6 @@
 """From annotation objects to specs.
 
-`callables` finds a definition, `deferred` its annotations, and `scope` what their quoted names
-mean. `annotations` walks one, through `generics`, down to `array_annotations` and
-`jaxtyping_annotations`.
+`callables` finds a definition, `classes` its fields, `deferred` their annotations, and `scope` what
+quoted names mean. `annotations` walks one, through `generics`, down to `array_annotations`,
+`jaxtyping_annotations` and `numpy_annotations`. `constants` decides what each `{name}` reads.
 """

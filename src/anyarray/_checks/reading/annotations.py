@@ -6,18 +6,31 @@ import re
 from collections import abc
 from collections.abc import Callable, Iterable
 from dataclasses import InitVar
-from typing import Annotated, Any, ForwardRef, NamedTuple, NewType, TypeVar, get_args, get_origin
+from typing import (
+    Annotated,
+    Any,
+    ForwardRef,
+    Literal,
+    NamedTuple,
+    NewType,
+    TypeVar,
+    get_args,
+    get_origin,
+)
 
-from anyarray._checks.reading import generics
+from anyarray._checks.reading import classes, generics
 from anyarray._checks.reading.array_annotations import is_marker, read_annotated, read_array
+from anyarray._checks.reading.constants import Locator, Sources
 from anyarray._checks.reading.deferred import annotations_of, evaluated
 from anyarray._checks.reading.generics import UNIONS, Arguments, is_standard
-from anyarray._checks.reading.jaxtyping_annotations import jaxtyping_base
+from anyarray._checks.reading.jaxtyping_annotations import jaxtyping_base, tree_arguments
 from anyarray._checks.reading.scope import Opaque, Resolver, module_resolver
 from anyarray._contract.array.annotations import Typed
+from anyarray._contract.array.pytree import PyTree
 from anyarray._spec import specs
-from anyarray._spec.dims import Dims
+from anyarray._spec.dims import Dims, parse_structure
 from anyarray._spec.errors import AnnotationError
+from anyarray._spec.formulas import Reference
 from anyarray._spec.specs import ArraySpec, Each, Fields, Other, Record, Spec
 
 _QUALIFIERS = ("Final", "Required", "NotRequired", "ReadOnly")
@@ -29,6 +42,7 @@ class Reader(NamedTuple):
     """Reads annotations in one scope."""
 
     resolve: Resolver
+    sources: Sources | None = None  # `None` leaves each `{name}` as it is written
     enclosing: tuple[tuple[Any, Callable[[], Spec]], ...] = ()  # the definitions being read
 
     def read(self, annotation: Any) -> Spec:
@@ -68,10 +82,14 @@ class Reader(NamedTuple):
             reader = self._inside(alias, arguments)
             value = generics.substitute(alias.__value__, arguments)
             return reader._read_definition(annotation, lambda inner: inner.read(value))
-        if (array := read_array(annotation, self.resolve)) is not None:
+        if annotation is PyTree or origin is PyTree:
+            return self._read_tree(Any, args)
+        if jaxtyping_base(annotation) == "PyTree":
+            return self._read_tree(annotation, tree_arguments(annotation))
+        if (array := self._located(read_array(annotation, self.resolve))) is not None:
             return self._within_class(array, args[0]) if origin is Typed else array
         if origin is Annotated:
-            spec = read_annotated(annotation, self.resolve)
+            spec = self._located(read_annotated(annotation, self.resolve))
             return self.read(args[0]) if spec is None else self._within_class(spec, args[0])
         if isinstance(annotation, TypeVar):
             return self._inside(annotation, {})._read_variable(annotation)
@@ -85,7 +103,16 @@ class Reader(NamedTuple):
             return _union(annotation, map(self.read, args))
         if _is_record(cls := origin or annotation):
             return self._read_definition(annotation, lambda inner: inner._read_record(annotation))
+        if args and classes.is_box(cls):
+            return self._read_tree(annotation, args[:1])
+        if classes.has_declared_fields(cls):
+            return self._read_definition(annotation, lambda inner: inner._read_instance(annotation))
         return self._read_container(annotation) if args and is_standard(cls) else Other(annotation)
+
+    def _located(self, spec: Spec | None) -> Spec | None:
+        if spec is None or self.sources is None:
+            return spec
+        return specs.with_arrays(spec, Locator(self.sources, self.resolve).array)
 
     def _inside(self, definition: object, arguments: Arguments) -> Reader:
         """A reader that resolves quoted names in the module where `definition` was written."""
@@ -183,6 +210,59 @@ class Reader(NamedTuple):
         required = {key for key in cls.__required_keys__ if "NotRequired[" not in str(hints[key])}
         return Record(fields, frozenset(required))
 
+    def _read_instance(self, annotation: Any) -> Spec:
+        """Read a class, whose names are its own but for its type arguments."""
+        cls = get_origin(annotation) or annotation
+        arguments: Arguments = {}
+        if get_args(annotation):
+            arguments = generics.arguments_of(annotation, getattr(cls, "__parameters__", ()))
+        shared = {}
+        for parameter, given in list(arguments.items()):
+            if (name := generics.sole_name(given)) is not None:
+                # Left in place, the parameter is still one with its namesake in a dims string.
+                shared[parameter.__name__] = name
+                del arguments[parameter]
+            else:
+                names = [generics.sole_name((one,)) for one in given]
+                names += (name for one in given for name in specs.names_of(self._read_any(one)))
+                shared |= {name: name for name in names if name is not None}
+        fields = self.read_fields(cls, arguments)
+        return specs.Instance(cls, fields, shared) if fields else Other(annotation)
+
+    def _read_any(self, argument: Any) -> Spec:
+        return Other(argument) if generics.unpacked(argument) else self.read(argument)
+
+    def read_fields(self, cls: type, arguments: Arguments) -> dict[str, Spec]:
+        """The specs of the fields that hold arrays, as they are in a finished instance."""
+        declared, fields = classes.fields_of(cls), {}
+        sources = dict.fromkeys(classes.constructor_parameters(cls), None) | field_sources(
+            declared, "self"
+        )
+        for name, field in declared.items():
+            reader = self._inside(field.owner, arguments)._replace(sources=sources)
+            try:
+                spec = reader.read(generics.substitute(field.annotation, arguments))
+            except AnnotationError as error:
+                raise AnnotationError(f"in the field {cls.__name__}.{name}: {error}") from None
+            if is_worth_checking(spec, field, cls):
+                is_optional = isinstance(field.default, int | float | str | None)
+                fields[name] = (
+                    _union(None, [spec, Other(type(field.default))]) if is_optional else spec
+                )
+        return fields
+
+    def _read_tree(self, annotation: Any, args: tuple[Any, ...]) -> Spec:
+        if len(args) > 2:
+            raise AnnotationError(f"PyTree takes a leaf and a structure; got {len(args)} arguments")
+        leaf, structure, *_ = *args, Any, Any
+        spec = self.read(leaf)
+        if structure is Any:
+            return Other(annotation) if isinstance(spec, Other) else specs.Tree(spec)
+        if get_origin(structure) is Literal and len(get_args(structure)) == 1:
+            (structure,) = get_args(structure)
+        text = generics.sole_name((structure,)) or getattr(structure, "__forward_arg__", structure)
+        return specs.Tree(spec, parse_structure(str(text)))
+
     def _read_container(self, annotation: Any) -> Spec:
         origin, args = get_origin(annotation), get_args(annotation)
         parts: list[Each]
@@ -226,6 +306,21 @@ class Reader(NamedTuple):
             else:
                 entries += self._tuple_entries(generics.unalias(whole))
         return entries
+
+
+def field_sources(fields: dict[str, classes.Field], instance: str) -> dict[str, Reference | None]:
+    """Where `{name}` finds each field, given the name of the instance."""
+    stored = (name for name, field in fields.items() if field.is_stored)
+    return {instance: Reference(instance)} | {x: Reference(instance, (x,)) for x in stored}
+
+
+def is_worth_checking(spec: Spec, field: classes.Field, cls: type) -> bool:
+    """Whether a field is about arrays. A library's base class may well have unresolved ones."""
+    if not field.is_stored or isinstance(spec, Other):
+        return False
+    is_foreign = classes.package_of(field.owner) != classes.package_of(cls)
+    parts = specs.walk(spec, into_instances=True)
+    return not is_foreign or any(isinstance(part, ArraySpec | specs.Tree) for part in parts)
 
 
 def _is_record(cls: object) -> bool:

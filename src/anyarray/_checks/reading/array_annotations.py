@@ -10,6 +10,7 @@ import numpy as np
 from anyarray._checks.reading.deferred import evaluated
 from anyarray._checks.reading.generics import is_standard, limits, members, unalias, unpacked
 from anyarray._checks.reading.jaxtyping_annotations import jaxtyping_base, read_jaxtyping
+from anyarray._checks.reading.numpy_annotations import read_ndarray
 from anyarray._checks.reading.scope import Resolver, module_resolver
 from anyarray._contract import plugins
 from anyarray._contract.array.annotations import Array, Typed
@@ -26,7 +27,7 @@ _ANNOTATED_EXAMPLE = "Annotated[np.ndarray, Float32, Dims('b n')]"
 
 
 def read_array(annotation: Any, resolve: Resolver) -> ArraySpec | None:
-    """The spec of `Array`, `Typed` or one of jaxtyping's; `None` for any other annotation."""
+    """The spec of `Array`, `Typed`, or one of jaxtyping's or NumPy's; `None` for any other."""
     origin, args = get_origin(annotation), get_args(annotation)
     if annotation is Array:
         return ArraySpec()
@@ -41,7 +42,7 @@ def read_array(annotation: Any, resolve: Resolver) -> ArraySpec | None:
         if len(args) == 1:
             return spec
         return _with_dtype_and_axes(spec, args[1:], _TYPED_EXAMPLE, resolve)
-    return None
+    return read_ndarray(annotation)
 
 
 def read_annotated(annotation: Any, resolve: Resolver) -> Spec | None:

@@ -2,7 +2,10 @@
 
 import functools
 import inspect
+from types import CodeType
 from typing import Any
+
+WRAPPER_FILE = "<anyarray.checked>"  # the file name in the code of each generated wrapper
 
 
 def definition_of(function: Any) -> Any:
@@ -13,6 +16,12 @@ def definition_of(function: Any) -> Any:
     if isinstance(function, type) or not inspect.isfunction(type(function).__call__):
         return function
     return definition_of(type(function).__call__)
+
+
+def body_of(function: object) -> CodeType | None:
+    """The code that runs when a callable is called, under any decorators."""
+    code: CodeType | None = getattr(definition_of(function), "__code__", None)
+    return code
 
 
 def is_generator(function: object) -> bool:

@@ -2,7 +2,7 @@
 
 import types
 import typing
-from typing import Any, TypeAlias, TypeVar, TypeVarTuple, get_args, get_origin
+from typing import Any, NewType, TypeAlias, TypeVar, TypeVarTuple, get_args, get_origin
 
 from anyarray._checks.reading.deferred import evaluated
 from anyarray._spec.errors import AnnotationError
@@ -60,6 +60,14 @@ def members(annotation: Any) -> list[Any]:
 def limits(variable: TypeVar) -> tuple[Any, ...]:
     """A TypeVar's constraints, or its bound."""
     return variable.__constraints__ or (variable.__bound__ or Any,)
+
+
+def sole_name(arguments: tuple[Any, ...]) -> str | None:
+    """The name of the variable or `NewType` that some type arguments consist of, if they do."""
+    if len(arguments) != 1:
+        return None
+    named = unpacked(arguments[0]) or arguments[0]
+    return named.__name__ if isinstance(named, TypeVar | TypeVarTuple | NewType) else None
 
 
 def arguments_of(annotation: Any, parameters: tuple[Any, ...]) -> Arguments:

@@ -34,7 +34,7 @@ def resolver_for(function: Callable[..., Any], annotations: list[Any]) -> Resolv
             local = {param.__name__: param for param in local.get("__type_params__", ())} | local
             names = {name: local[name] for name in wanted & set(local)} | names
         frame = frame.f_back
-    return lambda text: _evaluate(text, module, names)
+    return lambda text: evaluate(text, module, names)
 
 
 def module_resolver(definition: object, fallback: Resolver) -> Resolver:
@@ -49,18 +49,24 @@ def module_resolver(definition: object, fallback: Resolver) -> Resolver:
 
     def resolve(text: str) -> Any:
         try:
-            return _evaluate(text, vars(module), names)
+            return evaluate(text, vars(module), names)
         except NameError:  # The definition may be local to a function.
             return fallback(text)
 
     return resolve
 
 
+def undefined(text: str) -> Any:
+    """The resolver of a scope that has no names."""
+    raise NameError(text, name=text)
+
+
 def _type_parameters(definition: object) -> dict[str, Any]:
     return {param.__name__: param for param in getattr(definition, "__type_params__", ())}
 
 
-def _evaluate(text: str, module: dict[str, Any], names: dict[str, Any]) -> Any:
+def evaluate(text: str, module: dict[str, Any], names: dict[str, Any]) -> Any:
+    """The object that an annotation's text stands for, given its globals and its locals."""
     # An annotation is code of its own module: `typing.get_type_hints` runs it too. But it would
     # go on to run the strings inside Array[...], and gives up on a whole function for one name.
     names = {**names, "__opaque__": Opaque}

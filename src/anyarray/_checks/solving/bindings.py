@@ -1,13 +1,13 @@
 """What the names in a call's annotations have been found to stand for."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from anyarray._checks.solving.message import Seen
 from anyarray._contract.backend.registry import backend_named
 from anyarray._contract.metadata.size import Size
 from anyarray._contract.protocols import DimSize, is_symbolic
-from anyarray._spec.formulas import names_in
+from anyarray._spec.formulas import Reference, names_in
 from anyarray._spec.specs import Axis, Run, Spec, axes_in
 
 
@@ -28,6 +28,18 @@ class Key(NamedTuple):
 
 
 Bindings: TypeAlias = dict[Key, Binding]
+
+
+class Scope(NamedTuple):
+    """What the names in a spec mean where it stands: in a call, an instance or a pytree's leaf."""
+
+    look_up: Callable[[Reference], Any]
+    named: Callable[[str], str] = str  # gives a name as the bindings have it
+
+
+def at_leaf(name: str, position: int) -> str:
+    """The name under which `?n` is bound for one leaf."""
+    return f"{name} at leaf {position}"
 
 
 def given_sizes(sizes: Mapping[str, Any], spec: Spec, arguments: Collection[str]) -> Bindings:
@@ -71,7 +83,13 @@ def restored(found: dict[Key, Any]) -> Bindings:
     for key, value in found.items():
         if value is None:
             continue
-        if key.kind == "size":
+        if key.kind == "leaves":
+            for position, size in value.items():
+                size = Size(map(_known, size)) if isinstance(size, list) else _known(size)
+                bindings |= sizes_bound(at_leaf(key.name, position), size, origin)
+        elif key.kind == "structure":
+            bindings[key] = Binding(value[0], origin)
+        elif key.kind == "size":
             bindings |= sizes_bound(key.name, _known(value), origin)
         elif key.kind == "run":
             bindings |= sizes_bound(key.name, Size(map(_known, value)), origin)
@@ -100,10 +118,12 @@ def _require_name(name: str, given: object, named: dict[str, Axis | Run]) -> Non
         raise TypeError(f"check(): {named[name]} is {wanted}; got {name}={given!r}")
 
 
-def found_sizes(bindings: Bindings) -> dict[str, Any]:
-    """The size of each named axis, and the `Size` of each named run."""
+def found_sizes(bindings: Bindings, names: Collection[str]) -> dict[str, Any]:
+    """The size of each axis, and the `Size` of each run, that has one of these names."""
     sizes: dict[str, Any] = {}
     for (kind, name, position), binding in bindings.items():
+        if name not in names:
+            continue
         if kind == "size" and position is None:
             sizes[name] = binding.value
         elif kind == "rank":

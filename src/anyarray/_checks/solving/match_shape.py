@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from anyarray._checks.solving.bindings import Binding, Bindings, Key, differ
+from anyarray._checks.solving.bindings import Binding, Bindings, Key, Scope, differ
 from anyarray._checks.solving.message import Mismatch, Seen, class_name, dtype_names
 from anyarray._checks.solving.references import as_shape, as_size
 from anyarray._contract.wording import count_axes
 from anyarray._spec.determinacy import can_share_evenly
 from anyarray._spec.errors import AnnotationError, CheckError, ShapeError
 from anyarray._spec.formulas import Reference, evaluate, is_linear, leaves
-from anyarray._spec.specs import ArraySpec, Axis, Run, spell
+from anyarray._spec.specs import ArraySpec, Axis, Run, names_of, spell
 
 
 class Split(NamedTuple):
@@ -18,6 +18,7 @@ class Split(NamedTuple):
 
     spec: ArraySpec
     seen: Seen
+    scope: Scope
 
 
 class Equation(NamedTuple):
@@ -26,13 +27,14 @@ class Equation(NamedTuple):
     entry: Axis
     axis: int
     seen: Seen
+    scope: Scope
 
 
 class ShapeMatcher(NamedTuple):
     """Binds the sizes and ranks that shapes imply. Raises `Mismatch` on a contradiction."""
 
     bindings: Bindings
-    look_up: Callable[[Reference], Any]
+    scope: Scope
 
     def match(self, spec: ArraySpec, seen: Seen) -> None:
         count = len(self.bindings)
@@ -42,12 +44,18 @@ class ShapeMatcher(NamedTuple):
             before = set(self.bindings)
             for key in waiting:
                 goal = self.bindings.pop(key).value
-                (self._split if isinstance(goal, Split) else self._equate)(*goal)
+                matcher = self._replace(scope=goal.scope)
+                (matcher._split if isinstance(goal, Split) else matcher._equate)(*goal[:-1])
             progressed = self.bindings.keys() != before
 
     def _wait(self, label: str, goal: Split | Equation) -> None:
+        spec = goal.spec if isinstance(goal, Split) else ArraySpec((goal.entry,))
         # Equal demands share a label, so a long list of arrays waits only once.
+        label = " ".join([label, *sorted(map(self.scope.named, names_of(spec)))])
         self.bindings.setdefault(Key("waiting", label), Binding(goal, goal.seen.place.prose))
+
+    def _key(self, kind: str, name: str, position: int | None = None) -> Key:
+        return Key(kind, self.scope.named(name), position)
 
     def _split(self, spec: ArraySpec, seen: Seen) -> None:
         runs = [entry for entry in spec.axes if isinstance(entry, Run)]
@@ -56,7 +64,7 @@ class ShapeMatcher(NamedTuple):
             raise _wrong_rank(spec, len(spec.axes) - len(runs), seen)
         ranks = self._share_out(spare, runs, seen) if len(runs) > 1 else [spare]
         if ranks is None:
-            self._wait(f"{spell(spec.axes)} {seen.info.shape}", Split(spec, seen))
+            self._wait(f"{spell(spec.axes)} {seen.info.shape}", Split(spec, seen, self.scope))
             return
         axis, formulas = 0, []
         for entry in spec.axes:
@@ -65,7 +73,7 @@ class ShapeMatcher(NamedTuple):
                 continue
             if self._tells_something(entry, axis, seen):
                 if entry.name is not None:
-                    self._bind(Key("size", entry.name), entry.name, axis, seen)
+                    self._bind(self._key("size", entry.name), entry.name, axis, seen)
                 elif entry.formula is not None:
                     formulas.append((entry, axis))
             axis += 1
@@ -83,7 +91,7 @@ class ShapeMatcher(NamedTuple):
             known = [f"{run} has {rank}" for run, rank in zip(runs, ranks, strict=True) if rank]
             sentence = f"{seen.place.prose} has {count_axes(spare)} for {spell(runs)}"
             sentence += f", but {' and '.join(known)}" if known else ", which does not add up"
-            setters = (self.bindings.get(Key("rank", run.name or "")) for run in runs)
+            setters = (self.bindings.get(self._key("rank", run.name or "")) for run in runs)
             raise Mismatch(ShapeError, sentence, seen, *(one.seen for one in setters if one))
         return [each if rank is None else rank for rank in ranks]
 
@@ -92,7 +100,7 @@ class ShapeMatcher(NamedTuple):
             return len(self._read(run.formula, as_shape))
         if run.name is None or run.broadcast:
             return None
-        known = self.bindings.get(Key("rank", run.name))
+        known = self.bindings.get(self._key("rank", run.name))
         return None if known is None else int(known.value)
 
     def _match_run(self, run: Run, axes: range, seen: Seen) -> None:
@@ -102,19 +110,19 @@ class ShapeMatcher(NamedTuple):
             self._match_rank(run.name, run.broadcast, len(axes), seen)
             for position, axis in enumerate(axes):
                 if self._tells_something(run, axis, seen):
-                    key = Key("size", run.name, position - len(axes))
+                    key = self._key("size", run.name, position - len(axes))
                     self._bind(key, f"{run.name}[{position}]", axis, seen)
 
     def _match_rank(self, name: str, broadcast: bool, rank: int, seen: Seen) -> None:
         here = Binding(rank, seen.place.prose, seen)
         if broadcast:  # A broadcast shape may have fewer axes than the run, but no more.
             for reach in range(1, rank + 1):
-                self.bindings.setdefault(Key("reach", name, reach), here)
-            first = self.bindings.get(Key("rank", name), here)
+                self.bindings.setdefault(self._key("reach", name, reach), here)
+            first = self.bindings.get(self._key("rank", name), here)
             fits = rank <= first.value
         else:
-            first = self.bindings.setdefault(Key("rank", name), here)
-            first = self.bindings.get(Key("reach", name, rank + 1), first)
+            first = self.bindings.setdefault(self._key("rank", name), here)
+            first = self.bindings.get(self._key("reach", name, rank + 1), first)
             fits = rank == first.value
         if not fits:
             sentence = (
@@ -153,14 +161,14 @@ class ShapeMatcher(NamedTuple):
         for leaf in leaves(entry.formula):
             if isinstance(leaf, Reference):
                 values[leaf] = self._read(leaf, as_size)
-            elif (binding := self.bindings.get(Key("size", leaf))) is not None:
+            elif (binding := self.bindings.get(self._key("size", leaf))) is not None:
                 values[leaf], setters[leaf] = binding.value, binding
             else:
                 unknown.add(leaf)
         arrays = [seen, *(binding.seen for binding in setters.values())]
 
         def mismatch(complaint: str) -> Mismatch:
-            label = "" if isinstance(entry.formula, int) else f" ({entry})"
+            label = "" if str(entry).lstrip("#").rpartition("=")[2].isdecimal() else f" ({entry})"
             reasons = [
                 f"{setters[leaf].origin} set {leaf} = {value}"
                 if leaf in setters
@@ -171,7 +179,7 @@ class ShapeMatcher(NamedTuple):
             return Mismatch(ShapeError, f"{where}{label} is {size}, {complaint}{because}", *arrays)
 
         if len(unknown) > 1 or not all(is_linear(entry.formula, name) for name in unknown):
-            self._wait(f"{entry} {size}", Equation(entry, axis, seen))
+            self._wait(f"{entry} {size}", Equation(entry, axis, seen, self.scope))
             return
         try:
             at_0, at_1 = (
@@ -187,11 +195,11 @@ class ShapeMatcher(NamedTuple):
         solution = rise // slope
         if differ(rise % slope, 0, *arrays) or (type(solution) is int and solution < 0):
             raise mismatch(f"which no size of {name} gives")
-        self.bindings[Key("size", name)] = Binding(solution, f"{where} ({entry})", seen)
+        self.bindings[self._key("size", name)] = Binding(solution, f"{where} ({entry})", seen)
 
     def _read(self, reference: Reference, convert: Callable[[Any], Any]) -> Any:
         try:
-            value = self.look_up(reference)
+            value = self.scope.look_up(reference)
         except (AttributeError, LookupError, TypeError) as error:
             raise AnnotationError(f"cannot read {reference}: {error}") from error
         try:

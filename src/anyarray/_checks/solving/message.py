@@ -21,6 +21,12 @@ class Place(NamedTuple):
     def item(self, key: object) -> Place:
         return Place(f"{self.prose} item {key!r}", f"{self.code}[{key!r}]")
 
+    def within(self, path: str) -> Place:
+        """The place of a field or a child, given its path from here, such as `.weight`."""
+        is_code = self.prose == f"`{self.code}`"
+        prose = f"`{self.code}{path}`" if is_code else f"{self.prose} at `{path}`"
+        return Place(prose, self.code + path)
+
 
 RESULT = Place("the result", "return")
 

@@ -1,4 +1,4 @@
-"""Reading a formula's `{argument}` from a call: following its path, and taking it as a size."""
+"""Taking the value of a formula's `{argument}` as a size or a shape."""
 
 import contextlib
 import operator
@@ -6,25 +6,19 @@ from typing import Any
 
 from anyarray._contract.array.annotations import Array
 from anyarray._contract.backend.describe import describe
+from anyarray._contract.backend.registry import is_placeholder
 from anyarray._contract.markers import Integer
 from anyarray._contract.protocols import is_symbolic
 from anyarray._contract.wording import show
-from anyarray._spec.formulas import LENGTH
-
-
-def follow(value: Any, path: tuple[str | int, ...]) -> Any:
-    """Apply the attributes, indices and `len` of a `Reference`'s path to an argument."""
-    for step in path:
-        if step == LENGTH:
-            value = len(value)
-        else:
-            value = getattr(value, step) if isinstance(step, str) else value[step]
-    return value
 
 
 def as_size(value: Any, wanted: str = "an integer") -> Any:
     """An argument as an integer. A symbolic one stays so, and `None` is unknown."""
-    if type(value) is int or value is None or is_symbolic(value):
+    if type(value) is int or value is None:
+        return value
+    if is_placeholder(value):
+        return None
+    if is_symbolic(value):
         return value
     if isinstance(value, Array) and (info := describe(value)).backend != "numpy":
         if info.ndim == 0 and info.dtype.matches(Integer):

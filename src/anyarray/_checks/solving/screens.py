@@ -56,7 +56,7 @@ def speaks_for_its_class(x: Any, info: ArrayInfo) -> bool:
     return (
         (type(Array).__subclasscheck__(Array, cls) if backend is None else backend.accepts_all(cls))
         and is_cacheable(cls)
-        and all(type(size) is int for size in info.shape)
+        and all(type(size) is int for size in (*info.shape, *x.shape))
         and tuple(x.shape) == info.shape
         and DType(x.dtype) == info.dtype
     )

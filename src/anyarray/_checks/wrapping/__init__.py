@@ -1,5 +1,5 @@
 """`@checked`.
 
-The `decorator` has a `wrapper` generated, whose `fast` path accepts most calls without the solver.
-`generators` checks the results that come later.
+The `decorator` takes `classes` and `callables`. Each function gets a generated `wrapper`, whose
+`fast` path accepts most calls without the solver. `generators` checks the results that come later.
 """

@@ -8,8 +8,10 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from types import MethodType
 from typing import Any
 
+from anyarray._checks.calling.body import LateResults
 from anyarray._checks.calling.checker import Checker
 from anyarray._checks.calling.signature import RETURNED, SENT, WHOLE, YIELDED
+from anyarray._checks.reading.callables import body_of
 
 
 class GeneratorFunction:
@@ -20,12 +22,12 @@ class GeneratorFunction:
 
     def __init__(self, wrapper: Callable[..., Any], function: Any) -> None:
         functools.update_wrapper(self, function)
-        self._wrapper, self._function = wrapper, function
+        self.wrapper, self._function = wrapper, function
         for name in ("__code__", "__defaults__", "__kwdefaults__", "__globals__"):
             setattr(self, name, getattr(function, name, None))
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self._wrapper(*args, **kwargs)
+        return self.wrapper(*args, **kwargs)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -39,33 +41,33 @@ class GeneratorFunction:
                 and pkgutil.resolve_name(f"{self.__module__}:{name}") is self
             ):
                 return name
-        return GeneratorFunction, (self._wrapper, self._function)
+        return GeneratorFunction, (self.wrapper, self._function)
 
 
-def watch(result: Any, checker: Checker, call: Any) -> Any:
+def watch(result: Any, function: object, checker: Checker, call: Any) -> Any:
     """Wrap a generator or a coroutine, so that each value in or out of it is checked.
 
     A decorator may have turned either into something else, which is checked as it is.
     """
-    check = functools.partial(checker.leave, call)
+    late_results = LateResults(checker, call, body_of(function))
     if inspect.isgenerator(result):
-        return _relay(result, check)
+        return _relay(result, late_results)
     if inspect.isasyncgen(result):
-        return _relay_async(result, check)
+        return _relay_async(result, late_results)
     if inspect.iscoroutine(result):
-        return _await(result, check)
+        return _await(result, late_results)
     if not inspect.isawaitable(result):  # Wrapping a task would change its type, so skip it.
-        check({WHOLE: result})
+        late_results({WHOLE: result})
     return result
 
 
-async def _await(coroutine: Awaitable[Any], check: Callable[[dict[int, Any]], None]) -> Any:
-    check({WHOLE: (result := await coroutine)})
+async def _await(coroutine: Awaitable[Any], late_results: LateResults) -> Any:
+    late_results({WHOLE: (result := await coroutine)})
     return result
 
 
 def _relay(
-    generator: Generator[Any, Any, Any], check: Callable[[dict[int, Any]], None]
+    generator: Generator[Any, Any, Any], late_results: LateResults
 ) -> Generator[Any, Any, Any]:
     resume: Callable[[Any], Any] = generator.send
     received = None
@@ -76,7 +78,7 @@ def _relay(
             except StopIteration as stop:
                 result = stop.value
                 break
-            check({YIELDED: item})
+            late_results({YIELDED: item})
             try:
                 resume, received = generator.send, (yield item)
             except GeneratorExit:
@@ -85,15 +87,15 @@ def _relay(
                 resume, received = generator.throw, error
             else:
                 if received is not None:  # as from `next()`
-                    check({SENT: received})
+                    late_results({SENT: received})
     finally:
         generator.close()
-    check({RETURNED: result})
+    late_results({RETURNED: result})
     return result
 
 
 async def _relay_async(
-    generator: AsyncGenerator[Any, Any], check: Callable[[dict[int, Any]], None]
+    generator: AsyncGenerator[Any, Any], late_results: LateResults
 ) -> AsyncGenerator[Any, Any]:
     resume: Callable[[Any], Any] = generator.asend
     received = None
@@ -103,7 +105,7 @@ async def _relay_async(
                 item = await resume(received)
             except StopAsyncIteration:
                 return
-            check({YIELDED: item})
+            late_results({YIELDED: item})
             try:
                 resume, received = generator.asend, (yield item)
             except GeneratorExit:
@@ -112,6 +114,6 @@ async def _relay_async(
                 resume, received = generator.athrow, error
             else:
                 if received is not None:
-                    check({SENT: received})
+                    late_results({SENT: received})
     finally:
         await generator.aclose()

@@ -12,18 +12,23 @@ from collections.abc import Callable, Iterable
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
+from anyarray._checks.calling import body
 from anyarray._checks.calling.checker import Checker
+from anyarray._checks.calling.ledger import Policy
 from anyarray._checks.calling.signature import NOTHING, WHOLE, Signature
-from anyarray._checks.reading.callables import definition_of, is_generator, may_generate
+from anyarray._checks.reading.callables import (
+    WRAPPER_FILE,
+    definition_of,
+    is_generator,
+    may_generate,
+)
 from anyarray._checks.reading.deferred import signature_of
 from anyarray._checks.wrapping import generators
 from anyarray._checks.wrapping.fast.values import FastPath
 from anyarray._checks.wrapping.fast.writer import SolverOnly
-from anyarray._spec.specs import references_in
 
 _Parameter = inspect.Parameter
 _STARS: dict[object, str] = {_Parameter.VAR_POSITIONAL: "*", _Parameter.VAR_KEYWORD: "**"}
-_FILE = "<anyarray.checked>"
 
 _WRAPPER = """\
 {define} wrapper({header}):
@@ -37,8 +42,8 @@ _WRAPPER = """\
 _FAST = """\
 tracing = checker.is_tracing
 if not tracing():
-    [{tables}] = checker.tables
     try:
+        [{tables}] = checker.tables
 {inputs}
     except Exception:
         pass
@@ -55,8 +60,9 @@ if not tracing():
 _FORWARD = """\
 tracing = checker.is_tracing
 if not tracing():
-    successor = checker.successor or succeed(function, checker, fields)
-    return {call}
+    successor = checker.successor or succeed(function, checker, fields, {first})
+    if successor is not None:
+        return {call}
 """
 
 
@@ -65,40 +71,58 @@ class Target(NamedTuple):
 
     function: Callable[..., Any]
     declared: inspect.Signature
-    fields: tuple[str, ...] | None = None  # a dataclass's fields, checked after its `__init__`
+    fields: tuple[str, ...] | None = None  # a class's fields, checked after its `__init__`
 
 
-def wrap(target: Target, read: Callable[[], Signature], same_device: bool) -> Callable[..., Any]:
+def wrap(target: Target, read: Callable[[], Signature], policy: Policy) -> Callable[..., Any]:
     """A wrapper that checks each call; the function itself if there is nothing to check."""
-    signature = read()
+    signature, function = read(), target.function
     if not (signature.inputs or signature.outputs):
-        return target.function
-    wrapper = _generate(target, signature, same_device, None if signature.is_resolved else read)
-    functools.update_wrapper(wrapper, target.function)
-    if is_generator(target.function):
-        return generators.GeneratorFunction(wrapper, target.function)
+        return function
+    generated = _generate(target, signature, policy, None if signature.is_resolved else read)
+    wrapper: Callable[..., Any] = functools.update_wrapper(generated, function)
+    if is_generator(function):
+        wrapper = generators.GeneratorFunction(wrapper, function)
+    elif hasattr(function, "__wrapped__"):  # Keep the likes of `lower` and `cache_info`.
+        names = [name for name in dir(type(function)) if not name.startswith("_")]
+        methods = [name for name in names if callable(getattr(type(function), name))]
+        vars(wrapper).update({name: getattr(function, name) for name in methods})
+    generated.__globals__["checker"].marks = vars(wrapper)
     return wrapper
 
 
-def is_wrapper(function: object) -> bool:
-    if isinstance(function, FunctionType):
-        return function.__code__.co_filename == _FILE
-    return isinstance(function, generators.GeneratorFunction)
+def policy_of(function: object) -> Policy | None:
+    """How a wrapper of ours checks its function; `None` for any other object."""
+    if isinstance(function, generators.GeneratorFunction):
+        function = function.wrapper
+    if isinstance(function, FunctionType) and function.__code__.co_filename == WRAPPER_FILE:
+        checker: Checker = function.__globals__["checker"]
+        return checker.policy
+    return None
 
 
 def _succeed(
-    function: Callable[..., Any], checker: Checker, fields: tuple[str, ...] | None
-) -> Callable[..., Any]:
-    """Generate a function's fast wrapper on its first call, once forward references resolve."""
-    target = Target(function, signature_of(function), fields)
-    checker.successor = _generate(target, checker.signature, checker.same_device, None)
+    function: Callable[..., Any], checker: Checker, fields: tuple[str, ...] | None, first: object
+) -> Callable[..., Any] | None:
+    """A new wrapper, if resolving forward references or seeing `self` gave more to check."""
+    checker.meet(type(first))
+    checker.open_fast_path()
+    if checker.is_outgrown:
+        successor = _generate(
+            Target(function, signature_of(function), fields),
+            checker.signature,
+            checker.policy,
+            None,
+        )
+        successor.__globals__["checker"].marks = checker.marks
+        checker.successor = successor
     return checker.successor
 
 
 def _generate(
     target: Target,
     signature: Signature,
-    same_device: bool,
+    policy: Policy,
     reread: Callable[[], Signature] | None,
 ) -> FunctionType:
     function, declared, fields = target
@@ -115,30 +139,29 @@ def _generate(
     is_async = inspect.iscoroutinefunction(function)
     call = f"{'await ' * is_async}function({passed})"
 
-    fast = FastPath(names, same_device)
+    fast = FastPath(names, policy.same_device)
     results = {WHOLE: "result"}
     if fields is not None:
         unset = fast.constant(NOTHING)
         results = {
-            n: f"getattr(p0, {fast.constant(name)}, {unset})" for n, name in enumerate(fields)
+            n: f"getattr(p0, {fast.constant(fields[n])}, {unset})" for n in signature.outputs
         }
     parts = {"arguments": arguments, "call": call, "results": _spell_dict(results)}
     shortcut, finish = "", f"checker.leave(call, {parts['results']})"
-    if stale := _fields_read(signature, fields or ()):
-        # `{name}` means the field, which a default factory or `__post_init__` may have set.
-        parts["call"] += "".join(f"; {names[name]} = {results[n]}" for n, name in stale)
-        finish = f"checker.leave(checker.enter({arguments}), {parts['results']})"
     hides_coroutine = not is_async and inspect.iscoroutinefunction(definition_of(function))
     if may_generate(function) or hides_coroutine:
-        scope["watch"], finish = generators.watch, "result = watch(result, checker, call)"
-    elif reread is not None:
-        scope |= {"succeed": _succeed, "fields": fields}
-        shortcut = _FORWARD.format(call=call.replace("function", "successor"))
+        scope["watch"], finish = generators.watch, "result = watch(result, function, checker, call)"
     else:
-        shortcut = _fast_shortcut(fast, signature, results, parts)
+        if reread is None:
+            shortcut = _fast_shortcut(fast, signature, results, parts)
+        if reread is not None or signature.owner is not None:
+            scope |= {"succeed": _succeed, "fields": fields}
+            first = "p0" if names else "None"
+            shortcut += _FORWARD.format(call=call.replace("function", "successor"), first=first)
 
     screens = [screen for _, screen in fast.screens.values()] if shortcut else []
-    scope |= fast.constants | {"checker": Checker(signature, same_device, screens, reread)}
+    scope |= fast.constants | {"checker": Checker(signature, policy, screens, reread)}
+    body.enrol(function)
     source = _WRAPPER.format(
         define="async def" if is_async else "def",
         header=header,
@@ -166,18 +189,6 @@ def _fast_shortcut(
         found=found,
         **parts,
     )
-
-
-def _fields_read(signature: Signature, fields: tuple[str, ...]) -> list[tuple[int, str]]:
-    """The fields, with their positions, that an `{argument}` may name."""
-    named = {reference.argument for reference in references_in(signature.specs)}
-    return [
-        (position, name)
-        for position, name in enumerate(fields)
-        if name in signature.parameters
-        and signature.parameters.index(name) not in signature.inputs
-        and (name in named or not signature.is_resolved)
-    ]
 
 
 def _shows_its_own_parameters(function: object) -> bool:
@@ -212,7 +223,7 @@ def _spell_dict(items: dict[int, str]) -> str:
 
 @functools.lru_cache(maxsize=256)
 def _compile(source: str) -> CodeType:
-    module = compile(source, _FILE, "exec")
+    module = compile(source, WRAPPER_FILE, "exec")
     return next(constant for constant in module.co_consts if isinstance(constant, CodeType))
 
 

@@ -16,6 +16,9 @@ Split: TypeAlias = tuple[str, tuple[tuple[int, ...], ...], Sequence[Callable[[],
 class SymbolicArrays:
     """For a library with tracers or symbolic sizes."""
 
+    placeholder_types: tuple[type, ...] = ()
+    """The classes that a tracer passes for any value, and that have no shape. They pass checks."""
+
     def accepts(self, x: Any) -> bool:
         """Whether this instance of `array_types` is an array. Some tracers are not."""
         return True
@@ -27,6 +30,21 @@ class SymbolicArrays:
     def same_size(self, a: DimSize, b: DimSize) -> bool | None:
         """Compare two sizes, of which one at least is symbolic. `None` means undecidable."""
         return bool(a == b)
+
+
+class Pytrees:
+    """For a library in which classes can be registered as the nodes of pytrees."""
+
+    def rebuilders(self, cls: type) -> Sequence[Callable[..., Any]]:
+        """The functions that make a node of this class from children; none if it is no node.
+
+        The class itself is among them if the library's compiled code calls it directly.
+        """
+        return ()
+
+    def children(self, node: Any) -> tuple[Any, dict[str, Any]]:
+        """A node's static data, and its children by their paths from it, such as `.weight`."""
+        raise NotImplementedError("a backend that defines rebuilders() must define children()")
 
 
 class SharedMemory:

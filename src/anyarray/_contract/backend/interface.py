@@ -10,6 +10,7 @@ from anyarray._contract.backend.groups import (
     Computation,
     Laziness,
     OwnTerms,
+    Pytrees,
     SharedMemory,
     SymbolicArrays,
 )
@@ -19,7 +20,7 @@ from anyarray._contract.metadata.info import ArrayInfo
 from anyarray._contract.plugins import Adapter
 
 
-class Backend(SymbolicArrays, SharedMemory, OwnTerms, Laziness, Computation, Adapter):
+class Backend(SymbolicArrays, Pytrees, SharedMemory, OwnTerms, Laziness, Computation, Adapter):
     """Teaches anyarray one library. Only `name`, `array_types` and `describe` are required.
 
     `to_host`, `from_host`, `copy`, `namespace` and `own_dtype` complete the core. Every other

@@ -36,6 +36,7 @@ def remember(cache: dict[type, _T], cls: type, answer: _T) -> _T:
 
 
 _backend_by_class: dict[type, Backend | None] = class_cache()
+_placeholders: dict[type, bool] = class_cache()
 
 
 def register_backend(backend: Backend, *, replace: bool = False) -> None:
@@ -61,6 +62,16 @@ def backend_of(x: object) -> Backend | None:
     """The backend of an array; `None` if `x` has none, or is no array."""
     backend = backend_for_class(type(x))
     return backend.for_array(x) if backend is not None and backend.accepts(x) else None
+
+
+def is_placeholder(x: object) -> bool:
+    """Whether `x` is a tracer's stand-in for a value of which nothing is known."""
+    cls = type(x)
+    try:
+        return _placeholders[cls]
+    except Exception:  # A metaclass's __hash__ may raise anything.
+        classes = [one for backend, _ in plugins.in_use() for one in backend.placeholder_types]
+        return remember(_placeholders, cls, issubclass(cls, tuple(classes)))
 
 
 def library_name(x: object) -> str:

@@ -1,17 +1,25 @@
 """Values as `torch.compile` can hand them to the solver: constants, and a list of sizes."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 import torch
+from torch.utils._pytree import SUPPORTED_NODES
 
+from anyarray._checks.solving.pytrees import Node
 from anyarray._contract.metadata.info import ArrayInfo
+from anyarray._spec.formulas import LENGTH
+from anyarray._spec.specs import Instance, Spec, Tree, references_in, walk
 
 Frozen: TypeAlias = tuple[Any, ...]
+Wanted: TypeAlias = tuple[tuple[str, ...], bool]
+"""The attributes that some specs read from objects, and whether they take pytrees apart."""
+
+_DEEPEST = 8  # objects within objects, which may form a circle
 
 
-def freeze(value: Any, sizes: list[Any]) -> Frozen:
+def freeze(value: Any, sizes: list[Any], wanted: Wanted = ((), False), depth: int = 0) -> Frozen:
     """A value's class, dtype and structure as constants. Its integers are appended to `sizes`."""
     cls = type(value)
     if isinstance(value, np.ndarray):  # The compiler models it by a tensor.
@@ -29,10 +37,27 @@ def freeze(value: Any, sizes: list[Any]) -> Frozen:
         return "constant", cls, value
     if isinstance(value, Mapping):
         keys = tuple(key if isinstance(key, str) else freeze(key, sizes) for key in value)
-        return "mapping", cls, keys, tuple(freeze(item, sizes) for item in value.values())
+        return "mapping", cls, keys, tuple(freeze(x, sizes, wanted, depth) for x in value.values())
     if isinstance(value, Collection) and not isinstance(value, (bytes, range)):
-        return "items", cls, tuple(freeze(item, sizes) for item in value)
-    return "other", cls
+        return "items", cls, tuple(freeze(item, sizes, wanted, depth) for item in value)
+    names, is_tree = wanted if depth < _DEEPEST else ((), False)
+    fields = [(name, getattr(value, name)) for name in names if hasattr(value, name)]
+    children = None
+    if is_tree and cls in SUPPORTED_NODES:
+        leaves = SUPPORTED_NODES[cls].flatten_fn(value)[0]
+        children = tuple(freeze(child, sizes, wanted, depth + 1) for child in leaves)
+    frozen = tuple((name, freeze(field, sizes, wanted, depth + 1)) for name, field in fields)
+    return "other", cls, frozen, children
+
+
+def wanted_by(specs: Iterable[Spec]) -> Wanted:
+    """What must be frozen of objects for these specs to be checked."""
+    parts = [part for spec in specs for part in walk(spec, into_instances=True)]
+    names: set[str] = set()
+    for instance in (part for part in parts if isinstance(part, Instance)):
+        paths = (reference.path for reference in references_in(instance.fields.values()))
+        names.update(instance.fields, (x for path in paths for x in path if isinstance(x, str)))
+    return tuple(sorted(names - {LENGTH})), any(isinstance(part, Tree) for part in parts)
 
 
 def thaw(frozen: Frozen, sizes: list[Any]) -> Any:
@@ -51,7 +76,13 @@ def thaw(frozen: Frozen, sizes: list[Any]) -> Any:
             )
         case "items", cls, items:
             return _Items(cls, [thaw(item, sizes) for item in items])
-    return _Instance(frozen[1])
+    _, cls, fields, children = frozen
+    instance = _Instance(cls)
+    vars(instance).update((name, thaw(field, sizes)) for name, field in fields)
+    if children is not None:
+        children = tuple(thaw(child, sizes) for child in children)
+        vars(instance)["__node__"] = Node(cls, tuple(range(len(children))), children)
+    return instance
 
 
 def _hashable(key: Any) -> Any:

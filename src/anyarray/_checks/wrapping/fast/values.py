@@ -4,6 +4,8 @@ from collections import deque
 
 from anyarray._checks.calling.signature import NOTHING, Slot
 from anyarray._checks.solving.non_arrays import is_other, shows_array
+from anyarray._checks.solving.pytrees import flatten
+from anyarray._checks.solving.scopes import naming
 from anyarray._checks.wrapping.fast.arrays import ArrayWriter
 from anyarray._checks.wrapping.fast.writer import SolverOnly
 from anyarray._spec import specs
@@ -41,6 +43,10 @@ class FastPath(ArrayWriter):
             case Each() | Fields() | Record():
                 self._doubt_if(f"not {self._is_container(spec, value)}")
                 self._items(spec, value)
+            case specs.Instance():
+                self._instance(spec, value)
+            case specs.Tree():
+                self._tree(spec, value)
             case specs.Unresolved():
                 is_news = f"{self.constant(spec.name)} not in checker.warned"
                 self._doubt_if(f"{is_news} and {self.constant(shows_array)}({value})")
@@ -48,6 +54,36 @@ class FastPath(ArrayWriter):
                 pass
             case _:
                 raise SolverOnly
+
+    def _instance(self, spec: specs.Instance, value: str) -> None:
+        outer, private = (self._named, self._parameters), f"{self._local()}'s "
+        self._named, self._parameters = naming(self._named, spec, private), {"self": value}
+        with self._block("if True"):  # so that no formula waits beyond its scope
+            start = len(self._lines)
+            for name, field in spec.fields.items():
+                self._value(field, self._assign(f"getattr({value}, {self.constant(name)})"))
+            own = [key for key in self.variables if private in key.name]
+            self._join_broadcasts(own)
+            # In a loop, each instance starts afresh.
+            self._lines[start:start] = [
+                f"{'    ' * self._depth}{self.variables.pop(key)} = None" for key in own
+            ]
+        self._named, self._parameters = outer
+
+    def _tree(self, spec: specs.Tree, value: str) -> None:
+        if len(spec.structure) > 1:
+            raise SolverOnly
+        outer, position, leaf = self._leaf, self._local(), self._local()
+        with self._block(f"if {value} is not None"):
+            parts = f"{self.constant(flatten)}({value}, {self.constant(spec.leaf)})"
+            leaves, structure = self._unpack(parts, 2)
+            for name in spec.structure:
+                # In a tuple, since the structure of a lone leaf is None, which means unbound.
+                self._bind(self._key("structure", name), f"({structure},)")
+                self._leaf = self._named(name), position
+            with self._block(f"for {position}, {leaf} in enumerate({leaves})"):
+                self._value(spec.leaf, leaf)
+        self._leaf = outer
 
     def _is_container(self, spec: Each | Fields | Record, value: str) -> str:
         if isinstance(spec, Record):
