@@ -131,13 +131,14 @@ def _shape(x: torch.Tensor) -> tuple[DimSize, ...]:
         )
     if x.is_nested:
         return tuple(_regular_size(x, axis) for axis in range(x.dim()))
-    if (trace := torch._C._get_tracing_state()) is None:
+    core: Any = torch._C
+    if (trace := core._get_tracing_state()) is None:
         return x.shape
-    torch._C._set_tracing_state(None)  # Under `torch.jit.trace`, sizes are traced tensors.
+    core._set_tracing_state(None)  # Under `torch.jit.trace`, sizes are traced tensors.
     try:
         return x.shape
     finally:
-        torch._C._set_tracing_state(trace)
+        core._set_tracing_state(trace)
 
 
 def _regular_size(nested: torch.Tensor, axis: int) -> int | None:

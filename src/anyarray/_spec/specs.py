@@ -151,7 +151,7 @@ def walk(spec: Spec, *, into_instances: bool = False) -> Iterator[Spec]:
 
 def with_arrays(spec: Spec, change: Callable[[ArraySpec], Spec]) -> Spec:
     """`spec`, with a change to each array that `walk` finds."""
-    parts = () if isinstance(spec, Instance) else [with_arrays(x, change) for x in parts_of(spec)]
+    parts = [] if isinstance(spec, Instance) else [with_arrays(x, change) for x in parts_of(spec)]
     match spec:
         case ArraySpec():
             return change(spec)

@@ -103,7 +103,8 @@ def class_reader(
 ) -> Callable[[], Signature]:
     """Reads a class as its `__init__`, whose results are the fields."""
     name = short_name(cls)
-    annotations = [one.annotation for one in (*fields.values(), *declared.parameters.values())]
+    annotations = [field.annotation for field in fields.values()]
+    annotations += [parameter.annotation for parameter in declared.parameters.values()]
     # A field may be converted, so of a generated parameter only the stored value is checked.
     is_generated = getattr(definition_of(init), "__code__", _inputs.__code__).co_filename[0] == "<"
     stored = [

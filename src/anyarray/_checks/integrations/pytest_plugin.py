@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    pass
+    from anyarray._checks.integrations.import_hook import CheckingFinder
 
-_FINDER = pytest.StashKey["CheckingFinder"]()
+_FINDER: "pytest.StashKey[CheckingFinder]" = pytest.StashKey()
 _OUTPUT = "anyarray"  # the key under which a pytest-xdist worker hands over its entries
 
 

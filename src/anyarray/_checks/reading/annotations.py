@@ -260,8 +260,8 @@ class Reader(NamedTuple):
             return Other(annotation) if isinstance(spec, Other) else specs.Tree(spec)
         if get_origin(structure) is Literal and len(get_args(structure)) == 1:
             (structure,) = get_args(structure)
-        text = generics.sole_name((structure,)) or getattr(structure, "__forward_arg__", structure)
-        return specs.Tree(spec, parse_structure(str(text)))
+        text = structure.__forward_arg__ if isinstance(structure, ForwardRef) else str(structure)
+        return specs.Tree(spec, parse_structure(generics.sole_name((structure,)) or text))
 
     def _read_container(self, annotation: Any) -> Spec:
         origin, args = get_origin(annotation), get_args(annotation)
@@ -310,8 +310,8 @@ class Reader(NamedTuple):
 
 def field_sources(fields: dict[str, classes.Field], instance: str) -> dict[str, Reference | None]:
     """Where `{name}` finds each field, given the name of the instance."""
-    stored = (name for name, field in fields.items() if field.is_stored)
-    return {instance: Reference(instance)} | {x: Reference(instance, (x,)) for x in stored}
+    paths = {name: (name,) for name, field in fields.items() if field.is_stored}
+    return {name: Reference(instance, path) for name, path in {instance: (), **paths}.items()}
 
 
 def is_worth_checking(spec: Spec, field: classes.Field, cls: type) -> bool:

@@ -98,7 +98,8 @@ def _has_form(value: Any, spec: Spec) -> bool:
         case specs.Link():
             return _has_form(value, spec.target)
         case specs.Each() if isinstance(value, spec.container):
-            items = value.values() if spec.over_values else value  # type: ignore[attr-defined]
+            items: Any = value
+            items = items.values() if spec.over_values else items
             return all(_has_form(item, spec.item) for item in items)
         case specs.Fields() if isinstance(value, spec.container):
             is_as_long = spec.rest is None and len(value) == len(spec.items)
