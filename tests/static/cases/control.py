@@ -241,6 +241,15 @@ class Buffer:
         self.data = np.ones(3)
 
 
+class Level:
+    def __init__(self, parent: "Level"):
+        self.depth, self.data = parent.depth + 1, np.ones(2)
+
+
+def an_object_is_built_from_its_like(level: Level) -> None:
+    level.data + np.ones(3)  # array-shape: 2 is not 3
+
+
 def effects_come_in_their_order() -> None:
     first, second, third = Buffer(), Buffer(), Buffer()
     first.peek()

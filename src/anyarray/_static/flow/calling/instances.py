@@ -35,6 +35,7 @@ class Instances(Changes):
 
     def __init__(self, project: Project) -> None:
         super().__init__(project)
+        self._being_completed: list[Class] = []
         self._assumed: dict[tuple[object, ...], Instance] = {}
 
     @abstractmethod
@@ -178,7 +179,13 @@ class Instances(Changes):
         instance.is_pending = False
         with self.aside(instance.cls.scope):
             self.frame.receiver = instance
-            self.initialise(instance)
+            # An `__init__` may read another object of its class, whose own reads another.
+            if self._being_completed.count(instance.cls) < 2:
+                self._being_completed.append(instance.cls)
+                try:
+                    self.initialise(instance)
+                finally:
+                    self._being_completed.pop()
             self.forget_state(instance)
             elsewhere = self.set_elsewhere(instance.cls)
             for name, value in [*instance.attributes.items()]:
