@@ -29,9 +29,9 @@ HOMES = {
     "cupy": ("_backends/cupy", "_kernels/", "native/", "_cli/info"),
     "dask": ("_backends/dask", "native/_integrations/dask"),
     "jax": ("_backends/jax",),
-    "jaxtyping": ("_checks/reading/jaxtyping_annotations",),
+    "jaxtyping": ("_checks/reading/jaxtyping_annotations", "_contract/pydantic_hook"),
     "native": ("native/", "__init__"),
-    "pydantic": ("_checks/integrations/pydantic_fields",),
+    "pydantic": ("_checks/integrations/pydantic_", "_contract/pydantic_hook"),
     "torch": (
         *("_backends/torch", "_contract/torch_compile"),
         *("_checks/calling/torch_compile/", "_checks/integrations/jit_compilers"),

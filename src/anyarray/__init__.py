@@ -7,7 +7,7 @@ import importlib as _importlib
 from typing import TYPE_CHECKING
 
 from anyarray import _bundled
-from anyarray._contract import plugins as _plugins
+from anyarray._contract import plugins as _plugins, pydantic_hook as _pydantic_hook
 from anyarray._contract.markers import (
     BFloat16 as BFloat16,
     Bool as Bool,
@@ -50,6 +50,7 @@ from anyarray._spec.errors import (
 )
 
 _plugins.declare(_bundled.ADAPTERS, _bundled.SERVICES)
+_pydantic_hook.serve_jaxtyping()
 
 # These load on first use: a library that only annotates pays for no checks, and the mypy plugin
 # does not wait for NumPy.

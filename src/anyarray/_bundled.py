@@ -12,6 +12,8 @@ ADAPTERS = {
     GENERIC: Plugin(__package__, "anyarray._backends.array_api:ArrayApiBackend"),
 }
 SERVICES = {
+    "asarray": "anyarray._ops.converting.asarray:asarray",
+    "packed asarray": "anyarray.native:asarray",
     "pydantic schema": "anyarray._checks.integrations.pydantic_fields:field_schema",
     "regroup bits": "anyarray.native._array.adapter:regrouped",
 }

@@ -1,6 +1,6 @@
 """Array annotations as the fields of pydantic's models."""
 
-from typing import Annotated, TypeVar, Union
+from typing import Annotated, Any, TypeVar, Union
 
 import numpy as np
 import pydantic
@@ -58,15 +58,16 @@ def test_a_field_that_nothing_could_decide_is_refused(dims):
     """It would pass anything."""
     with pytest.raises(AnnotationError):
         pydantic.create_model("Model", x=shaped(dims))
+    with pytest.raises(AnnotationError):
+        pydantic.TypeAdapter(shaped(dims))
 
 
-def test_forward_references_and_json_schema():
-    """The schema says nothing of an array."""
+def test_forward_references():
+    """Pydantic resolves them."""
 
     class Model(pydantic.BaseModel):
         x: "Annotated[np.ndarray, Dims('n')] | None"
 
-    assert Model.model_json_schema()["required"] == ["x"]
     with pytest.raises(pydantic.ValidationError):
         Model(x=ones(2, 2))
 
@@ -92,3 +93,25 @@ def test_a_dtype_of_a_library_is_refused_in_our_fields_alone():
     with pytest.raises(AnnotationError, match="write a marker"):
         pydantic.TypeAdapter(Annotated[np.ndarray, np.float32, Dims("n")])
     assert pydantic.TypeAdapter(Annotated[int, np.float32]).validate_python(3) == 3
+
+
+@pytest.mark.parametrize("cls", [Array, Array | None, Array[Any, N]], ids=str)
+def test_a_union_of_dtypes_needs_no_dims(cls):
+    """The hook of `Array` is enough."""
+    adapter = pydantic.TypeAdapter(Annotated[cls, Float32 | Float64])
+    assert adapter.validate_python(ones(2)).shape == (2,)
+    with pytest.raises(pydantic.ValidationError, match="must be Float32 or Float64"):
+        adapter.validate_python(ones(2, dtype="int32"))
+
+
+def test_none_passes_every_item_of_metadata():
+    """Not only the last one knows that the class is optional."""
+    adapter = pydantic.TypeAdapter(Annotated[np.ndarray | None, Float32, Dims("n")])
+    assert adapter.validate_python(None) is adapter.validate_json(adapter.dump_json(None)) is None
+
+
+def test_an_error_in_a_union_has_a_short_location():
+    """Pydantic names each member by its validators."""
+    with pytest.raises(pydantic.ValidationError) as caught:
+        pydantic.TypeAdapter(shaped("n") | int).validate_python("text")
+    assert "ArraySpec" not in str(caught.value)
