@@ -29,6 +29,7 @@ from anyarray import (
     check,
     checked,
 )
+from tests.checks.build import function_of, ones, shaped
 from tests.libraries import make
 
 B, N, M = TypeVar("B"), TypeVar("N"), TypeVar("M")
@@ -335,3 +336,9 @@ def test_rank_zero_hint_keeps_typed():
         check(ones(2), Typed[ArrayT, Float32])
     with pytest.raises(ShapeError, match=r"write Typed\[numpy.ndarray, Float32, \*AnyShape\]"):
         check(ones(2), Typed[np.ndarray, Float32])
+
+
+def test_a_union_is_blamed_on_the_member_of_the_right_rank():
+    function = function_of("n", shaped("") | shaped("n"))
+    with pytest.raises(ShapeError, match=r"`b` axis 0 \(n\) is 3"):
+        function(ones(2), ones(3))

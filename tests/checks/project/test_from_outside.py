@@ -86,10 +86,11 @@ def test_an_unreadable_annotation_is_listed_and_the_others_are_checked(project, 
     core, _, ledger = load()
     listing = capsys.readouterr().err
     assert f"{project}/lab/core.py:10: odd(): in the annotation of `y`: cannot read" in listing
-    assert [verdict(core.odd, x, "y", "z") for x in (ones(2), ones())] == [
+    assert [verdict(core.odd, x, "y", ones(6)) for x in (ones(2), ones())] == [
         None,
         ShapeError,
     ]
+    assert verdict(core.odd, ones(2), "y", ones(2, 3)) is ShapeError
     core.guarded(ones(1))
     assert [entry.line for entry in ledger.skipped] == [10, 11, 13]
     assert "core.py:13: guarded(): `hidden` is not checked" in ledger.news()

@@ -170,30 +170,33 @@ def _inputs(
 
 
 def _determined(signature: Signature, site: Site | None) -> Signature:
-    """Refuse annotations that no call could decide or, with a `site`, leave them out."""
+    """Refuse annotations that no call could decide or, with a `site`, list them."""
 
-    def require(slots: list[Slot]) -> None:
+    def require(slots: list[Slot], *, names_are_set: bool) -> None:
         specs = [slot.spec for slot in slots]
-        # Until the class is seen, any name may be one that `self` sets.
-        given = set[str]().union(*map(names_of, specs)) if signature.owner else ()
+        given = set[str]().union(*map(names_of, specs)) if names_are_set else ()
         require_determined(specs, arguments=signature.parameters, given=given)
 
-    pending = [*signature.inputs.values(), *signature.outputs.values()]
+    slots = [*signature.inputs.values(), *signature.outputs.values()]
+    awaits_self = signature.owner is not None  # Until it is seen, it may set any name.
     try:
-        require(pending)
+        require(slots, names_are_set=awaits_self)
         return signature
     except AnnotationError as error:
         if site is None:
             raise AnnotationError(f"{signature.name}(): {error}") from None
-    kept: list[Slot] = []
-    for _ in pending:  # Each round may set names that another annotation waits for.
-        for slot in [slot for slot in pending if slot not in kept]:
-            with suppress(AnnotationError):
-                require([*kept, slot])
-                kept.append(slot)
-    for slot in [slot for slot in pending if slot not in kept]:
+    sound: list[Slot] = []
+    for slot in slots * len(slots):  # Each round may set names that another annotation waits for.
+        with suppress(AnnotationError):
+            require([*sound, slot], names_are_set=awaits_self)
+            sound += [slot] * (slot not in sound)
+    kept = list(sound)
+    for slot in [slot for slot in slots if slot not in sound]:
         with _blaming(signature.name, slot.place, site):
-            require([*kept, slot])
+            require([*sound, slot], names_are_set=awaits_self)
+        with suppress(AnnotationError):  # If only a name is missing, its other axes still count.
+            require([slot], names_are_set=True)
+            kept.append(slot)
     return signature._replace(
         inputs={n: slot for n, slot in signature.inputs.items() if slot in kept},
         outputs={n: slot for n, slot in signature.outputs.items() if slot in kept},

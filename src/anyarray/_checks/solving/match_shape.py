@@ -225,4 +225,6 @@ def _wrong_rank(spec: ArraySpec, single: int, seen: Seen) -> Mismatch:
         cls = spec.class_variable or " | ".join(map(class_name, spec.classes))
         form = f"Typed[{cls}, {dtype}, *AnyShape]" if cls else f"Array[{dtype}, *AnyShape]"
         sentence += f". A dtype alone means rank 0; for any rank write {form}"
-    return Mismatch(ShapeError, sentence, seen)
+    mismatch = Mismatch(ShapeError, sentence, seen)
+    mismatch.is_of_rank = True
+    return mismatch

@@ -41,6 +41,8 @@ class Seen(NamedTuple):
 class Mismatch(Exception):
     """A failed check, not yet told which function it belongs to."""
 
+    is_of_rank = False
+
     def __init__(self, kind: type[CheckError], sentence: str, *involved: Seen | None) -> None:
         self.kind = kind
         self.sentence = sentence

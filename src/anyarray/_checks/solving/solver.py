@@ -183,7 +183,7 @@ class Solver:
         if not (solutions or failures):  # Every member is a class, and only arrays are checked.
             return [known]
         if not solutions:
-            nearest = max(failures, key=lambda failure: _PROGRESS[failure.kind])
+            nearest = max(failures, key=lambda one: (_PROGRESS[one.kind], not one.is_of_rank))
             if len(failures) > 1 or nearest.kind is CheckError:
                 nearest.sentence += "; no other member of the union fits either"
             raise nearest
