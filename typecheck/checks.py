@@ -1,7 +1,7 @@
 """`@checked` leaves a signature as it was."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, NewType, TypeVar, assert_type
+from typing import Annotated, Any, Literal, NewType, TypeVar, assert_type
 
 from anyarray import (
     Array,
@@ -10,8 +10,10 @@ from anyarray import (
     Float32,
     Float64,
     Floating,
+    PyTree,
     Typed,
     check,
+    check_imports,
     checked,
     unchecked,
 )
@@ -71,3 +73,17 @@ def dataclasses(x: Rows) -> None:
 def one_value(x: object) -> None:
     assert_type(check(x, Array[Float32, Batch, Width], Batch=8), dict[str, Any])
     checked(3)  # error: argument
+
+
+Structure = TypeVar("Structure")
+
+
+def any_value_is_a_pytree(
+    bare: PyTree,
+    leaves: PyTree[Array[Float32, N]],
+    named: PyTree[Array[Float32, N], Structure],
+    prefixed: PyTree[Array, Literal["Structure ..."]],
+) -> None:
+    any_value_is_a_pytree(1, {"w": bare}, [leaves["w"]], named.field)
+    with check_imports("lab", exclude=["lab.old"]) as ledger:
+        assert_type(ledger.skipped[0].line, int)

@@ -29,7 +29,7 @@ from anyarray import (
     check,
     checked,
 )
-from tests.checks.build import function_of, ones, shaped
+from tests.checks.build import function_of, shaped
 from tests.libraries import make
 
 B, N, M = TypeVar("B"), TypeVar("N"), TypeVar("M")

@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any, get_args
 
 from anyarray._contract import plugins
+from anyarray._contract.imports import when_imported
 
 _JAXTYPING = "jaxtyping"
 
@@ -21,10 +22,8 @@ def serve_jaxtyping() -> None:
 
     A pydantic plugin could not, since plugins load only after the first model's schema is built.
     """
-    if (jaxtyping := sys.modules.get(_JAXTYPING)) is None:
-        sys.meta_path.insert(0, _JaxtypingFinder())
-    else:
-        _add_hook(jaxtyping)
+    when_imported(_JAXTYPING, _add_hook)
+    if _JAXTYPING in sys.modules:
         _warn_of_earlier_models()
 
 
@@ -32,26 +31,6 @@ def _add_hook(jaxtyping: ModuleType) -> None:
     base = getattr(jaxtyping, "AbstractArray", None)
     if base is not None and not hasattr(base, "__get_pydantic_core_schema__"):
         base.__get_pydantic_core_schema__ = staticmethod(core_schema)
-
-
-class _JaxtypingFinder:
-    """Lets Python's other finders find jaxtyping, and adds the hook once it has run."""
-
-    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        if name != _JAXTYPING:
-            return None
-        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        found = (one.find_spec(name, path, target) for one in later if hasattr(one, "find_spec"))
-        spec: Any = next(filter(None, found), None)
-        if run := getattr(spec and spec.loader, "exec_module", None):
-
-            def run_and_hook(module: ModuleType) -> None:
-                run(module)
-                if module.__name__ == name:  # A zip file's loader serves other modules too.
-                    _add_hook(module)
-
-            spec.loader.exec_module = run_and_hook
-        return spec
 
 
 def _warn_of_earlier_models() -> None:

@@ -14,6 +14,9 @@ from types import CodeType, ModuleType
 
 from anyarray._checks.calling.ledger import Ledger
 from anyarray._checks.integrations.instrumenting import HOOKS, Hooks
+from anyarray._contract.imports import spec_after
+
+PACKAGE = __name__.partition(".")[0]
 
 
 @contextlib.contextmanager
@@ -95,10 +98,9 @@ class CheckingFinder:
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         is_named = _is_within(name, self.packages)
-        if not (is_named or self._folder) or _is_within(name, [*self._excluded, "anyarray"]):
+        if not (is_named or self._folder) or _is_within(name, [*self._excluded, PACKAGE]):
             return None
-        others = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        spec = next(filter(None, (one.find_spec(name, path, target) for one in others)), None)
+        spec: ModuleSpec | None = spec_after(self, name, path, target)
         if spec is None or type(spec.loader) is not SourceFileLoader:
             return spec
         if is_named or self._is_in_folder(name, Path(spec.loader.path)):

@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from anyarray._checks.calling.ledger import Ledger
-from anyarray._checks.integrations.import_hook import print_news
+from anyarray._checks.integrations.import_hook import PACKAGE, print_news
 from anyarray._checks.integrations.instrumenting import HOOKS, Hooks
 
 _MODES = {"raise": False, "report": True}
@@ -39,7 +39,7 @@ def load_ipython_extension(shell: Any) -> None:
     cells = vars(shell).setdefault("_anyarray_cells", _Cells(shell))
     shell.ast_transformers.append(cells)
     shell.events.register("post_run_cell", cells.after_cell)
-    shell.register_magic_function(cells.set_mode, magic_name="anyarray")
+    shell.register_magic_function(cells.set_mode, magic_name=PACKAGE)
 
 
 def unload_ipython_extension(shell: Any) -> None:

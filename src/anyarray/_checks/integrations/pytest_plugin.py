@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from anyarray._checks.integrations.import_hook import CheckingFinder
 
 _FINDER: "pytest.StashKey[CheckingFinder]" = pytest.StashKey()
-_OUTPUT = "anyarray"  # the key under which a pytest-xdist worker hands over its entries
+_OUTPUT = "anyarray entries"  # the key under which a pytest-xdist worker hands over its entries
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("anyarray")
+    group = parser.getgroup("array checks")
     group.addoption(
         "--anyarray-check",
         action="append",

@@ -3,10 +3,11 @@
 import copy
 from typing import Any
 
+from anyarray._contract.imports import when_imported
 from anyarray._ops.converting.asarray import asarray
 from anyarray.native._api.store_target import StoreTarget
 from anyarray.native._array.array import NativeArray
-from anyarray.native._integrations.interception import intercept, when_imported
+from anyarray.native._integrations.interception import intercept
 from anyarray.native._io.file_parts import fingerprint
 
 
