@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex, TypeAlias, runti
 
 import numpy as np
 
+from anyarray._contract import plugins
+
 if TYPE_CHECKING:
     from abc import ABCMeta as _ProtocolMeta
 else:
@@ -53,6 +55,19 @@ class ExtendedDType(Protocol, metaclass=_Discerning):
     def name(self) -> str: ...
     @property
     def type(self) -> builtins.type[Any]: ...
+
+
+@runtime_checkable
+class LibraryDType(Protocol, metaclass=_Discerning):
+    """A dtype object of a library that does not build on NumPy's.
+
+    A type checker knows one by these members, and `isinstance` by whether a backend reads it.
+    """
+
+    @property
+    def is_floating_point(self) -> bool: ...
+    @property
+    def itemsize(self) -> int: ...
 
 
 @runtime_checkable
@@ -125,6 +140,10 @@ def _is_extended_dtype(obj: object) -> bool:
     )
 
 
+def _is_library_dtype(obj: object) -> bool:
+    return plugins.ask(lambda backend: backend.read_dtype(obj)) is not None
+
+
 def _is_shape(obj: Any) -> bool:
     return is_sequence(obj) and all(
         item is None or isinstance(item, SupportsIndex) or is_symbolic(item) for item in obj
@@ -138,6 +157,7 @@ def _is_duck_typed_array(obj: object) -> bool:
 _TESTS: dict[type, Any] = {
     SupportsDType: _has_dtype,
     ExtendedDType: _is_extended_dtype,
+    LibraryDType: _is_library_dtype,
     SymbolicDim: is_symbolic,
     Shape: _is_shape,
     DuckTypedArray: _is_duck_typed_array,
@@ -148,6 +168,7 @@ _CLASS_TESTS: dict[type, Callable[[type], bool]] = {
     ExtendedDType: lambda cls: (
         hasattr(cls, "name") and hasattr(cls, "type") and not hasattr(cls, "shape")
     ),
+    LibraryDType: lambda cls: hasattr(cls, "is_floating_point") and hasattr(cls, "itemsize"),
     SymbolicDim: _is_symbolic_class,
     Shape: lambda cls: issubclass(cls, Sequence) and not issubclass(cls, str | bytes | bytearray),
     DuckTypedArray: lambda cls: hasattr(cls, "dtype") and hasattr(cls, "shape"),

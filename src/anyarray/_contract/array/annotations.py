@@ -4,6 +4,7 @@ from types import GenericAlias
 from typing import Any, Self, TypeVar
 
 from anyarray._contract.array.recognition import ArrayMeta
+from anyarray._contract.protocols import DuckTypedArray
 from anyarray._contract.pydantic_hook import core_schema
 
 
@@ -35,7 +36,14 @@ class Array(metaclass=ArrayMeta):
         return super().__new__(cls)
 
 
-class Typed:
+class _AnyArrayClass(type):
+    """A checker such as beartype drops the subscript of `Typed[...]`, and tests what is left."""
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, Array | DuckTypedArray)
+
+
+class Typed(metaclass=_AnyArrayClass):
     """`Typed[cls, dtype, *axes]`: an array of one class, with that class's whole static API."""
 
     __module__ = "anyarray"

@@ -12,7 +12,13 @@ if TYPE_CHECKING:
     PyTree = TypeAliasType("PyTree", Any, type_params=(_Leaf, _Structure))
 else:
 
-    class PyTree:
+    class _AnyValue(type):
+        """A checker such as beartype drops the subscript, and any value is a tree of one leaf."""
+
+        def __instancecheck__(cls, instance: object) -> bool:
+            return True
+
+    class PyTree(metaclass=_AnyValue):
         """`PyTree[leaf]` or `PyTree[leaf, structure]`: nested containers, whose leaves are checked.
 
         Examples

@@ -7,7 +7,7 @@ import types
 import typing
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -21,7 +21,7 @@ from anyarray._contract.dtypes.encoding import (
     unknown_name,
 )
 from anyarray._contract.dtypes.lookup import build_table
-from anyarray._contract.protocols import ExtendedDType, SupportsDType, peek
+from anyarray._contract.protocols import ExtendedDType, LibraryDType, SupportsDType, peek
 from anyarray._contract.pydantic_hook import core_schema
 from anyarray._contract.wording import show
 
@@ -253,19 +253,14 @@ class DType:
         )
 
 
-class LibraryDType(Protocol):
-    """A dtype object of a library that does not build on NumPy's, recognised by its members."""
-
-    @property
-    def is_floating_point(self) -> bool: ...
-    @property
-    def itemsize(self) -> int: ...
-
-
-DTypeLike: TypeAlias = (
-    str | type[Any] | np.dtype[Any] | DType | LibraryDType | ExtendedDType | SupportsDType
-)
-"""Anything that `dtype()` reads. Never `None`, which NumPy would take for float64."""
+if TYPE_CHECKING:
+    DTypeLike: TypeAlias = (
+        str | type[Any] | np.dtype[Any] | DType | LibraryDType | ExtendedDType | SupportsDType
+    )
+    """Anything that `dtype()` reads. Never `None`, which NumPy would take for float64."""
+else:
+    # `isinstance` refuses a subscripted class.
+    DTypeLike = str | type | np.dtype | DType | LibraryDType | ExtendedDType | SupportsDType
 
 
 def dtype(x: DTypeLike, /) -> DType:
