@@ -12,20 +12,23 @@ let client;
 let restarting = Promise.resolve();
 
 async function activate(context) {
-  const python = await vscode.extensions.getExtension("ms-python.python")?.activate();
   const outputChannel = vscode.window.createOutputChannel("anyarray", { log: true });
+  const environments = pythonEnvironments().catch((error) => {
+    outputChannel.warn(`The Python extension did not start: ${error}`);
+  });
 
   async function start() {
     await deactivate();
-    client = new LanguageClient("anyarray", await server(python), { documentSelector, outputChannel });
+    const command = await server(environments);
+    client = new LanguageClient("anyarray", command, { documentSelector, outputChannel });
     await client.start();
   }
 
   function restart() {
-    restarting = restarting.then(start).catch(() => {
+    restarting = restarting.then(start).catch((error) => {
       vscode.window.showErrorMessage(
-        "anyarray did not start. Run `pip install 'anyarray[lsp]'` in the project's environment, " +
-          "or set `anyarray.interpreter`.",
+        `anyarray did not start (${error?.message ?? error}). ` +
+          "Run `pip install 'anyarray[lsp]'` in the project's environment, or set `anyarray.interpreter`.",
       );
     });
   }
@@ -37,21 +40,32 @@ async function activate(context) {
       if (event.affectsConfiguration("anyarray.interpreter")) restart();
     }),
   );
-  if (python) context.subscriptions.push(python.environments.onDidChangeActiveEnvironmentPath(restart));
+  environments.then((found) => {
+    if (found) context.subscriptions.push(found.onDidChangeActiveEnvironmentPath(restart));
+  });
   restart();
 }
 
-async function server(python) {
-  const interpreter =
-    vscode.workspace.getConfiguration("anyarray").get("interpreter") ||
-    (python && (await selectedInterpreter(python.environments)));
+async function pythonEnvironments() {
+  return (await vscode.extensions.getExtension("ms-python.python")?.activate())?.environments;
+}
+
+async function server(environments) {
+  const interpreter = namedInterpreter() || (await selectedInterpreter(await environments));
   // Without -P, Python would import the project's own `json.py` or `types.py`, and so run it.
   return interpreter
     ? { command: interpreter, args: ["-P", "-m", "anyarray", "lsp"] }
     : { command: "anyarray", args: ["lsp"] };
 }
 
+function namedInterpreter() {
+  const setting = vscode.workspace.getConfiguration("anyarray").get("interpreter");
+  const folder = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+  return setting?.replaceAll("${workspaceFolder}", (variable) => folder ?? variable);
+}
+
 async function selectedInterpreter(environments) {
+  if (!environments) return undefined;
   const selected = environments.getActiveEnvironmentPath(vscode.workspace.workspaceFolders?.[0]);
   return (await environments.resolveEnvironment(selected))?.executable.uri?.fsPath;
 }
