@@ -46,7 +46,10 @@ class Report:
 
 def shown_path(path: str) -> str:
     """A path as messages show it: relative, if it lies under the working directory."""
-    return path.removeprefix(os.path.join(os.getcwd(), ""))
+    try:
+        return path.removeprefix(os.path.join(os.getcwd(), ""))
+    except OSError:  # The directory has been deleted.
+        return path
 
 
 def span_of(node: Spot | ast.stmt, source: Source) -> tuple[int, int, int, int]:

@@ -35,15 +35,14 @@ class Settings(NamedTuple):
     @staticmethod
     def find(start: str) -> Settings:
         """The settings of the nearest project that holds a folder."""
-        path = next(filter(os.path.isfile, project_files(start)), None)
-        if path is None:
+        if (path := project_file(start)) is None:
             return Settings.default(start)
         import tomllib  # Many runs have no project.
 
         try:
             content = tomllib.loads(Path(path).read_text("utf-8-sig"))
-            return _read(content.get("tool", {}).get("anyarray", {}), os.path.dirname(path))
-        except (OSError, ValueError, AttributeError) as error:
+            return _read(_table(_table(content, "tool"), "anyarray"), os.path.dirname(path))
+        except (OSError, RecursionError, ValueError) as error:
             raise SettingsError(f"{path}: {error}") from None
 
     @staticmethod
@@ -71,9 +70,20 @@ def project_files(start: str) -> list[str]:
     return [str(folder / "pyproject.toml") for folder in (Path(start), *Path(start).parents)]
 
 
+def project_file(start: str) -> str | None:
+    """The pyproject.toml of the nearest project that holds a folder."""
+    return next(filter(os.path.isfile, project_files(start)), None)
+
+
 def normalised(word: str) -> str:
     """A key or a code, however its case and its dashes were typed."""
     return word.strip().lower().replace("_", "-")
+
+
+def _table(parent: dict[str, object], key: str) -> dict[str, object]:
+    if not isinstance(table := parent.get(key, {}), dict):
+        raise ValueError(f"{key} must be a table, as in [tool.anyarray]; got {show(table)}")
+    return table
 
 
 def _read(table: dict[str, object], folder: str) -> Settings:
