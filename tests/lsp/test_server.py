@@ -1,5 +1,6 @@
 """The real server process, as an editor sees it."""
 
+import shutil
 import subprocess
 import sys
 
@@ -97,6 +98,26 @@ def test_hints_follow_targets_that_have_a_shape_and_no_annotation(client, file):
     client.until(lambda: client.refreshes > refreshes)
 
 
+def test_loops_and_walruses_have_hints_and_augmented_assignments_do_not(client, file):
+    client.check(file, "import numpy as np\nfor r in (w := np.ones((2, 3))):\n    r += 1")
+    assert client.hints(file) == [(1, 5, ": Float64[3]"), (1, 11, ": Float64[2, 3]")]
+
+
+def test_a_change_to_a_file_that_was_never_opened_opens_it(client, file):
+    client.versions[file.as_uri()] = 0
+    client.check(file, CODE)
+    assert client.lines(file) == BUGS
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("#" * 5_000_001, "over 5,000,000 characters"), ("x" + ".x" * 100_000, "cannot parse")],
+    ids=["large", "deep"],
+)
+def test_a_file_that_is_too_much_for_the_engine_says_so(client, file, text, words):
+    assert words in client.check(file, text)[0]["message"]
+
+
 def test_hover_answers_on_arrays_only(client, file):
     line = "y = np.ones((2, 3)).T[0] > len(y)"
     client.check(file, f"import numpy as np\ny = np.eye(4)\n{line}\n")
@@ -183,6 +204,26 @@ def test_an_importer_sees_unsaved_edits_until_they_are_discarded(client, file):
     client.until(lambda: client.lines(file) == [])
 
 
+@pytest.mark.parametrize("edited", ["link/library.py", "real/library.py", "real/alias.py"])
+def test_unsaved_edits_are_seen_through_symlinks(client, tmp_path, edited):
+    (real := tmp_path / "real").mkdir()
+    (real / "library.py").write_text(LIBRARY.format(3))
+    (real / "alias.py").symlink_to("library.py")
+    (tmp_path / "link").symlink_to(real)
+    client.check(tmp_path / edited, LIBRARY.format(4))
+    for folder in "link", "real":
+        for name in "library", "alias":
+            assert client.check(tmp_path / folder / "user.py", USER.replace("library", name))
+
+
+def test_the_server_outlives_its_working_directory(file):
+    file.with_name("library.py").write_text(LIBRARY.format(4))
+    (root := file.with_name("root")).mkdir()
+    with Client(root) as client:
+        shutil.rmtree(root)
+        assert "library.py:4" in client.check(file, USER)[0]["message"]
+
+
 def test_files_that_are_made_or_changed_on_the_disk_are_noticed(client, file):
     assert client.check(file, USER) == []
     (library := file.with_name("library.py")).write_text(LIBRARY.format(4))
@@ -198,7 +239,8 @@ def test_a_buffer_with_no_file_imports_from_the_root(client):
 
 
 def test_a_notebook_is_checked_as_its_cells_in_order(client, file):
-    texts = ["%matplotlib inline\nimport numpy as np\nx = np.ones(2)", "# Prose", "y = x\ny + x"]
+    texts = ["%matplotlib inline\nimport numpy as np\nx = np.ones(2)", "# Prose"]
+    texts += ["y = x  # \f\u2028\r\ny + x"]
     notebook = {"uri": file.with_suffix(".ipynb").as_uri(), "version": 0}
     uris = [f"vscode-notebook-cell:/model.ipynb#{number}" for number in range(3)]
     cells = [{"kind": kind, "document": uri} for kind, uri in zip((2, 1, 2), uris, strict=True)]
@@ -237,11 +279,31 @@ def test_each_file_has_the_settings_of_its_own_project(client, file):
     client.until(lambda: client.lines(file) == [])
 
 
-def test_bad_settings_are_shown_once_and_the_defaults_apply(client, file):
-    file.with_name("pyproject.toml").write_text("[tool.anyarray]\nexclud = []")
-    assert client.check(file, CODE)
-    assert client.check(file, CODE + "\n")
-    assert "has no setting 'exclud'" in client.shown.pop()
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("[tool.anyarray]\nexclud = []", "has no setting 'exclud'"),
+        ("tool = 3", "tool must be a table"),
+        ("[tool]\nanyarray = [1]", "anyarray must be a table"),
+    ],
+)
+def test_bad_settings_are_shown_once_and_the_projects_defaults_apply(client, file, settings, words):
+    file.with_name("pyproject.toml").write_text(settings)
+    (src := file.with_name("src")).mkdir()
+    (src / "own.py").write_text(LIBRARY.format(4))
+    found = [client.check(file, USER.replace("library", "own") + end) for end in ("", "\n")]
+    assert words in client.shown.pop()
+    assert all(found)
+
+
+def test_making_a_missing_import_folder_is_noticed(client, file):
+    file.with_name("pyproject.toml").write_text("[tool.anyarray]\nimport-paths = 'vendor'")
+    assert client.check(file, USER) == []
+    complaint = client.shown.pop()
+    (vendor := file.with_name("vendor")).mkdir()
+    (vendor / "library.py").write_text(LIBRARY.format(4))
+    client.until(lambda: client.lines(file) == [3])
+    assert complaint.endswith("which is no folder")
 
 
 def test_a_client_that_cannot_refresh_hints_gets_the_settled_ones(file):

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import NamedTuple, TypeAlias
 
@@ -68,6 +67,7 @@ class Findings:
             )
             for message in self.messages
             if {message.line, message.end_line, message.caller_line or message.line} <= moves.keys()
+            and moves[message.line] <= moves[message.end_line]
         ]
         labels = {moves[line]: labels for line, labels in self.labels.items() if line in moves}
         return Findings(lines, messages, labels)
@@ -93,14 +93,33 @@ class Findings:
 
 
 def line_moves(old: list[str], new: list[str]) -> dict[int, int]:
-    """The new number of each line that an edit has left as it was."""
-    # Matching is quadratic, and most edits leave all but a few lines in the middle alone.
+    """The new number of each line that an edit has left as it was, in linear time.
+
+    Between the first change and the last, lines that are unique in both versions are paired, and
+    then their equal neighbours (Heckel's algorithm).
+    """
     head = _common_length(old, new)
     tail = _common_length(old[head:][::-1], new[head:][::-1])
-    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
-    middle = [(head + a, head + b, count) for a, b, count in matcher.get_matching_blocks()]
-    blocks = [(0, 0, head), *middle, (len(old) - tail, len(new) - tail, tail)]
-    return {a + step: b + step for a, b, count in blocks for step in range(1, count + 1)}
+    moves = {n: n for n in range(1, head + 1)}
+    moves |= {len(old) - n: len(new) - n for n in range(tail)}
+    before, after = (dict(enumerate(x[head : len(x) - tail], head + 1)) for x in (old, new))
+    places = _unique(after)
+    for line, number in _unique(before).items():
+        if line in places:
+            moves[number] = places[line]
+            del before[number], after[places[line]]
+    for step in 1, -1:
+        for number in [*before][::step]:
+            place = moves[number - step] + step if number - step in moves else 0
+            if after.get(place) == before[number]:
+                moves[number] = place
+                del before[number], after[place]
+    return moves
+
+
+def _unique(lines: Mapping[int, str]) -> dict[str, int]:
+    counts = Counter(lines.values())
+    return {line: number for number, line in lines.items() if counts[line] == 1}
 
 
 def _common_length(old: list[str], new: list[str]) -> int:
@@ -108,28 +127,20 @@ def _common_length(old: list[str], new: list[str]) -> int:
 
 
 def _labels(report: Report) -> Labels:
-    targets = {
-        part
+    unhinted = {
+        node.target
         for node in statements_within(report.tree.body if report.tree else ())
-        if isinstance(node, ast.Assign)
-        for target in node.targets
-        for part in _unpacked(target)
+        if isinstance(node, ast.AnnAssign | ast.AugAssign)
     }
     labels = defaultdict(list)
     for node, array in report.arrays.items():
         if isinstance(array, ArrayValue) and (has_shape(array) or array.dtype != ANY_DTYPE):
-            is_hint = node in targets and has_shape(array)
+            is_target = isinstance(node, ast.Name | ast.Attribute) and type(node.ctx) is ast.Store
+            is_hint = is_target and node not in unhinted and has_shape(array)
             for line, *offsets in _own_characters(node):
                 start, end = (report.source.column(line, offset) for offset in offsets)
                 labels[line].append(Label(start, end, array, is_hint))
     return labels
-
-
-def _unpacked(target: ast.expr) -> Iterator[ast.expr]:
-    if isinstance(target, ast.Name | ast.Attribute):
-        yield target
-    for part in target.elts if isinstance(target, ast.Tuple | ast.List) else ():
-        yield from _unpacked(part)
 
 
 def _own_characters(node: Spot) -> Iterator[tuple[int, int, int]]:

@@ -20,6 +20,7 @@ from pygls.workspace import TextDocument
 
 from anyarray._lsp.answers import NAME, Answers
 from anyarray._lsp.documents import Document
+from anyarray._lsp.texts import Texts
 from anyarray._lsp.worker import Result, Worker
 
 _SWITCH_SECONDS = 0.0005  # pygls changes threads six times to read a message.
@@ -32,11 +33,13 @@ class _Protocol(LanguageServerProtocol):
     def lsp_initialize(
         self, params: types.InitializeParams
     ) -> Generator[Any, Any, types.InitializeResult]:
-        """Ask for whole texts, since pygls misplaces a partial change that follows a form feed.
+        """Ask for whole texts, so that a change to a text that was never opened can open it.
 
         It must still expect partial ones, which clients always send for the cells of a notebook.
         """
         result = yield from super().lsp_initialize(params)
+        plain = self.workspace
+        self._workspace = Texts(plain.root_uri, position_encoding=plain.position_encoding)
         sync = types.TextDocumentSyncOptions(
             open_close=True, change=types.TextDocumentSyncKind.Full
         )

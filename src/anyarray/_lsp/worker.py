@@ -20,8 +20,8 @@ from anyarray._lsp.nearness import functions_near, lines_of
 from anyarray._static.checker import Checker
 from anyarray._static.flow.entries import Interrupted
 from anyarray._static.program.files import Files, Stamp
-from anyarray._static.program.sources import Source
-from anyarray._static.settings import Settings, SettingsError, project_files
+from anyarray._static.program.sources import Source, Unreadable
+from anyarray._static.settings import Settings, SettingsError, project_file, project_files
 
 _POLL_SECONDS = 1.0  # Not every editor tells of changes on the disk, and none of all that matter.
 _STACK_BYTES = 64 << 20  # The engine recurses deeply, and some systems give a thread 128 kB.
@@ -55,6 +55,7 @@ class _Job:
     """What is checked in the draft's place, unless it cannot be mended."""
     stamps: Mapping[str, Stamp] | None = None
     """The files that its last result rests on, once it has one."""
+    settings: Settings | None = None
 
 
 class Worker:
@@ -103,14 +104,14 @@ class Worker:
         for path, draft in latest.items():
             self._jobs.pop(path, None)
             if draft is None:
-                self._files.unsaved.pop(path, None)
+                self._files.discard(path)
                 self._complaints.pop(path, None)
                 continue
             self._jobs[path] = job = _Job(draft)
             with self._surviving(draft):
-                job.source = mended(draft.typed.without_magics())
+                job.source = mended(draft.typed)
             if job.source:  # Otherwise, its importers go on with its last version that parsed.
-                self._files.unsaved[path] = job.source
+                self._files.edit(path, job.source)
 
     @contextlib.contextmanager
     def _surviving(self, draft: Draft) -> Iterator[None]:
@@ -122,19 +123,24 @@ class Worker:
             self._complain(f"{draft.path} was not checked because of a bug in anyarray: {error!r}")
 
     def _is_due(self, job: _Job) -> bool:
-        return job.stamps is None or self._files.have_changed(job.stamps)
+        if job.stamps is None or self._files.have_changed(job.stamps):
+            return True
+        # Settings can come right with no change to a file, as when a missing folder is made.
+        path = job.draft.path
+        return path in self._complaints and self._settings(path) != job.settings
 
     def _do(self, job: _Job) -> None:
         draft = job.draft
         stamps = {x: self._files.stamp(x) for x in project_files(os.path.dirname(draft.path))}
         result = Result(draft, Findings(draft.typed.lines))
         with self._surviving(draft):
-            settings = self._settings(draft.path, has_project=any(stamps.values()))
+            job.settings = settings = self._settings(draft.path)
             if job.source is None:
                 result = result._replace(redone=())
             elif not settings.excludes(draft.path):
                 if job.stamps is None:
-                    self._preview(draft, job.source, settings)
+                    with contextlib.suppress(Unreadable):  # The check reports it.
+                        self._preview(draft, job.source, settings)
                 gc.collect(0)  # Checkers leave cycles. Left to pile up, they would stall a preview.
                 checker = self._checker(settings)
                 result = Result(draft, Findings.of(checker.check(draft.path), draft.typed.lines))
@@ -155,13 +161,15 @@ class Worker:
     def _checker(self, settings: Settings) -> Checker:
         return Checker(settings, files=self._files, is_unwanted=lambda: not self._inbox.empty())
 
-    def _settings(self, path: str, *, has_project: bool) -> Settings:
+    def _settings(self, path: str) -> Settings:
+        project = project_file(os.path.dirname(path))
+        folder = os.path.dirname(project) if project else self._root
         try:
-            found = Settings.find(os.path.dirname(path)) if has_project else None
+            settings = Settings.find(folder) if project else Settings.default(folder)
         except SettingsError as error:
             if str(error) not in self._complaints.values():  # or each keystroke would repeat it
-                self._complain(f"{error} Until that is fixed, the default settings apply.")
-            self._complaints[path], found = str(error), None
-        else:
-            self._complaints.pop(path, None)
-        return found or Settings.default(self._root)
+                self._complain(f"The default settings apply until this is fixed: {error}")
+            self._complaints[path] = str(error)
+            return Settings.default(folder)
+        self._complaints.pop(path, None)
+        return settings

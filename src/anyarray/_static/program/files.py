@@ -22,19 +22,38 @@ class Files:
     """
 
     def __init__(self, texts: Mapping[str, str] | None = None) -> None:
-        self.unsaved = {os.path.abspath(p): Source(t.split("\n")) for p, t in (texts or {}).items()}
-        """By absolute path, the code that takes the place of what is on the disk."""
+        self._unsaved: dict[str, tuple[str, Source]] = {}
+        """By the editor's path, the real path and the code that hides what is on the disk."""
         self._saved: dict[str, tuple[Stamp, Source]] = {}
+        for path, text in (texts or {}).items():
+            self.edit(os.path.abspath(path), Source(text.split("\n")))
+
+    def edit(self, path: str, source: Source) -> None:
+        """Put some code in the place of a file, by its absolute path and through any symlink."""
+        self._unsaved[path] = os.path.realpath(path), source
+
+    def discard(self, path: str) -> None:
+        """Read a file from the disk again."""
+        self._unsaved.pop(path, None)
 
     def stamp(self, path: str) -> Stamp:
         """The present version of a file."""
-        if path in self.unsaved:
-            return self.unsaved[path]
+        if path in self._unsaved:
+            return self._unsaved[path][1]
         try:
+            if self._unsaved and (edited := self._through_links(path)):
+                return edited
             status = os.stat(path)
         except (OSError, ValueError):
             return None
         return None if stat.S_ISDIR(status.st_mode) else (status.st_mtime_ns, status.st_size)
+
+    def _through_links(self, path: str) -> Source | None:
+        # Most paths are only guesses at where a module lies, and resolving each would be slow.
+        name = os.path.basename(path)
+        if any(real.endswith(name) for real, _ in self._unsaved.values()) or os.path.islink(path):
+            return dict(self._unsaved.values()).get(os.path.realpath(path))
+        return None
 
     def source(self, path: str) -> Source:
         """The present code of a file. Raises `Unreadable`."""

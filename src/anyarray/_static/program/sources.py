@@ -30,6 +30,10 @@ class Unreadable(Exception):
         self.line, self.column = line, column
 
 
+class BadSyntax(Unreadable):
+    """A file has a syntax error, as opposed to being too large or too deeply nested."""
+
+
 @dataclass(frozen=True)
 class Source:
     """The code of a file. That of a notebook is its cells, one after another."""
@@ -63,9 +67,13 @@ class Source:
         """The code, with IPython's own syntax in its cells replaced line for line."""
         if not self.cells:
             return self
-        bounds = pairwise([*(first - 1 for first, _ in self.cells), len(self.lines)])
-        cells = (_without_magics(self.lines[start:end]) for start, end in bounds)
+        cells = map(_without_magics, self.lines_by_cell())
         return Source([line for cell in cells for line in cell], self.cells)
+
+    def lines_by_cell(self) -> list[list[str]]:
+        """The lines of each code cell."""
+        bounds = pairwise([*(first - 1 for first, _ in self.cells), len(self.lines)])
+        return [self.lines[start:end] for start, end in bounds]
 
     @cached_property
     def tree(self) -> ast.Module:
@@ -76,7 +84,7 @@ class Source:
             with warnings.catch_warnings(action="ignore"):  # such as of an invalid escape
                 return ast.parse("\n".join(self.lines))
         except SyntaxError as error:
-            raise Unreadable(error.msg, error.lineno or 1, error.offset or 1) from None
+            raise BadSyntax(error.msg, error.lineno or 1, error.offset or 1) from None
         except (MemoryError, RecursionError, ValueError) as error:
             raise Unreadable(f"Python cannot parse it: {error or 'it nests too deeply'}") from None
 
