@@ -34,6 +34,7 @@ HOMES = {
     "pydantic": ("_checks/integrations/pydantic_", "_contract/pydantic_hook"),
     "torch": (
         *("_backends/torch", "_contract/torch_compile"),
+        *("_ops/in_graph", "_ops/converting/torch_compile", "_ops/scanning/torch_compile"),
         *("_checks/calling/torch_compile/", "_checks/integrations/jit_compilers"),
     ),
     "xarray": ("native/_integrations/xarray",),

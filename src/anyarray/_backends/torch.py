@@ -6,6 +6,7 @@ from typing import Any
 import torch
 import torch.utils.dlpack
 from numpy.typing import NDArray
+from torch._subclasses import FakeTensor
 from torch.fx import Proxy
 from torch.utils._pytree import SUPPORTED_NODES
 
@@ -59,6 +60,10 @@ class TorchBackend(Backend):
             raise TypeError(
                 f"this tensor, {self.describe(x)}, is on the 'meta' device, so it has no values"
             )
+        if type(x) is FakeTensor:
+            raise TypeError(
+                f"this tensor, {self.describe(x)}, is being traced, so it has no values"
+            )
         if x.is_nested:
             raise TypeError("a nested tensor is ragged; call to_padded_tensor() on it first")
         if dtype is None:
@@ -95,9 +100,14 @@ class TorchBackend(Backend):
         place = x.device if device is None else _own_device(device)
         return x.to(place, self.own_dtype(dtype), copy=True)
 
+    def namespace(self, x: torch.Tensor) -> Any:
+        import array_api_compat.torch
+
+        return array_api_compat.torch
+
     def own_dtype(self, dtype: DType) -> torch.dtype:
         if dtype.name not in _OWN_DTYPES:
-            raise TypeError(f"PyTorch has no dtype {dtype}")
+            raise TypeError(f"PyTorch has no dtype {dtype.name}")
         return _OWN_DTYPES[dtype.name]
 
     def default_dtype(self, dtype: DType) -> DType:

@@ -2,11 +2,14 @@
 
 import sys
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any, TypeVar
 
-from anyarray._contract.backend.registry import backend_for_class
-
 _Function = TypeVar("_Function", bound=Callable[..., object])
+_T = TypeVar("_T")
+
+# The compiler reads a module's attributes afresh, but a dict only once in a trace.
+_shelf = ModuleType("shelf")
 
 
 def is_tracing() -> bool:
@@ -29,20 +32,50 @@ def untraced(function: _Function) -> _Function:
     return function
 
 
-def traced_namespace(*classes: type) -> Any:
-    """PyTorch's namespace, if tensors are being traced; otherwise `None`.
+def constant(function: Callable[..., _T], *constants: object) -> _T:
+    """Call a function. If this code is being traced, do so untraced, and keep the result.
 
-    The compiler cannot trace the registry, so this takes its place.
+    Unlike an `untraced` function, it may return any object, and raise `TypeError` or `ValueError`.
     """
-    if not (is_tracing() and _are_tensors(*classes)):
-        return None
-    import array_api_compat.torch
-
-    return array_api_compat.torch
+    if not is_tracing():
+        return function(*constants)
+    label, error = _call_untraced(function, *constants)
+    if error is not None:
+        raise unshelve(label)(error)
+    result: _T = unshelve(label)
+    return result
 
 
 @untraced
-def _are_tensors(*classes: type) -> bool:
-    scalars = (type(None), bool, int, float, complex)
-    backends = {backend_for_class(cls) for cls in classes if cls not in scalars}
-    return [backend and backend.name for backend in backends] == ["torch"]
+def _call_untraced(function: Callable[..., object], *constants: object) -> tuple[str, str | None]:
+    try:
+        return shelve(function(*constants)), None
+    except (TypeError, ValueError) as error:
+        return shelve(type(error)), str(error)
+
+
+@untraced
+def shelve(value: object) -> str:
+    """Keep a value for good, and give a label for it, which a graph can hold."""
+    setattr(_shelf, label := f"at_{id(value)}", value)
+    return label
+
+
+def unshelve(label: str) -> Any:
+    """The value that `shelve` gave this label."""
+    return getattr(_shelf, label)
+
+
+def is_tensor(x: object) -> bool:
+    """In traced code, whether `x` is a tensor."""
+    import torch
+
+    return isinstance(x, torch.Tensor)
+
+
+def as_tensor(x: Any) -> Any:
+    """In traced code, the tensor by which the compiler models a NumPy array; or else `x`."""
+    import numpy as np
+    import torch
+
+    return torch.as_tensor(x) if isinstance(x, np.ndarray) else x

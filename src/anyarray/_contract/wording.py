@@ -3,6 +3,8 @@
 import reprlib
 from collections.abc import Iterable
 
+from anyarray._contract.torch_compile import is_tracing
+
 _short = reprlib.Repr()
 _short.maxstring = _short.maxother = 60
 
@@ -11,6 +13,8 @@ def show(value: object) -> str:
     """A value and its type, cut short: `[1, 2] (list)`."""
     if value is None or issubclass(type(value), type):
         return repr(value)
+    if is_tracing() and not isinstance(value, (str, int)):  # The compiler cannot trace `reprlib`.
+        return f"a value of type {type(value).__name__}"
     return f"{_short.repr(value)} ({type(value).__name__})"
 
 

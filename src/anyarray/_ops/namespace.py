@@ -6,9 +6,14 @@ from anyarray._contract import dtypes
 from anyarray._contract.array.aliases import ArrayLike
 from anyarray._contract.array.annotations import Array
 from anyarray._contract.backend.interface import Backend
-from anyarray._contract.backend.registry import HOST_BACKEND, backend_of, library_name
+from anyarray._contract.backend.registry import (
+    HOST_BACKEND,
+    backend_of,
+    library_name,
+    traceable_backend_of,
+)
 from anyarray._contract.dtypes import DType, DTypeLike
-from anyarray._contract.torch_compile import traced_namespace
+from anyarray._contract.torch_compile import is_tensor, is_tracing
 from anyarray._contract.wording import show
 
 
@@ -24,8 +29,10 @@ def namespace(*arrays: ArrayLike | None) -> Any:
     >>> namespace(x, 2.5).flip(x)
     array([2, 1, 0])
     """
-    if (xp := traced_namespace(*map(type, arrays))) is not None:
-        return xp
+    if is_tracing():
+        given = [x for x in arrays if not (x is None or isinstance(x, (int, float, complex)))]
+        if given and all(is_tensor(x) for x in given):
+            return require_backend(given[0], "a tensor").namespace(given[0])
     found: dict[Backend, object] = {
         require_backend(x, f"argument {position} of namespace()"): x
         for position, x in enumerate(arrays)
@@ -65,7 +72,7 @@ def backend_device(x: Array, /) -> Any:
     >>> namespace(x).zeros(2, device=backend_device(x))
     array([0., 0.])
     """
-    if traced_namespace(type(x)) is None:
+    if not (is_tracing() and is_tensor(x)):
         backend = require_backend(x, "the argument of backend_device()")
         if backend.describe(x).device is None:
             return None
@@ -91,7 +98,7 @@ def dtype_refusal(backend: Backend, dtype: DType) -> str | None:
 
 def require_backend(x: object, where: str) -> Backend:
     """The backend of `x`, or an error that says why it has none."""
-    backend = backend_of(x)
+    backend = traceable_backend_of(x)
     if backend is not None:
         return backend
     if isinstance(x, Array):

@@ -3,10 +3,11 @@
 import inspect
 from typing import Any
 
-from anyarray._contract.backend.registry import backend_for_class, backend_of
+from anyarray._contract.backend.registry import backend_for_class, backend_of, traceable_backend_of
 from anyarray._contract.metadata.device import Device
 from anyarray._contract.metadata.info import ArrayInfo
 from anyarray._contract.protocols import DuckTypedArray, peek
+from anyarray._contract.torch_compile import as_tensor, constant, is_tensor, is_tracing
 from anyarray._contract.wording import show
 
 
@@ -22,7 +23,10 @@ def describe(x: DuckTypedArray, /) -> ArrayInfo:
     >>> info.shape, info.dtype, info.device, info.backend
     (Size([2, 3]), DType('float32'), Device('cpu'), 'numpy')
     """
-    if (backend := backend_of(x)) is not None:
+    traced = is_tracing()
+    if (backend := traceable_backend_of(x) if traced else backend_of(x)) is not None:
+        if traced and is_tensor(tensor := as_tensor(x)):
+            return _describe_traced(tensor, backend.name)
         return backend.describe(x)
     if type(x) is ArrayInfo:
         return x
@@ -35,6 +39,13 @@ def describe(x: DuckTypedArray, /) -> ArrayInfo:
         f"expected an array, or an object with `shape` and `dtype`; got {show(x)}. "
         "To make an array of it, call anyarray.asarray()."
     )
+
+
+def _describe_traced(tensor: Any, backend: str) -> ArrayInfo:
+    info = ArrayInfo((), tensor.dtype, device=constant(Device, tensor.device), backend=backend)
+    # The compiler can pass no tuple subclass of ours to an operation, or out of a graph.
+    object.__setattr__(info, "shape", tensor.shape)
+    return info
 
 
 def _own_attribute(x: object, name: str) -> Any:

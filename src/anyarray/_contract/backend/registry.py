@@ -7,6 +7,7 @@ import numpy as np
 from anyarray._contract import plugins
 from anyarray._contract.backend.interface import Backend
 from anyarray._contract.plugins import GENERIC
+from anyarray._contract.torch_compile import constant
 
 _T = TypeVar("_T")
 
@@ -46,7 +47,7 @@ def register_backend(backend: Backend, *, replace: bool = False) -> None:
 
 def backend_named(name: str) -> Backend:
     """The backend of that name, importing its library if need be."""
-    backend: Backend = plugins.named(name)
+    backend: Backend = constant(plugins.named, name)
     return backend
 
 
@@ -61,6 +62,12 @@ def backend_for_class(cls: type) -> Backend | None:
 def backend_of(x: object) -> Backend | None:
     """The backend of an array; `None` if `x` has none, or is no array."""
     backend = backend_for_class(type(x))
+    return backend.for_array(x) if backend is not None and backend.accepts(x) else None
+
+
+def traceable_backend_of(x: object) -> Backend | None:
+    """`backend_of` for code that `torch.compile` may trace, at the price of asking if it does."""
+    backend = constant(backend_for_class, type(x))
     return backend.for_array(x) if backend is not None and backend.accepts(x) else None
 
 

@@ -23,6 +23,7 @@ from anyarray._contract.dtypes.encoding import (
 from anyarray._contract.dtypes.lookup import build_table
 from anyarray._contract.protocols import ExtendedDType, LibraryDType, SupportsDType, peek
 from anyarray._contract.pydantic_hook import core_schema
+from anyarray._contract.torch_compile import as_tensor, constant, is_tensor, is_tracing
 from anyarray._contract.wording import show
 
 # The 32-bit substitute for each dtype, in a library that lacks 64-bit numbers.
@@ -57,6 +58,7 @@ class DType:
 
     name: str
     _encoding: Encoding
+    _marker: type[markers.Marker]  # not a cached property, which torch.compile cannot trace
     _unpacked: np.dtype[Any] | None
     _table: npt.NDArray[Any] | None  # a lookup dtype's values, by code
     _foreign: Any  # an opaque dtype, as its library has it
@@ -145,14 +147,6 @@ class DType:
         return issubclass(self._marker, marker)
 
     @functools.cached_property
-    def _marker(self) -> type[markers.Marker]:
-        if self._encoding.complex and self._encoding.scheme in ("int", "uint"):
-            family: type[markers.Marker] = markers.ComplexInteger
-        else:
-            family = _FAMILIES.get(self.kind, markers.Marker)
-        return markers.MEMBERS.get(self._encoding._replace(big=False).name, family)
-
-    @functools.cached_property
     def _twin(self) -> np.dtype[Any] | None:
         if self._encoding.scheme == "opaque":
             return self._unpacked
@@ -210,15 +204,14 @@ class DType:
             raise AttributeError(*error.args) from None
 
     def __eq__(self, other: object) -> bool:
-        if type(other) is DType:
-            return other is self or other._identity == self._identity
         try:
-            found = _read(other)
+            found = other if type(other) is DType else _read(other)
         except TypeError:
             return False
         if found is None:
             return NotImplemented
-        return found._identity == self._identity
+        # The first two tests spare torch.compile the cached property, which it cannot trace.
+        return found is self or (found.name == self.name and found._identity == self._identity)
 
     def __hash__(self) -> int:
         return self._hash
@@ -323,7 +316,16 @@ def _assemble(
     vars(new).update(
         name=name, _encoding=encoding, _unpacked=unpacked, _table=table, _foreign=foreign
     )
+    vars(new)["_marker"] = _marker_of(encoding, new.kind)
     return new
+
+
+def _marker_of(encoding: Encoding, kind: str) -> type[markers.Marker]:
+    if encoding.complex and encoding.scheme in ("int", "uint"):
+        family: type[markers.Marker] = markers.ComplexInteger
+    else:
+        family = _FAMILIES.get(kind, markers.Marker)
+    return markers.MEMBERS.get(encoding._replace(big=False).name, family)
 
 
 def _is_big(endian: str) -> bool:
@@ -336,6 +338,8 @@ def _read(x: object) -> DType | None:
     """Read a name, a class or a dtype object. Gives `None` for anything else, such as an array."""
     if isinstance(x, DType):
         return x
+    if is_tracing():
+        return None if is_tensor(as_tensor(x)) else constant(_read, x)
     if isinstance(x, np.dtype):
         return _from_numpy(x)
     if isinstance(x, str):
@@ -365,7 +369,7 @@ def _from_name(name: str) -> DType:
     if encoding is not None and (encoding.scheme in ("int", "uint") or encoding.width == 16):
         return from_encoding(encoding, packed=True)
     try:
-        return _from_numpy(np.dtype(name.strip()))
+        return _from_numpy(constant(np.dtype, name.strip()))
     except (TypeError, ValueError, SyntaxError):
         raise unknown_name(name) from None
 

@@ -1,10 +1,12 @@
 """`Device`, the place where an array's memory lies."""
 
+import functools
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from anyarray._contract import plugins
+from anyarray._contract.torch_compile import constant
 from anyarray._contract.wording import show
 
 HOST_SPACES = ("cpu", "cuda_host")
@@ -33,17 +35,7 @@ class Device:
     index: int | None
 
     def __init__(self, device: object, /) -> None:
-        text = device if isinstance(device, str | Device) else _from_library(device)
-        spelling = _SPELLING.fullmatch(re.sub(r"\s*:\s*", ":", str(text).strip().lower()))
-        if spelling is None:
-            raise ValueError(
-                f"cannot read {show(device)} as a device; write a space and an optional "
-                "index, such as 'cpu', 'cuda' or 'cuda:1'"
-            )
-        space = "cpu" if spelling[1] == "system" else spelling[1]
-        index = None if spelling[2] is None else int(spelling[2])
-        if space == "cuda_host" or (space, index) == ("cpu", 0):
-            index = None  # There is one host.
+        space, index = constant(_read, str(device) if isinstance(device, Device) else device)
         object.__setattr__(self, "space", space)
         object.__setattr__(self, "index", index)
 
@@ -54,13 +46,32 @@ class Device:
         return f"Device({str(self)!r})"
 
     def __eq__(self, other: object) -> bool:
-        return str(self) == str(other) if isinstance(other, Device | str) else NotImplemented
+        return str(self) == str(other) if isinstance(other, (Device, str)) else NotImplemented
 
     def __hash__(self) -> int:
         return hash(str(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Device, (str(self),)
+
+
+def _read(device: object) -> tuple[str, int | None]:
+    return _parse(device if isinstance(device, str) else str(_from_library(device)))
+
+
+@functools.lru_cache(maxsize=256)
+def _parse(text: str) -> tuple[str, int | None]:
+    spelling = _SPELLING.fullmatch(re.sub(r"\s*:\s*", ":", text.strip().lower()))
+    if spelling is None:
+        raise ValueError(
+            f"cannot read {show(text)} as a device; write a space and an optional "
+            "index, such as 'cpu', 'cuda' or 'cuda:1'"
+        )
+    space = "cpu" if spelling[1] == "system" else spelling[1]
+    index = None if spelling[2] is None else int(spelling[2])
+    if space == "cuda_host" or (space, index) == ("cpu", 0):
+        index = None  # There is one host.
+    return space, index
 
 
 def _from_library(device: object) -> Device:

@@ -54,7 +54,7 @@ class ArrayInfo:
 
     def __str__(self) -> str:
         sizes = ("?" if size is None else str(size) for size in self.shape)
-        return f"{self.dtype}[{', '.join(sizes)}]"
+        return f"{self.dtype.name}[{', '.join(sizes)}]"
 
     def __reduce__(self) -> tuple[Any, ...]:
         build = functools.partial(

@@ -26,7 +26,9 @@ class Size(tuple[DimSize, ...]):
     __slots__ = ()
 
     def __new__(cls, iterable: Iterable[SupportsIndex | SymbolicDim | None] = (), /) -> Self:
-        if not isinstance(iterable, Iterable) or isinstance(iterable, str | bytes | bytearray):
+        if not isinstance(iterable, tuple) and (
+            not isinstance(iterable, Iterable) or isinstance(iterable, str | bytes | bytearray)
+        ):
             raise TypeError(f"expected a sequence of sizes, such as (2, 3); got {show(iterable)}")
         return super().__new__(cls, [_read(item, axis) for axis, item in enumerate(iterable)])
 

@@ -10,11 +10,17 @@ from anyarray._contract import dtypes, plugins
 from anyarray._contract.array.annotations import Array
 from anyarray._contract.backend.groups import has_byte_groups, is_lazy
 from anyarray._contract.backend.interface import Backend
-from anyarray._contract.backend.registry import HOST_BACKEND, backend_named, backend_of
+from anyarray._contract.backend.registry import (
+    HOST_BACKEND,
+    backend_named,
+    backend_of,
+    traceable_backend_of,
+)
 from anyarray._contract.dtypes import NARROWER, DType, DTypeLike
 from anyarray._contract.dtypes.holding import require_held
 from anyarray._contract.metadata.device import CPU, Device
 from anyarray._contract.protocols import DuckTypedArray
+from anyarray._contract.torch_compile import is_tracing
 from anyarray._contract.wording import show
 from anyarray._ops.converting import python_data
 from anyarray._ops.converting.across import across, through_host
@@ -59,6 +65,11 @@ def asarray(
     """
     if copy not in (None, True, False):
         raise TypeError(f"copy must be True, False or None; got {show(copy)}")
+    if is_tracing():
+        from anyarray._ops.converting.torch_compile import traced
+
+        name = _choose_backend(traceable_backend_of(obj), backend, like).name
+        return traced(asarray, obj, backend=name, like=like, dtype=dtype, device=device, copy=copy)
     source = backend_of(obj)
     target = _choose_backend(source, backend, like)
     if device is None and like is not None:

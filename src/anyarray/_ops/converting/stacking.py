@@ -82,16 +82,16 @@ class Nest:
 
 
 def _require_one_shape(obj: object, parts: list[Any]) -> None:
-    shapes = {
-        tuple(shape): None
+    first, *others = (
+        tuple(shape)
         for part in parts
         for shape in ([x.shape for x in part] if isinstance(part, list) else [part.shape[1:]])
-    }
-    if len(shapes) > 1:
-        first, second, *_ = shapes
-        raise ValueError(
-            f"cannot make an array of {show(obj)}: it has items of shapes {first} and {second}"
-        )
+    )
+    for other in others:
+        if other != first:
+            raise ValueError(
+                f"cannot make an array of {show(obj)}: it has items of shapes {first} and {other}"
+            )
 
 
 def _has_arrays(obj: object) -> bool:

@@ -1,7 +1,8 @@
 """`scan`, a prefix scan on any backend.
 
-It checks its `arguments` and names its `operators`. Then it runs the backend's own kernel or the
-general scan, which `unsigned` adapts to integers that a library cannot compute with.
+It checks its `arguments` and names its `operators`. Then it runs the backend's own kernel, or
+the general scan `in_namespace`, which `unsigned` adapts to integers that a library cannot compute
+with. `torch_compile` puts those stages in a compiler's graph.
 """
 
 from collections.abc import Callable
@@ -12,11 +13,12 @@ import numpy as np
 from anyarray._contract.array.annotations import Array
 from anyarray._contract.backend.interface import Backend
 from anyarray._contract.backend.registry import backend_of
+from anyarray._contract.torch_compile import is_tracing
 from anyarray._ops.base import ArrayBase
 from anyarray._ops.converting.asarray import asarray
-from anyarray._ops.general_scan import general_scan
 from anyarray._ops.namespace import namespace_of, require_backend
-from anyarray._ops.scanning import arguments, operators, unsigned
+from anyarray._ops.scanning import arguments, operators
+from anyarray._ops.scanning.in_namespace import scan_in_namespace
 
 _Array = TypeVar("_Array", bound=Array)
 # Stubtest takes an alias of one `Literal` with several values for a mismatch, hence the union.
@@ -64,27 +66,19 @@ def scan(
     op = operators.named(op)
     options = {"starts": starts, "identity": identity}
     options |= {"exclusive": bool(exclusive), "reverse": bool(reverse)}
+    result: _Array
+    if is_tracing():
+        from anyarray._ops.scanning.torch_compile import traced
+
+        result = traced(scan, x, op, axis, options)
+        return result
     if isinstance(x, ArrayBase) and backend_of(x) is None:
         return x.wrap(scan(x.unwrap(), op, axis=axis, **options))
     backend = require_backend(x, "the first argument of scan()")
-    values = arguments.read_values(x, backend)
-    info = backend.describe(values)
-    axis, dtype = arguments.read_axis(axis, info), info.dtype
-
-    if not callable(op):
-        operators.require_valid(op, dtype)
-    elif exclusive and identity is None:
-        raise TypeError("an exclusive scan with a function needs identity=, to begin each segment")
-    options["starts"] = (
-        None if starts is None else arguments.read_starts(starts, values, backend, axis)
+    values, axis, options["starts"], options["identity"] = arguments.read(
+        x, backend, op, axis, starts, identity, exclusive=exclusive
     )
-    if not exclusive:
-        options["identity"] = None
-    elif identity is None and not callable(op):
-        options["identity"] = operators.identity(op, dtype)
-    else:
-        options["identity"] = arguments.read_identity(identity, values, backend, axis)
-    result: _Array = _run(values, backend, op, axis, options)
+    result = _run(values, backend, op, axis, options)
     return result
 
 
@@ -95,15 +89,8 @@ def _run(x: Any, backend: Backend, op: Any, axis: int, options: dict[str, Any]) 
         result = backend.scan(x, op, axis=axis, **options)
         if result is not NotImplemented:
             return result
-    xp = namespace_of(x, backend)
-    if xp is None:
+    if namespace_of(x, backend) is None:
         return asarray(scan(backend.to_host(x), op, axis=axis, **options), like=x)
-    info = backend.describe(x)
     if options["identity"] is not None:
-        options["identity"] = asarray(options["identity"], like=x, dtype=info.dtype)
-    if callable(op):
-        op = arguments.guarded(op, backend)
-    if info.dtype.name in backend.only_stores:
-        return unsigned.scan_as_signed(backend, x, op, axis=axis, **options)
-    function = op if callable(op) else operators.function(op, info.dtype, xp)
-    return general_scan(backend, x, function, axis=axis, **options)
+        options["identity"] = asarray(options["identity"], like=x, dtype=backend.describe(x).dtype)
+    return scan_in_namespace(backend, x, op, axis=axis, **options)

@@ -1,7 +1,6 @@
 """Reading the arguments of `scan`."""
 
 import operator
-from collections.abc import Callable
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -19,11 +18,31 @@ from anyarray._ops.base.library import Library
 from anyarray._ops.converting.asarray import asarray
 from anyarray._ops.converting.python_data import plain_ndarray
 from anyarray._ops.namespace import dtype_refusal, namespace_of
+from anyarray._ops.scanning import operators
 
 _KINDS_HELD = {"b": "biu", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
 
 
-def read_values(x: Any, backend: Backend) -> Any:
+def read(
+    x: Any, backend: Backend, op: Any, axis: Any, starts: Any, identity: Any, *, exclusive: bool
+) -> tuple[Any, int, Any, Any]:
+    """Check a call, and give its values, axis, segment flags and identity, ready to scan."""
+    values = _read_values(x, backend)
+    info = backend.describe(values)
+    axis = _read_axis(axis, info)
+    if not callable(op):
+        operators.require_valid(op, info.dtype)
+    elif exclusive and identity is None:
+        raise TypeError("an exclusive scan with a function needs identity=, to begin each segment")
+    flags = None if starts is None else _read_starts(starts, values, backend, axis)
+    if not exclusive:
+        return values, axis, flags, None
+    if identity is None:
+        return values, axis, flags, operators.identity(op, info.dtype)
+    return values, axis, flags, _read_identity(identity, values, backend, axis)
+
+
+def _read_values(x: Any, backend: Backend) -> Any:
     """`x` in the dtype that it is scanned in."""
     _require_no_mask(x, "the first argument")
     dtype = backend.describe(x).dtype
@@ -39,7 +58,7 @@ def read_values(x: Any, backend: Backend) -> Any:
     return asarray(x, dtype=dtype)
 
 
-def read_axis(axis: SupportsIndex, info: ArrayInfo) -> int:
+def _read_axis(axis: SupportsIndex, info: ArrayInfo) -> int:
     """The axis, counted from the first, of an array whose length along it is a number."""
     if not isinstance(axis, SupportsIndex):
         raise TypeError(f"axis must be an integer; got {show(axis)}")
@@ -51,7 +70,7 @@ def read_axis(axis: SupportsIndex, info: ArrayInfo) -> int:
     return index
 
 
-def read_starts(starts: Any, x: Any, backend: Backend, axis: int) -> Any:
+def _read_starts(starts: Any, x: Any, backend: Backend, axis: int) -> Any:
     """The segment flags in the library and rank of `x`; with no namespace, in its shape too.
 
     They are a NumPy array if the library has no booleans.
@@ -80,7 +99,7 @@ def read_starts(starts: Any, x: Any, backend: Backend, axis: int) -> Any:
     return asarray(flags, like=x, dtype="bool")
 
 
-def read_identity(identity: Any, x: Any, backend: Backend, axis: int) -> Any:
+def _read_identity(identity: Any, x: Any, backend: Backend, axis: int) -> Any:
     """The identity as a NumPy scalar, or an array that broadcasts to one slice along the axis."""
     _require_no_mask(identity, "identity")
     dtype = backend.describe(x).dtype
@@ -98,21 +117,6 @@ def read_identity(identity: Any, x: Any, backend: Backend, axis: int) -> Any:
     if given.shape == (*shape[:axis], *shape[axis + 1 :]):
         return value[(*[slice(None)] * axis, None, ...)]
     raise ValueError(f"identity must broadcast to the shape {step}; got {tuple(given.shape)}")
-
-
-def guarded(op: Callable[[Any, Any], Any], backend: Backend) -> Callable[[Any, Any], Any]:
-    """`op`, made to fail if it gives another shape or dtype than it takes."""
-
-    def combine(earlier: Any, later: Any) -> Any:
-        result, wanted = op(earlier, later), backend.describe(later)
-        found = describe(result) if backend_of(result) is backend else None
-        if found is None or (found.shape, found.dtype) != (wanted.shape, wanted.dtype):
-            raise TypeError(
-                f"op must give an array like those it takes, {wanted}; got {found or show(result)}"
-            )
-        return result
-
-    return combine
 
 
 def _describe_identity(identity: Any, dtype: DType) -> ArrayInfo:

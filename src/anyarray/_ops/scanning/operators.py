@@ -30,7 +30,10 @@ _OPERATORS = {
 def named(op: Any) -> Any:
     """Replace Python's or NumPy's `sum`, `min` or `max`, which are not binary, by its name."""
     folds = {"add": (sum, np.sum), "min": (min, np.min), "max": (max, np.max)}
-    return next((name for name, ones in folds.items() if any(op is one for one in ones)), op)
+    for name, (in_python, in_numpy) in folds.items():
+        if op is in_python or op is in_numpy:
+            return name
+    return op
 
 
 def require_valid(op: object, dtype: DType) -> None:
