@@ -35,7 +35,7 @@ HOMES = {
     "torch": (
         *("_backends/torch", "_contract/torch_compile"),
         *("_ops/in_graph", "_ops/converting/torch_compile", "_ops/scanning/torch_compile"),
-        *("_checks/calling/torch_compile/", "_checks/integrations/jit_compilers"),
+        *("_checks/calling/torch_compile/", "_checks/integrations/exemptions"),
     ),
     "xarray": ("native/_integrations/xarray",),
 }

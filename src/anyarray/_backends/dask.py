@@ -21,6 +21,7 @@ from anyarray._contract.backend.registry import backend_of
 from anyarray._contract.dtypes import DType
 from anyarray._contract.metadata.device import Device
 from anyarray._contract.metadata.info import ArrayInfo
+from anyarray._contract.metadata.size import Size
 
 
 class DaskBackend(Backend):
@@ -90,7 +91,7 @@ class _HostBlocks:
 
     def __init__(self, source: Any) -> None:
         self.source = source
-        self.shape = describe(source).shape.concrete()
+        self.shape = Size(describe(source).shape).concrete()
         self.ndim = len(self.shape)
         if backend_of(source) is None:  # Even an empty slice of it may start a computation.
             dtype = source.dtype.unpacked if isinstance(source.dtype, DType) else source.dtype

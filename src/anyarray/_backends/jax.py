@@ -48,7 +48,7 @@ class JaxBackend(Backend):
 
     def rebuilders(self, cls: type) -> list[Callable[..., Any]]:
         if cls not in _nodes:
-            return []
+            return [cls] if issubclass(cls, tuple) and hasattr(cls, "_fields") else []
         unflatten = _nodes[cls].from_iter
         is_compiled = getattr(unflatten, "__qualname__", "").startswith("register_dataclass.")
         return [unflatten, cls] if is_compiled else [unflatten]

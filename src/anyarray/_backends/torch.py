@@ -1,5 +1,6 @@
 """The adapter for PyTorch."""
 
+from collections import namedtuple
 from collections.abc import Callable
 from typing import Any
 
@@ -37,14 +38,16 @@ class TorchBackend(Backend):
 
     name = "torch"
     array_types = (torch.Tensor,)
-    placeholder_types = (Proxy,)
+    placeholder_types = (Proxy, torch.nn.UninitializedParameter, torch.nn.UninitializedBuffer)
     only_stores = ("uint16", "uint32", "uint64")
 
     def describe(self, x: torch.Tensor) -> ArrayInfo:
         return ArrayInfo(_shape(x), _DTYPES[x.dtype], device=str(x.device), backend=self.name)
 
     def rebuilders(self, cls: type) -> list[Callable[..., Any]]:
-        return [SUPPORTED_NODES[cls].unflatten_fn] if cls in SUPPORTED_NODES else []
+        key = namedtuple if issubclass(cls, tuple) and hasattr(cls, "_fields") else cls
+        nodes: dict[Any, Any] = SUPPORTED_NODES
+        return [nodes[key].unflatten_fn] if key in nodes else []
 
     def children(self, node: Any) -> tuple[Any, dict[str, Any]]:
         functions = SUPPORTED_NODES[type(node)]

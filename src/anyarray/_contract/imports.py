@@ -28,7 +28,7 @@ class _AfterImport:
         self._name, self._action = name, action
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        spec = spec_after(self, name, path, target) if name == self._name else None
+        spec: Any = spec_after(self, name, path, target) if name == self._name else None
         if run := getattr(spec and spec.loader, "exec_module", None):
 
             def exec_module(module: ModuleType) -> None:

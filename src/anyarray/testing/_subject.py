@@ -63,7 +63,7 @@ class Subject:
         )
         self._checker = CallSolver(function_reader(function, declared, None)(), Policy(False))
         if args:
-            self._checker.meet(type(args[0]))
+            self._checker = self._checker.for_class(type(args[0]))
         signature = self._checker.signature
         self.name = signature.name
         self.inputs = {signature.parameters[n]: slot for n, slot in signature.inputs.items()}

@@ -44,12 +44,15 @@ def test_a_function_that_the_body_calls_sees_nothing():
 
 def test_the_first_check_may_come_on_a_warm_call():
     @checked
-    def late(call: Vector, y=None):
+    def late(v0: list[Vector], y=None):
+        v0[0] = ones(3)
         return y is None or check(y, "n")
 
     for _ in range(3):
-        late(ones(2))
-    assert verdict(late, ones(2), ones(3)) is ShapeError
+        late([ones(2)])
+    assert late([ones(2)], ones(2)) == {"n": 2}
+    with pytest.raises(ShapeError):
+        late([ones(2)], ones(3))
 
 
 def test_isinstance_binds_names_for_the_rest_of_the_call():

@@ -1,6 +1,7 @@
 """`@checked` on classes of each kind, and on pytree nodes under transformations."""
 
 import dataclasses
+import functools
 import inspect
 import typing
 import warnings
@@ -17,7 +18,7 @@ import torch
 from flax import nnx
 from torch.utils import _pytree
 
-from anyarray import CheckError, ShapeError, checked
+from anyarray import Array, CheckError, Floating, ShapeError, checked
 from tests.checks.build import function_of, ones, shaped, verdict
 
 W, B = shaped("i o"), shaped("o")
@@ -240,6 +241,7 @@ NODES = {
     ),
     "functions": lambda: by_functions(checked(dataclasses.dataclass(layer()))),
     "written init": written_init,
+    "named tuple": lambda: checked(typing.NamedTuple("Layer", [("w", W), ("b", B)])),
     "struct": lambda: checked(KINDS["struct"]()),
     "equinox": lambda: checked(KINDS["equinox"]()),
 }
@@ -252,6 +254,7 @@ def test_a_node_is_checked_where_it_is_built_and_not_where_it_is_rebuilt(kind):
     make = jax.jit(jax.vmap(lambda scale: cls(w=scale * one.w, b=one.b)))
     for _ in range(3):  # Later calls return through compiled code alone.
         stacked = make(jnp.ones(5))
+    assert functools.partial(make)(jnp.ones(5)).b.shape == next(map(make, [jnp.ones(5)])).b.shape
     assert jax.vmap(lambda node: node.b.sum())(stacked).shape == (5,)
     assert jax.lax.scan(lambda carry, node: (node, carry), one, stacked)[1].w.shape == (5, 2, 3)
     assert jax.eval_shape(make, jnp.ones(4)).b.shape == (4, 3)
@@ -265,7 +268,7 @@ def test_a_node_is_checked_where_it_is_built_and_not_where_it_is_rebuilt(kind):
         lambda: jax.vmap(lambda w: cls(w, w))(stacked.w),
         lambda: jax.vmap(cls)(stacked.w, stacked.w),
         lambda: jax.tree.map(lambda w: cls(w, w), [one.w]),
-        lambda: list(map(cls, [one.w], [one.w])),
+        functools.partial(lambda make: make(one.w), functools.partial(cls, one.w)),
     ):
         assert verdict(build) is ShapeError
     assert verdict(cls, one.w, "no array") is CheckError
@@ -313,3 +316,106 @@ def test_torch_fx_and_jit_trace_need_no_switch():
     assert "aten::size" not in str(traced.graph)
     y = torch.rand(4, 3)
     assert torch.equal(traced(y, y), graph(y))
+
+
+def test_fields_are_those_of_the_final_class_when_its_constructor_ends():
+    @checked
+    class Base:
+        w: B
+
+        def __init__(self, w):
+            self.w = w
+
+        def apply(self, x: B): ...
+
+    class Converts(Base):
+        def __init__(self, w):
+            super().__init__(w)
+            self.apply(ones(9))  # while the field holds no array
+            self.w = np.asarray(self.w)
+
+    class Stacks(Base):
+        w: shaped("k o")
+
+    assert verdict(Converts, [1, 2]) is verdict(Stacks, ones(2, 3)) is verdict(Base, None) is None
+    assert verdict(Converts, [[1]]) is verdict(Stacks, ones(3)) is ShapeError
+    assert [verdict(Stacks(ones(2, 3)).apply, ones(n)) for n in (3, 2)] == [None, ShapeError]
+
+
+def test_a_mixin_passes_on_any_arguments():
+    class Root:
+        def __init__(self): ...
+
+    @checked
+    class Mixin(Root):
+        w: B
+
+    class Other(Root):
+        def __init__(self, w):
+            self.w = w
+
+    class Both(Mixin, Other): ...
+
+    assert [verdict(Both, w) for w in (ones(2), ones())] == [None, ShapeError]
+    with pytest.raises(TypeError, match="put @checked above"):
+        dataclasses.dataclass(Mixin)(ones(2))
+
+
+def test_reading_fields_runs_no_property():
+    """It could recurse, or change a result, as each run of `spectral_norm` does."""
+
+    @checked
+    class Normed(torch.nn.LazyLinear):
+        weight: shaped("o i")
+
+        def forward(self, x: shaped("i")):
+            return self.weight @ x
+
+    runs = []
+
+    class Counted(torch.nn.Module):
+        def forward(self, weight):
+            return runs.append(None) or weight
+
+    (module := Normed(3))(torch.ones(2))
+    torch.nn.utils.parametrize.register_parametrization(module, "weight", Counted())
+    runs.clear()
+    for _ in range(3):
+        module(torch.ones(2))
+    assert len(runs) == 3
+
+
+def test_a_base_is_given_its_type_arguments():
+    N, M = typing.TypeVar("N"), typing.TypeVar("M")
+
+    @checked
+    @dataclasses.dataclass
+    class Base(typing.Generic[N]):
+        w: Array[Floating, N]
+
+        def apply(self, x: Array[Floating, N]): ...
+
+    @dataclasses.dataclass
+    class Child(Base[M], typing.Generic[M, N]):
+        same: Array[Floating, M]
+        other: Array[Floating, N]
+
+    class Fixed(Base[typing.Literal[3]]): ...
+
+    assert verdict(Child, ones(2), ones(3), ones(3)) is verdict(Fixed, ones(2)) is ShapeError
+    child = Child(ones(2), ones(2), ones(3))
+    assert [verdict(child.apply, ones(n)) for n in (2, 3)] == [None, ShapeError]
+    assert verdict(function_of(Child[N, M], Array[Floating, N]), child, ones(2)) is None
+
+
+def test_protocols_and_slots_keep_working():
+    @checked
+    @typing.runtime_checkable
+    class Applies(typing.Protocol):
+        def __call__(self, x: B): ...
+
+    assert isinstance(len, Applies)
+    child = dataclasses.dataclass(
+        type("Child", (dataclasses.dataclass(checked(layer()), slots=True),), {})
+    )
+    assert verdict(child, ones(2, 3), ones(2)) is ShapeError

@@ -12,7 +12,7 @@ from tests.checks.build import ones, verdict
 
 CORE = '''\
 from __future__ import annotations
-import dataclasses, enum, typing
+import dataclasses, enum, typing, weakref
 import numpy as np
 from jaxtyping import Float
 if typing.TYPE_CHECKING:
@@ -39,6 +39,22 @@ def local(x: Float[np.ndarray, "n"], first, second, rows=()):
 def snapshot(x):
     y: Float[np.ndarray, f"{len(x)}"] = x
     return sorted(locals())
+
+def alternating():
+    for n in 1, 2:
+        if n % 2:
+            a: Float[np.ndarray, "t"] = np.ones(n)
+        else:
+            b: Float[np.ndarray, "t"] = np.ones(n)
+    large = np.ones(2)
+    watcher: typing.Any = weakref.ref(large)
+    del large
+    return watcher()
+
+from typing import no_type_check as exempt
+@exempt
+def aliased(x):
+    y: Float[np.ndarray, "n"] = x
 
 class Layer:
     w: Float[np.ndarray, "i o"]
@@ -108,6 +124,7 @@ def test_annotated_variables(project):
         core.local(ones(2), ones(4, 3), ones(3, 0))
     assert verdict(core.local, ones(2), ones(2, 3), ones(4, 0)) is ShapeError
     assert verdict(core.local, ones(2), ones(2, 3), ones(3, 1)) is ShapeError
+    assert core.alternating() is core.aliased(ones()) is None
     assert core.local.__doc__ == "Its docstring."
     assert core.snapshot(ones(2)) == core.snapshot(ones(3)) == ["x", "y"]
 
@@ -191,14 +208,14 @@ def test_ipython(tmp_path):
         bad = "f(numpy.ones(()))"
         for cell in [
             "%load_ext anyarray", {OLD!r}, bad, "x: Float[numpy.ndarray, '2'] = numpy.ones(1)",
-            "%anyarray report", bad, "%unload_ext anyarray", {OLD!r}, "%anyarray raise", bad,
+            "%anyarray report", bad, bad, "%unload_ext anyarray", {OLD!r}, "%anyarray raise", bad,
         ]:
             print(type(shell.run_cell(cell, store_history=True).error_in_exec).__name__)
     """
     done = subprocess.run(
         [sys.executable, "-c", textwrap.dedent(code)], capture_output=True, text=True
     )
-    assert done.stdout.split() == ["NoneType"] * 2 + ["ShapeError"] * 2 + ["NoneType"] * 6, (
+    assert done.stdout.split() == ["NoneType"] * 2 + ["ShapeError"] * 2 + ["NoneType"] * 7, (
         done.stderr
     )
-    assert "In[2]:3: ShapeError: f()" in done.stderr
+    assert done.stderr.count("In[2]:3: ShapeError: f()") == 2

@@ -23,6 +23,7 @@ from anyarray import (
     Dims,
     DTypeError,
     Floating,
+    PyTree,
     ShapeError,
     checked,
 )
@@ -282,3 +283,43 @@ def test_a_wrapper_keeps_the_methods_of_what_it_wraps():
     assert "multiply" in double.lower(ones(2)).as_text()
     assert [verdict(table, n) for n in (2, 3)] == [None, ShapeError]
     assert table.cache_info().hits == 2
+
+
+def test_a_quoted_class_is_checked_too():
+    @checked
+    def apply(params: "Params[N, M]", x: "Array[Floating, N]", chain: "Chain" = None): ...
+
+    assert [verdict(apply, Params(ones(2, 3)), ones(n)) for n in (2, 3)] == [None, ShapeError]
+    assert verdict(apply, Params(ones(2, 3)), ones(2), Chain(ones(1), ones(2))) is ShapeError
+
+
+def test_each_class_of_self_has_its_own_ties():
+    """Whichever comes first."""
+
+    class Abstract:
+        @checked
+        def apply(self, x: shaped("n")): ...
+
+    class Concrete(Abstract):
+        gain: shaped("n")
+
+    (concrete := Concrete()).gain = ones(2)
+    for instance, fault in [(object(), None), (Abstract(), None), (concrete, ShapeError)] * 2:
+        assert verdict(Abstract.apply, instance, ones(3)) is fault
+
+
+def test_a_getattr_that_calls_checked_code():
+    """As xarray's does."""
+    calls = []
+
+    @checked
+    def look_up(owner: shaped("n") | list[int] | Any, item: "Undefined", other: PyTree[int, "T"]):
+        calls.append(None)
+        raise AttributeError
+
+    class Forwarding:
+        def __getattr__(self, name):
+            look_up(self, self, self)
+
+    assert not isinstance(Forwarding(), Array)
+    assert len(calls) == 1

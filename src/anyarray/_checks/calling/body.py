@@ -4,23 +4,31 @@ Nothing is stored for this when a function is called. A check in the body looks 
 wrapper, so a body that makes none pays nothing, and the functions that it calls see nothing.
 """
 
-import contextlib
 import weakref
 from collections.abc import Iterator, Mapping
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from anyarray._checks.calling.checker import Checker
+from anyarray._checks.calling.switches import is_silenced
 from anyarray._checks.reading.annotations import Reader
 from anyarray._checks.reading.callables import WRAPPER_FILE, body_of
 from anyarray._checks.reading.jaxtyping_annotations import intercept_isinstance
 from anyarray._checks.reading.scope import undefined
+from anyarray._checks.solving.bindings import Key
 from anyarray._checks.solving.message import Mismatch, Place
 from anyarray._checks.solving.solver import Solver
-from anyarray._spec.errors import AnnotationError, CheckError
+from anyarray._spec.errors import AnnotationError
 from anyarray._spec.specs import ArraySpec, Tree, walk
 
 _bodies: "weakref.WeakValueDictionary[int, CodeType]" = weakref.WeakValueDictionary()
+
+
+class Variables(NamedTuple):
+    """The names of a wrapper's variables for its arguments, and for what those bind."""
+
+    arguments: list[str]
+    found: dict[Key, str]
 
 
 class LateResults(NamedTuple):
@@ -72,13 +80,14 @@ def _call_in(wrapper: FrameType) -> Solver | None:
     checker.watch()
     if solvers := [one for one in variables.values() if type(one) is Solver]:
         return solvers[0]
-    # This call took the fast path, which keeps no solver.
-    names = checker.signature.parameters
-    if "bind" in wrapper.f_globals:
-        names = [f"p{position}" for position in range(len(names))]
-    with contextlib.suppress(CheckError):  # The body may have changed an argument in place.
-        variables["<solver>"] = checker.enter([variables[name] for name in names])
-    return variables.get("<solver>")
+    # This call took the fast path, which keeps what it binds in variables.
+    names = wrapper.f_globals["variables"]
+    if is_silenced() or not all(name in variables for name in names.found.values()):
+        return None
+    found = {key: variables[name] for key, name in names.found.items()}
+    call: Solver = checker.resumed([variables[name] for name in names.arguments], found)
+    variables["<solver>"] = call
+    return call
 
 
 def _is_instance(frame: FrameType, value: object, annotation: type) -> bool | None:

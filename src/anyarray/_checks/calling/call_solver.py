@@ -15,6 +15,7 @@ from anyarray._checks.solving.match_array import Call
 from anyarray._checks.solving.message import RESULT, Mismatch, Place
 from anyarray._checks.solving.screens import Screen
 from anyarray._checks.solving.solver import Solver
+from anyarray._contract.backend.registry import is_cacheable, remember
 from anyarray._contract.metadata.info import ArrayInfo
 from anyarray._spec.errors import AnnotationError
 from anyarray._spec.formulas import Reference
@@ -33,10 +34,10 @@ class CallSolver:
     policy: Policy
     _screens: Sequence[Screen] = ()
     _reread: Callable[[], Signature] | None = None  # set while forward references are unresolved
-    is_outgrown: bool = False  # whether the signature has grown since the wrapper was written
 
     def __post_init__(self) -> None:
         self.warned: set[str] = set()
+        self._by_class: dict[type, CallSolver | None] = {}
         self.label = str(id(self))
         by_label[self.label] = self
 
@@ -44,14 +45,19 @@ class CallSolver:
     def signature(self) -> Signature:
         """The function's specs. Forward references are resolved on first use."""
         if (reread := self._reread) is not None:
-            self._signature, self._reread, self.is_outgrown = reread(), None, True
+            self._signature, self._reread = reread(), None
         return self._signature
 
-    def meet(self, cls: type) -> None:
-        """Learn a method's class from its first `self`. A `def` cannot see the class around it."""
-        if self.signature.owner is not None:
-            self._signature = with_self(self.signature, cls, self.policy.site)
-            self.is_outgrown |= 0 in self._signature.inputs
+    def for_class(self, cls: type) -> "CallSolver":
+        """The solver for a method whose `self` is of this class. A `def` cannot see any class."""
+        if self.signature.owner is None or not is_cacheable(cls):
+            return self
+        if cls not in self._by_class:
+            tied = with_self(self.signature, cls, self.policy.site)
+            remember(
+                self._by_class, cls, CallSolver(tied, self.policy) if 0 in tied.inputs else None
+            )
+        return self._by_class.get(cls) or self
 
     def solve_inputs(self, arguments: Values, look_up: Callable[[Reference], Any]) -> Solver:
         """Check the arguments, and return the solver with the sizes and dtypes that they bound."""

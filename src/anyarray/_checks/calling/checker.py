@@ -8,6 +8,7 @@ from anyarray._checks.calling.rebuilding import is_being_rebuilt
 from anyarray._checks.calling.switches import is_silenced
 from anyarray._checks.solving.bindings import Key, restored
 from anyarray._checks.solving.solver import Solver
+from anyarray._contract.backend.registry import remember
 from anyarray._contract.torch_compile import is_tracing, quickest_probe
 from anyarray._spec.errors import CheckError
 from anyarray._spec.formulas import Reference, follow
@@ -16,29 +17,35 @@ from anyarray._spec.formulas import Reference, follow
 class Checker(CallSolver):
     """Decides the calls that a wrapper's fast path does not accept, and holds its tables."""
 
-    __slots__ = ("is_tracing", "is_watched", "marks", "successor", "tables")
+    __slots__ = ("is_tracing", "marks", "successors", "tables")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.is_tracing = quickest_probe()
-        self.successor: Callable[..., Any] | None = None  # a wrapper for the grown signature
         self.marks: Mapping[str, Any] = {}  # the wrapper's attributes
-        self.is_watched = False
-        self.open_fast_path()
+        # A wrapper reaches these through the checker, so that cloudpickle leaves them behind.
+        # A method's go by the class of `self`, and it has none for a class with fields to check.
+        self.tables: Any = self._tables() if self._signature.owner is None else {}
+        self.successors: dict[type, Callable[..., Any]] = {}  # wrappers that check more
 
     def __reduce__(self) -> tuple[Any, ...]:
-        signature = self.signature
-        return Checker, (signature, self.policy, self._screens, None, self.is_outgrown)
+        return Checker, (self.signature, self.policy, self._screens)
 
-    def open_fast_path(self) -> None:
-        """Give the wrapper its tables, unless the fast path would miss something."""
-        is_shut = self.is_outgrown or self.is_watched or self._signature.owner is not None
-        # A wrapper reaches these through the checker, so that cloudpickle leaves them behind.
-        self.tables = None if is_shut else tuple(screen.table for screen in self._screens)
+    def admit(self, cls: type) -> None:
+        """Open a method's fast path to a class whose fields share no name with it."""
+        if self.tables is not None:
+            remember(self.tables, cls, self._tables())
 
     def watch(self) -> None:
         """Send every later call to the solver, since the function's body uses what it binds."""
-        self.is_watched, self.tables = True, None
+        self.tables = None
+
+    def resumed(self, arguments: Sequence[Any], found: dict[Key, Any]) -> Solver:
+        """The state of a call that took the fast path, which bound the names in `found`."""
+        return self._solver(self._finder(arguments), restored(found))
+
+    def _tables(self) -> tuple[Any, ...]:
+        return tuple(screen.table for screen in self._screens)
 
     def enter(self, arguments: Sequence[Any]) -> Any:
         """Check the arguments, and return the state of the call, to be passed to `leave`."""
@@ -48,9 +55,8 @@ class Checker(CallSolver):
             return checks.enter(self.label, arguments)
         if self._is_off(arguments):
             return None
-        if arguments:
-            self.meet(type(arguments[0]))
-        return self.solve_inputs(arguments, self._finder(arguments))
+        solver = self.for_class(type(arguments[0])) if arguments else self
+        return solver.solve_inputs(arguments, self._finder(arguments))
 
     def leave(self, call: Any, results: Mapping[int, Any]) -> None:
         """Check results, given by their positions."""
@@ -60,7 +66,7 @@ class Checker(CallSolver):
         elif call is not None:
             from anyarray._checks.calling.torch_compile import checks
 
-            checks.leave(self.label, call, results)
+            checks.leave(call, results)
 
     def reconsider(
         self, arguments: Sequence[Any], found: dict[Key, Any], results: Mapping[int, Any]
@@ -69,7 +75,7 @@ class Checker(CallSolver):
         if self._is_off(arguments):
             return
         try:
-            self.solve_outputs(self._solver(self._finder(arguments), restored(found)), results)
+            self.solve_outputs(self.resumed(arguments, found), results)
             return
         except CheckError as error:
             kind, message = type(error), str(error)  # The error would keep this frame alive.

@@ -38,6 +38,11 @@ class Ledger:
         kind = entry._replace(message=re.sub(r"\b\d+\b", "", entry.message.partition("\n")[0]))
         self.failures[self._firsts.setdefault(kind, entry)] += times
 
+    def forget_failures(self) -> None:
+        self._listed -= self.failures.keys()
+        self.failures.clear()
+        self._firsts.clear()
+
     def export(self) -> list[tuple[str, int, str, int]]:
         """Each entry as plain values, with how often it failed, for another process to `absorb`."""
         return [(*entry, self.failures[entry]) for entry in (*self.skipped, *self.failures)]

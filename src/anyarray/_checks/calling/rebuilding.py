@@ -9,7 +9,7 @@ import functools
 import sys
 from types import CodeType, FrameType
 
-from anyarray._checks.solving.pytrees import registering_backend
+from anyarray._contract import plugins
 from anyarray._contract.protocols import peek
 
 _REACH = 6  # frames between a library's rebuilder and the constructor, at most
@@ -17,21 +17,25 @@ _REACH = 6  # frames between a library's rebuilder and the constructor, at most
 
 def is_being_rebuilt(instance: object) -> bool:
     """Whether the constructor that is running on `instance` was called to unflatten a pytree."""
-    if (backend := registering_backend(type(instance))) is None:
+    cls = instance if isinstance(instance, type) else type(instance)  # `__new__` has no instance.
+    rebuilders = [one for backend, _ in plugins.in_use() for one in backend.rebuilders(cls)]
+    if not rebuilders:
         return False
     caller: FrameType | None = sys._getframe()
-    while caller is not None and (is_ours(caller) or _first_argument(caller) is instance):
+    while caller is not None and (is_ours(caller) or _is_building(caller, instance)):
         caller = caller.f_back
-    rebuilders, frame = backend.rebuilders(type(instance)), caller
+    frame = caller
     codes = [peek(peek(one, "func") or one, "__code__") for one in rebuilders]
     for _ in range(_REACH):
         if frame is not None and any(frame.f_code is code for code in codes):
             return True
         frame = frame and frame.f_back
-    if caller is None or type(instance) not in rebuilders:
+    if caller is None or cls not in rebuilders:
         return False
-    # Compiled code has no frame, so then the nearest one is calling something other than a class.
-    return not isinstance(_callee(caller), type | functools.partial)
+    # Compiled code has no frame, so then the nearest one is calling something else.
+    callee = _callee(caller)
+    callee = callee.func if isinstance(callee, functools.partial) else callee
+    return not any(callee is one for one in (type, *cls.__mro__))
 
 
 def is_ours(frame: FrameType) -> bool:
@@ -39,15 +43,19 @@ def is_ours(frame: FrameType) -> bool:
     return str(frame.f_globals.get("__name__", __name__)).startswith("anyarray.")
 
 
-def _first_argument(frame: FrameType) -> object:
+def _is_building(frame: FrameType, instance: object) -> bool:
     code = frame.f_code
-    return frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else None
+    is_builder = code.co_name.endswith(("init__", "__new__")) and code.co_argcount > 0
+    return is_builder and frame.f_locals.get(code.co_varnames[0]) is instance
 
 
 def _callee(frame: FrameType) -> object:
     """The value of the dotted name with which the call that a frame is making begins."""
     root, *attributes = _dotted_name(frame.f_code, frame.f_lasti) or [""]
-    scopes = (frame.f_locals, frame.f_globals, frame.f_builtins)
+    code = frame.f_code
+    # Reading a frame's locals keeps them alive, so that is done only if need be.
+    is_local = root in (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
+    scopes = [frame.f_locals] if is_local else [frame.f_globals, frame.f_builtins]
     value = next((scope[root] for scope in scopes if root in scope), None)
     value = functools.reduce(peek, attributes, value)
     return peek(value, "__origin__") or value

@@ -10,7 +10,8 @@ from anyarray._checks.calling.ledger import Site
 from anyarray._checks.reading.annotations import Reader, field_sources, is_worth_checking
 from anyarray._checks.reading.callables import definition_of, is_generator, may_generate, short_name
 from anyarray._checks.reading.classes import NOTHING as NOTHING
-from anyarray._checks.reading.classes import Field, constructor_parameters
+from anyarray._checks.reading.classes import Field, constructor_parameters, is_generated
+from anyarray._checks.reading.generics import inherited_arguments, sole_name
 from anyarray._checks.reading.scope import module_resolver, resolver_for, undefined
 from anyarray._checks.solving.message import RESULT, Place
 from anyarray._checks.solving.non_arrays import holds_array
@@ -106,17 +107,16 @@ def class_reader(
     annotations = [field.annotation for field in fields.values()]
     annotations += [parameter.annotation for parameter in declared.parameters.values()]
     # A field may be converted, so of a generated parameter only the stored value is checked.
-    is_generated = getattr(definition_of(init), "__code__", _inputs.__code__).co_filename[0] == "<"
     stored = [
         parameter.name
         for parameter in declared.parameters.values()
-        if is_generated
+        if is_generated(init)
         and (field := fields.get(parameter.name))
         and field.is_stored
         and parameter.annotation == field.annotation
     ]
     parameters = {name: Reference(name) for name in declared.parameters}
-    reader = Reader(resolver_for(cls if is_generated else init, annotations), parameters)
+    reader = Reader(resolver_for(cls if is_generated(init) else init, annotations), parameters)
     sources: dict[str, Reference | None] = dict.fromkeys(constructor_parameters(cls))
     sources |= parameters | field_sources(fields, next(iter(parameters)))
     owners = {field.owner for field in fields.values()}
@@ -126,7 +126,7 @@ def class_reader(
         outputs = {}
         for position, (key, field) in enumerate(fields.items()):
             with _blaming(name, place := Place.argument(key), site):
-                spec = readers[field.owner].read(field.annotation)
+                spec = readers[field.owner].read_field(field, {})
                 if is_worth_checking(spec, field, cls):
                     outputs[position] = Slot(place, spec, _sentinel(field.default))
         inputs = _inputs(name, declared, reader, stored, site)
@@ -141,6 +141,10 @@ def with_self(signature: Signature, cls: type, site: Site | None) -> Signature:
     inputs, fields = signature.inputs, {}
     place = Place.argument(signature.parameters[0])
     if owner is not None:
+        # A subclass's fields count too, unless it has given the method's names another meaning.
+        given = inherited_arguments(cls).get(owner, {})
+        if all(sole_name(new) == old.__name__ for old, new in given.items()):
+            owner = cls
         with _blaming(signature.name, place, site):
             fields = Reader(module_resolver(owner, undefined)).read_fields(owner, {})
         names = set[str]().union(*map(names_of, signature.specs))

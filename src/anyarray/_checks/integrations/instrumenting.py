@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from anyarray._checks.calling.ledger import Ledger, Policy, Site
-from anyarray._checks.integrations.jit_compilers import Definition, compiled_definitions
+from anyarray._checks.integrations.exemptions import Definition, exempt_definitions
 from anyarray._contract.torch_compile import is_tracing
 
 if TYPE_CHECKING:
@@ -26,14 +26,14 @@ class Hooks:
 
     def instrument(self, tree: ast.Module, file: str) -> ast.Module:
         """Change a tree in place. The namespace that runs it must have these hooks as `HOOKS`."""
-        compiled = compiled_definitions(tree)
+        exempt = exempt_definitions(tree)
 
         def visit(scope: ast.Module | Definition) -> None:
             statements = list(_statements(scope))
             if not isinstance(scope, ast.ClassDef):
                 self._check_variables(scope, statements, file)
             for node in statements:
-                if isinstance(node, Definition) and node not in compiled and not _is_exempt(node):
+                if isinstance(node, Definition) and node not in exempt:
                     self._decorate(node, file)
                     visit(node)
 
@@ -58,21 +58,29 @@ class Hooks:
         # A variable of ours would show in `locals()`.
         names = {node.id for node in ast.walk(scope) if isinstance(node, ast.Name)}
         shares = not isinstance(scope, ast.Module) and not names & {"locals", "vars"}
-        count = len(self._variables)
+        numbers: dict[ast.AST, int] = {}
         for node in statements:
             # `x: Array = None` declares a variable that is set later.
             if isinstance(node, ast.AnnAssign) and not isinstance(node.value, ast.Constant | None):
+                number = numbers[node] = len(self._variables)
+                texts = ast.unparse(node.target), ast.unparse(node.annotation)
                 site = Site(self._ledger, file, node.lineno, {})
-                number = ast.Constant(len(self._variables))
-                self._variables.append(
-                    Variable(site, ast.unparse(node.target), ast.unparse(node.annotation))
-                )
-                earlier = ast.Name(_EARLIER, ast.Load()) if shares else ast.Constant(None)
-                node.value = ast.copy_location(_hook("assigned", node.value, number, earlier), node)
-        if shares and len(self._variables) > count:
-            start = int(ast.get_docstring(scope) is not None)
-            fresh = ast.Assign([ast.Name(_EARLIER, ast.Store())], ast.Dict([], []))
-            scope.body.insert(start, ast.copy_location(fresh, scope.body[start]))
+                self._variables.append(Variable(number, site, *texts))
+                earlier = _earlier() if shares else ast.Constant(None)
+                check = _hook("assigned", node.value, ast.Constant(number), earlier)
+                node.value = ast.copy_location(check, node)
+        if not (shares and numbers):
+            return
+        for loop in (x for x in statements if isinstance(x, ast.For | ast.AsyncFor | ast.While)):
+            if inside := [numbers[node] for node in _statements(loop) if node in numbers]:
+                _insert(loop, 0, ast.Expr(_hook("next_round", ast.Constant(inside[0]), _earlier())))
+        fresh = ast.Assign([ast.Name(_EARLIER, ast.Store())], ast.Dict([], []))
+        _insert(scope, int(ast.get_docstring(scope) is not None), fresh)
+
+    def next_round(self, first: int, earlier: "Earlier") -> None:
+        """Forget what a loop's assignments have bound, since its sizes may differ this time."""
+        for number in [number for number in earlier if number >= first]:
+            del earlier[number]
 
     def decorator(self, number: int) -> Callable[[Any], Any]:
         if is_tracing():  # Generating a wrapper would break the graph.
@@ -89,6 +97,14 @@ def _hook(name: str, *arguments: ast.expr) -> ast.expr:
     return ast.Call(ast.Attribute(ast.Name(HOOKS, ast.Load()), name, ast.Load()), [*arguments], [])
 
 
+def _earlier() -> ast.expr:
+    return ast.Name(_EARLIER, ast.Load())
+
+
+def _insert(block: Any, position: int, statement: ast.stmt) -> None:
+    block.body.insert(position, ast.copy_location(statement, block.body[position]))
+
+
 def _statements(scope: ast.AST) -> Iterator[ast.stmt]:
     """The statements of one scope, at any depth of its blocks."""
     for node in ast.iter_child_nodes(scope):
@@ -96,11 +112,6 @@ def _statements(scope: ast.AST) -> Iterator[ast.stmt]:
             yield node
         if not isinstance(node, ast.expr | Definition):
             yield from _statements(node)
-
-
-def _is_exempt(node: Definition) -> bool:
-    names = (ast.unparse(one).rpartition(".")[2] for one in node.decorator_list)
-    return "no_type_check" in names
 
 
 def _annotated_lines(node: Definition) -> Iterator[tuple[str, int]]:

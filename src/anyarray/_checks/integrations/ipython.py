@@ -26,6 +26,7 @@ class _Cells:
 
     def after_cell(self, result: object) -> None:
         print_news(self._ledger)
+        self._ledger.forget_failures()  # or a cell that is run again would look fixed
 
     def set_mode(self, line: str) -> None:
         """`%anyarray report` lists failed checks after each cell. `%anyarray raise` raises them."""

@@ -21,14 +21,15 @@ from anyarray._spec.errors import AnnotationError
 from anyarray._spec.formulas import Reference, follow
 from anyarray._spec.specs import Other, Spec, references_in
 
-Earlier = dict["Variable", Bindings]
-"""For one run of a function, the names that each of its annotated assignments has bound."""
+Earlier = dict[int, Bindings]
+"""For one run of a function, the names that each assignment has bound, by its number."""
 
 
 class Variable:
     """One annotated assignment. Python does not evaluate a local's annotation, so it is text."""
 
-    def __init__(self, site: Site, target: str, annotation: str) -> None:
+    def __init__(self, number: int, site: Site, target: str, annotation: str) -> None:
+        self._number = number
         self._site, self._place, self._annotation = site, Place.argument(target), annotation
         self._spec: Spec | None = None
 
@@ -52,15 +53,16 @@ class Variable:
     def _read(self, frame: FrameType) -> Spec:
         code = frame.f_code
         variables = {*code.co_varnames, *code.co_cellvars, *code.co_freevars}
-        names = dict(frame.f_locals) if variables else {}
+        unquoted = re.sub(r"(?<!f)(\"[^\"]*\"|'[^']*')", "", self._annotation.strip("'\""))
+        is_local = not variables.isdisjoint(re.findall(r"\w+", unquoted))
+        names = dict(frame.f_locals) if is_local else {}  # Reading them keeps them alive.
         try:
             reader = Reader(lambda text: evaluate(text, frame.f_globals, names))
             spec = reader.read(self._annotation)
         except Exception as error:
             self._spec = Other(Any)
             raise AnnotationError(str(error)) from None
-        unquoted = re.sub(r"(?<!f)(\"[^\"]*\"|'[^']*')", "", self._annotation)
-        if isinstance(spec, Other) or not variables & set(re.findall(r"\w+", unquoted)):
+        if isinstance(spec, Other) or not is_local:
             self._spec = spec  # It means the same each time.
         return spec
 
@@ -74,9 +76,6 @@ class Variable:
         def on_unresolved(name: str, place: Place) -> None:
             self._site.skip("", unresolved(function, name, place))
 
-        if self in earlier:  # A loop has come round, and its sizes may differ this time.
-            while earlier.popitem()[0] is not self:
-                pass
         own = {key: one for bindings in earlier.values() for key, one in bindings.items()}
         call = call_around(frame)
         solutions = [own | one for one in (shared_names(call) if call else [{}])]
@@ -85,4 +84,4 @@ class Variable:
         solver = Solver(Call(Scope(look_up), on_unresolved), *solutions)
         solver.require(spec, value, self._place)
         first, *others = shared_names(solver)
-        earlier[self] = {} if others else first
+        earlier[self._number] = {} if others else first

@@ -150,8 +150,9 @@ class Reader(NamedTuple):
             if any(map(reader._is_about_arrays, re.findall(r"[^\W\d][\w.]*", text))):
                 raise AnnotationError(f"{text!r} is not a valid annotation: {error}") from error
             return specs.Unresolved(text) if isinstance(error, AttributeError) else Other(Opaque)
-        if generics.alias_of(value) is not None or _is_record(get_origin(value) or value):
-            return reader.read(value)
+        cls = get_origin(value) or value
+        if generics.alias_of(value) or _is_record(cls) or classes.has_declared_fields(cls):
+            return reader.read(value)  # which looks out for recursion itself
         return reader._read_definition(value, lambda inner: inner.read(value))
 
     def _is_about_arrays(self, name: str) -> bool:
@@ -235,21 +236,25 @@ class Reader(NamedTuple):
     def read_fields(self, cls: type, arguments: Arguments) -> dict[str, Spec]:
         """The specs of the fields that hold arrays, as they are in a finished instance."""
         declared, fields = classes.fields_of(cls), {}
-        sources = dict.fromkeys(classes.constructor_parameters(cls), None) | field_sources(
-            declared, "self"
-        )
+        sources = dict.fromkeys(classes.constructor_parameters(cls), None)
+        sources |= field_sources(declared, "self")
         for name, field in declared.items():
-            reader = self._inside(field.owner, arguments)._replace(sources=sources)
+            reader = self._inside(field.owner, {})._replace(sources=sources)
             try:
-                spec = reader.read(generics.substitute(field.annotation, arguments))
+                spec = reader.read_field(field, arguments)
             except AnnotationError as error:
                 raise AnnotationError(f"in the field {cls.__name__}.{name}: {error}") from None
             if is_worth_checking(spec, field, cls):
                 is_optional = isinstance(field.default, int | float | str | None)
-                fields[name] = (
-                    _union(None, [spec, Other(type(field.default))]) if is_optional else spec
-                )
+                default = Other(type(field.default))
+                fields[name] = _union(None, [spec, default]) if is_optional else spec
         return fields
+
+    def read_field(self, field: classes.Field, arguments: Arguments) -> Spec:
+        """The spec of a field, in a class that is given these type arguments."""
+        arguments = arguments | generics.composed(field.arguments, arguments)
+        reader = self._replace(resolve=lambda x: generics.substitute(self.resolve(x), arguments))
+        return reader.read(generics.substitute(field.annotation, arguments))
 
     def _read_tree(self, annotation: Any, args: tuple[Any, ...]) -> Spec:
         if len(args) > 2:

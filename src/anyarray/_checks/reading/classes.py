@@ -1,10 +1,13 @@
 """The annotated fields of a class: a dataclass, or one of attrs, Equinox or Flax, or any other."""
 
 import dataclasses
+import functools
 import inspect
 from typing import Any, NamedTuple
 
+from anyarray._checks.reading.callables import body_of
 from anyarray._checks.reading.deferred import annotations_of, signature_of
+from anyarray._checks.reading.generics import Arguments, inherited_arguments
 
 CHECKED = "__anyarray_checked__"  # an attribute of each class that `@checked` has decorated
 NOTHING = inspect.Parameter.empty
@@ -17,6 +20,7 @@ class Field(NamedTuple):
     annotation: Any
     default: Any
     is_stored: bool  # unlike a dataclass's `InitVar`
+    arguments: Arguments  # for the type parameters of `owner`
 
 
 def fields_of(cls: Any) -> dict[str, Field]:
@@ -26,15 +30,40 @@ def fields_of(cls: Any) -> dict[str, Field]:
     defaults = {one.name: one.default for one in getattr(cls, "__attrs_attrs__", ())}
     defaults |= getattr(cls, "_field_defaults", {})
     defaults |= {name: field.default for name, field in declared.items()}
-    fields = {}
+    fields, inherited = {}, inherited_arguments(cls)
+    # Written code marks a field as unset with None, as PyTorch's `register_parameter` does.
+    unset = NOTHING if is_generated(cls.__init__) or issubclass(cls, tuple) else None
     for owner in reversed(cls.__mro__):
         for name, annotation in annotations_of(owner).items():
             default = defaults.get(name, vars(owner).get(name, NOTHING))
-            if not isinstance(default, int | float | str | None) and name not in declared:
-                default = NOTHING  # It may be a descriptor, or a library's word for "no default".
-            default = NOTHING if default is dataclasses.MISSING else default
-            fields[name] = Field(owner, annotation, default, name in stored or name not in declared)
+            is_number = isinstance(default, int | float | str | None)
+            # Anything else may be a descriptor, or a library's word for "no default".
+            if default is dataclasses.MISSING or not (is_number or name in declared):
+                default = unset
+            is_stored = name in stored or name not in declared
+            fields[name] = Field(owner, annotation, default, is_stored, inherited.get(owner, {}))
     return fields
+
+
+def stored_value(instance: object, name: str) -> Any:
+    """A field's value, or `NOTHING` if it is unset or a property, which might do anything."""
+    if isinstance(getattr(instance.__class__, name, None), (property, functools.cached_property)):
+        return NOTHING
+    try:
+        return getattr(instance, name, NOTHING)
+    except Exception:  # `__getattr__` may raise anything.
+        return NOTHING
+
+
+def is_generated(init: object) -> bool:
+    """Whether an `__init__` was generated, as that of a dataclass is."""
+    code = body_of(init)
+    # Written code is compiled inside its class, also when it comes from a string or a cell.
+    return (
+        code is not None
+        and code.co_qualname in ("__init__", "__create_fn__.<locals>.__init__")
+        and code.co_filename.startswith("<")
+    )
 
 
 def constructor_parameters(cls: Any) -> list[str]:

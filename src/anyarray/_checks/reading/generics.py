@@ -90,6 +90,27 @@ def arguments_of(annotation: Any, parameters: tuple[Any, ...]) -> Arguments:
     return arguments
 
 
+def composed(inner: Arguments, outer: Arguments) -> Arguments:
+    """The arguments `inner`, with those of `outer` in place of the parameters in them."""
+    return {
+        parameter: tuple(
+            new for one in given for new in outer.get(unpacked(one), (substitute(one, outer),))
+        )
+        for parameter, given in inner.items()
+    }
+
+
+def inherited_arguments(cls: type) -> dict[type, Arguments]:
+    """What the type parameters of each base stand for, in terms of those of `cls`."""
+    found: dict[type, Arguments] = {}
+    for heir in cls.__mro__:
+        for base in vars(heir).get("__orig_bases__", ()):
+            if parameters := getattr(origin := get_origin(base), "__parameters__", ()):
+                given = composed(arguments_of(base, parameters), found.get(heir, {}))
+                found.setdefault(origin, given)
+    return found
+
+
 def substitute(annotation: Any, arguments: Arguments) -> Any:
     """`annotation`, with the arguments in place of their parameters."""
     if isinstance(annotation, TypeVar):

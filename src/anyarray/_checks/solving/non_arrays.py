@@ -44,7 +44,8 @@ def shows_array(value: object) -> bool:
     pending = [value]
     for item in pending:
         if type(item) not in _SCALARS:
-            if isinstance(item, Array):
+            # Asking an instance may run its `__getattr__`.
+            if issubclass(item.__class__, Array):  # type: ignore[misc]
                 return True
             if isinstance(item, _IN_MEMORY):
                 contents = item.values() if isinstance(item, Mapping) else item

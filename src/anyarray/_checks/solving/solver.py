@@ -8,6 +8,7 @@ import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from anyarray._checks.reading.classes import NOTHING, stored_value
 from anyarray._checks.solving import pytrees, scopes
 from anyarray._checks.solving.bindings import Binding, Bindings, Key, Scope
 from anyarray._checks.solving.match_array import Call, match_array
@@ -134,13 +135,14 @@ class Solver:
     ) -> list[Bindings]:
         private = f"{place.code}'s "
         is_node = pytrees.registering_backend(value.__class__) is not None
-        found = {}
-        for name in spec.fields:
-            with contextlib.suppress(AttributeError):
-                field = getattr(value, name)
-                # A transformation may put anything in a node: None, a flag, a mere shape.
-                if not is_node or _has_arrays(field):
-                    found[name] = field
+        # A transformation may put anything in a node, and `self` may be half built.
+        is_lenient = is_node or spec.shared is None
+        found = {
+            name: field
+            for name in spec.fields
+            if (field := stored_value(value, name)) is not NOTHING
+            and (not is_lenient or _has_arrays(field))
+        }
 
         def solve(fields: dict[str, Spec]) -> list[Bindings]:
             solutions = [known]

@@ -35,7 +35,7 @@ def check_methods(cls: type, policy: Policy) -> None:
 
 def check_fields(cls: Any, policy: Policy) -> None:
     """Check the arguments of `__init__`, and then the fields of the instance that it has built."""
-    if vars(cls).get("_is_protocol"):  # It has no instances, and `typing` watches its `__init__`.
+    if _is_protocol(cls):
         return
     init = vars(cls).get("__init__")
     if (earlier := policy_of(init)) is not None:
@@ -43,18 +43,23 @@ def check_fields(cls: Any, policy: Policy) -> None:
         policy = Policy(policy.same_device or earlier.same_device, policy.site or earlier.site)
     if converts_after_init(cls):
         _check_after(cls, "__check_init__", policy, is_chained=False)
-    elif init is None and _may_inherit_init(cls):
-        init = _inherited_init(cls)
-    elif init is None and policy.site is None:  # An import hook comes after every decorator.
-        _check_after_generated_init(cls, policy)
-    if init is not None:
-        wrapper = _constructor(cls, init, policy, has_fields=not converts_after_init(cls))
-        if wrapper is not init:
-            cls.__init__ = wrapper
+        wrapper = init and _constructor(cls, init, policy, has_fields=False)
+    elif init is not None:
+        wrapper = _constructor(cls, init, policy, heirs=(cls, _init_for_heirs(cls, init, policy)))
+    elif _needs_init(cls, policy):
+        wrapper = _added_init(cls, policy)
+    else:
+        wrapper = None
+        if policy.site is None:  # An import hook comes after every decorator.
+            _check_after_generated_init(cls, policy)
+    if wrapper is not init:
+        cls.__init__ = wrapper
 
 
 def check_subclasses(cls: Any, policy: Policy) -> None:
     """Check the fields of every class that will derive from `cls`."""
+    if _is_protocol(cls):
+        return
     is_arranged = hasattr(cls, CHECKED) or converts_after_init(cls)
     setattr(cls, CHECKED, True)
     if is_arranged:
@@ -62,43 +67,75 @@ def check_subclasses(cls: Any, policy: Policy) -> None:
     own = vars(cls).get("__init_subclass__")
 
     def __init_subclass__(heir: Any, /, **options: Any) -> None:
-        (own.__get__(None, heir) if own else super(cls, heir).__init_subclass__)(**options)
+        inherited = _above(heir, "__init_subclass__", hook, heir).__init_subclass__
+        (own.__get__(None, heir) if own else inherited)(**options)
         if "__init__" in vars(heir):
             check_fields(heir, policy)
         else:  # A decorator may be about to generate one, and would not replace ours.
             _check_after_generated_init(heir, policy)
 
-    cls.__init_subclass__ = classmethod(__init_subclass__)
+    cls.__init_subclass__ = hook = classmethod(__init_subclass__)
+
+
+def _is_protocol(cls: type) -> bool:
+    """Such a class has no instances, and `typing` takes any attribute of ours for a demand."""
+    return bool(vars(cls).get("_is_protocol"))
+
+
+def _above(cls: type, name: str, member: object, receiver: object) -> Any:
+    """`super()`, for a member of ours. `slots=True` moves it to a new class, so look for that."""
+    return super(next(one for one in cls.__mro__ if vars(one).get(name) is member), receiver)
 
 
 def _constructor(
-    cls: type, init: Callable[..., Any], policy: Policy, *, has_fields: bool = True
+    cls: type,
+    init: Callable[..., Any],
+    policy: Policy,
+    *,
+    has_fields: bool = True,
+    heirs: tuple[type, Callable[..., None]] | None = None,
 ) -> Callable[..., Any]:
     fields, declared = fields_of(cls), signature_of(init)
     read = class_reader(cls, fields, init, declared, policy.site)
     checked = read if has_fields else lambda: read()._replace(outputs={})
-    return wrap(Target(init, declared, tuple(fields)), checked, policy)
+    return wrap(Target(init, declared, tuple(fields), heirs), checked, policy)
 
 
-def _inherited_init(cls: Any) -> Callable[..., None]:
+def _init_for_heirs(cls: type, init: Callable[..., Any], policy: Policy) -> Callable[..., None]:
+    """`init` for an instance of a subclass, whose fields are its own and may not be final yet."""
+    checked = _constructor(cls, init, policy, has_fields=False)
+
+    def for_heirs(self: Any, /, *args: Any, **kwargs: Any) -> None:
+        checked(self, *args, **kwargs)
+        if getattr(type(self).__init__, "__wrapped__", None) is init:
+            _finisher(type(self), policy)(self)
+
+    return for_heirs
+
+
+def _needs_init(cls: Any, policy: Policy) -> bool:
+    """Whether a class with no `__init__` has fields that nothing else would check."""
+    is_built_by_code = "__new__" in vars(cls) or inspect.isfunction(cls.__init__)
+    is_plain = is_built_by_code and not any(hasattr(cls, mark) for mark in _LAST_STEPS)
+    # Ours would keep `dataclass` from adding its own later, which an import hook must not risk.
+    is_safe = issubclass(cls, tuple) or (is_plain and policy.site is None)
+    return is_safe and policy_of(_finisher(cls, policy)) is not None
+
+
+def _added_init(cls: Any, policy: Policy) -> Callable[..., None]:
     def __init__(self: Any, /, *args: Any, **kwargs: Any) -> None:
-        if not isinstance(self, tuple):
-            super(cls, self).__init__(*args, **kwargs)
+        if any(mark in vars(cls) for mark in _LAST_STEPS):
+            raise TypeError(
+                f"on {cls.__name__}, put @checked above the decorator that adds __init__"
+            )
+        inherited = _above(type(self), "__init__", __init__, self).__init__
+        if getattr(inherited, "__objclass__", None) is not object:
+            inherited(*args, **kwargs)
+        if type(self).__init__ is __init__:
+            _finisher(type(self), policy)(self)
 
-    if not issubclass(cls, tuple):
-        bare = [
-            one.replace(annotation=one.empty)
-            for one in signature_of(cls.__init__).parameters.values()
-        ]
-        vars(__init__)["__signature__"] = inspect.Signature(bare)
-    __init__.__qualname__, __init__.__module__ = f"{cls.__qualname__}.__init__", cls.__module__
-    return __init__
-
-
-def _may_inherit_init(cls: Any) -> bool:
-    """Whether a class can be given an `__init__` without displacing a generated one."""
-    is_generated = any(hasattr(cls, mark) for mark in _LAST_STEPS)
-    return not is_generated and (issubclass(cls, tuple) or inspect.isfunction(cls.__init__))
+    model = cls.__init__ if inspect.isfunction(cls.__init__) else cls.__new__
+    return functools.update_wrapper(__init__, model, ("__doc__",), ())
 
 
 def _check_after_generated_init(cls: type, policy: Policy) -> None:
@@ -117,24 +154,21 @@ def _check_after(cls: type, name: str, policy: Policy, *, is_chained: bool) -> N
         own = getattr(own, CHECKED)
 
     def step(self: Any, /, *args: Any, **kwargs: Any) -> None:
-        holders = [one for one in type(self).__mro__ if hasattr(vars(one).get(name), CHECKED)]
-        holder = next(one for one in holders if vars(one)[name] is step)
-        is_last = holder is holders[0]
+        first = next(one for one in type(self).__mro__ if hasattr(vars(one).get(name), CHECKED))
+        is_last = vars(first)[name] is step
         if is_last and not is_chained:  # before the class's own checks, which may rely on ours
             _finisher(type(self), policy)(self)
         if own is not None:
             own(self, *args, **kwargs)
-        elif is_chained and (inherited := getattr(super(holder, self), name, None)):
+        elif is_chained and (
+            inherited := getattr(_above(type(self), name, step, self), name, None)
+        ):
             inherited(*args, **kwargs)
-        if is_last and is_chained and not _has_checking_init(type(self)):
+        if is_last and is_chained and policy_of(type(self).__init__) is None:
             _finisher(type(self), policy)(self)
 
     setattr(step, CHECKED, own)
     setattr(cls, name, step)
-
-
-def _has_checking_init(cls: type) -> bool:
-    return policy_of(vars(cls).get("__init__")) is not None
 
 
 @untraced

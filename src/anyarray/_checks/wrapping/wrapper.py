@@ -26,6 +26,7 @@ from anyarray._checks.reading.deferred import signature_of
 from anyarray._checks.wrapping import generators
 from anyarray._checks.wrapping.fast.values import FastPath
 from anyarray._checks.wrapping.fast.writer import SolverOnly
+from anyarray._contract.backend.registry import remember
 
 _Parameter = inspect.Parameter
 _STARS: dict[object, str] = {_Parameter.VAR_POSITIONAL: "*", _Parameter.VAR_KEYWORD: "**"}
@@ -43,7 +44,7 @@ _FAST = """\
 tracing = checker.is_tracing
 if not tracing():
     try:
-        [{tables}] = checker.tables
+        [{tables}] = checker.tables{by_class}
 {inputs}
     except Exception:
         pass
@@ -60,7 +61,8 @@ if not tracing():
 _FORWARD = """\
 tracing = checker.is_tracing
 if not tracing():
-    successor = checker.successor or succeed(function, checker, fields, {first})
+    successor = checker.successors.get({cls})
+    successor = successor or succeed(function, fields, checker, {cls}, {is_resolved})
     if successor is not None:
         return {call}
 """
@@ -72,6 +74,7 @@ class Target(NamedTuple):
     function: Callable[..., Any]
     declared: inspect.Signature
     fields: tuple[str, ...] | None = None  # a class's fields, checked after its `__init__`
+    heirs: tuple[type, Callable[..., None]] | None = None  # the class, and a subclass's `__init__`
 
 
 def wrap(target: Target, read: Callable[[], Signature], policy: Policy) -> Callable[..., Any]:
@@ -102,21 +105,22 @@ def policy_of(function: object) -> Policy | None:
 
 
 def _succeed(
-    function: Callable[..., Any], checker: Checker, fields: tuple[str, ...] | None, first: object
+    function: Callable[..., Any],
+    fields: tuple[str, ...] | None,
+    checker: Checker,
+    cls: type,
+    was_resolved: bool,
 ) -> Callable[..., Any] | None:
-    """A new wrapper, if resolving forward references or seeing `self` gave more to check."""
-    checker.meet(type(first))
-    checker.open_fast_path()
-    if checker.is_outgrown:
-        successor = _generate(
-            Target(function, signature_of(function), fields),
-            checker.signature,
-            checker.policy,
-            None,
-        )
-        successor.__globals__["checker"].marks = checker.marks
-        checker.successor = successor
-    return checker.successor
+    """A new wrapper, if forward references or the class of `self` give more to check."""
+    solver = checker.for_class(cls)
+    if was_resolved and solver is checker:
+        checker.admit(cls)
+        return None
+    target = Target(function, signature_of(function), fields)
+    successor = _generate(target, solver.signature._replace(owner=None), checker.policy, None)
+    successor.__globals__["checker"].marks = checker.marks
+    remember(checker.successors, cls, successor)
+    return successor
 
 
 def _generate(
@@ -125,7 +129,7 @@ def _generate(
     policy: Policy,
     reread: Callable[[], Signature] | None,
 ) -> FunctionType:
-    function, declared, fields = target
+    function, declared, fields, heirs = target
     names = {name: f"p{position}" for position, name in enumerate(declared.parameters)}
     header, passed = _spell_parameters(declared.parameters.values())
     arguments = f"[{', '.join(names.values())}]"
@@ -142,10 +146,10 @@ def _generate(
     fast = FastPath(names, policy.same_device)
     results = {WHOLE: "result"}
     if fields is not None:
-        unset = fast.constant(NOTHING)
-        results = {
-            n: f"getattr(p0, {fast.constant(fields[n])}, {unset})" for n in signature.outputs
-        }
+        results = {n: fast.field("p0", fields[n]) for n in signature.outputs}
+    if heirs is not None:
+        cls, init = map(fast.constant, heirs)
+        binding += f"\n    if type(p0) is not {cls}: return {init}({passed})"
     parts = {"arguments": arguments, "call": call, "results": _spell_dict(results)}
     shortcut, finish = "", f"checker.leave(call, {parts['results']})"
     hides_coroutine = not is_async and inspect.iscoroutinefunction(definition_of(function))
@@ -156,8 +160,11 @@ def _generate(
             shortcut = _fast_shortcut(fast, signature, results, parts)
         if reread is not None or signature.owner is not None:
             scope |= {"succeed": _succeed, "fields": fields}
-            first = "p0" if names else "None"
-            shortcut += _FORWARD.format(call=call.replace("function", "successor"), first=first)
+            shortcut += _FORWARD.format(
+                call=call.replace("function", "successor"),
+                cls="type(p0)" if signature.owner else "object",
+                is_resolved=reread is None,
+            )
 
     screens = [screen for _, screen in fast.screens.values()] if shortcut else []
     scope |= fast.constants | {"checker": Checker(signature, policy, screens, reread)}
@@ -170,7 +177,13 @@ def _generate(
         finish=finish,
         **parts,
     )
-    return _define(source, scope, target, is_direct)
+    wrapper = _define(source, scope, target, is_direct)
+    renamed = dict(zip(_compile(source).co_varnames, wrapper.__code__.co_varnames, strict=True))
+    found = {key: renamed[name] for key, name in fast.inputs_found.items() if name in renamed}
+    wrapper.__globals__["variables"] = body.Variables(
+        [*map(renamed.__getitem__, names.values())], found
+    )
+    return wrapper
 
 
 def _fast_shortcut(
@@ -187,6 +200,7 @@ def _fast_shortcut(
         inputs="\n".join(8 * " " + line for line in inputs or ["pass"]),
         outputs="\n".join(12 * " " + line for line in outputs),
         found=found,
+        by_class="[type(p0)]" if signature.owner else "",
         **parts,
     )
 

@@ -1,5 +1,6 @@
 """`ArrayMeta`, which answers `isinstance(x, Array)`."""
 
+import threading
 from abc import ABCMeta
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ _T = TypeVar("_T")
 _Verdict = bool | Callable[[Any], bool] | None
 _verdicts: dict[type, _Verdict] = class_cache()
 _root: "ArrayMeta | None" = None
+_asking = threading.local()
 _WITHOUT_ATTRIBUTES = (type(None), bool, int, float, complex, str, bytes, tuple, list, dict)
 
 
@@ -62,6 +64,17 @@ def _is_declared(root: ArrayMeta, cls: type) -> bool:
         return type.__subclasscheck__(root, cls)
 
 
+def _has_forwarded_aval(instance: Any) -> bool:
+    """Whether `aval` is an `ArrayInfo`. The `__getattr__` that is asked may ask us in turn."""
+    if getattr(_asking, "is_on", False):
+        return False
+    _asking.is_on = True
+    try:
+        return type(getattr(instance, "aval", None)) is ArrayInfo
+    finally:
+        _asking.is_on = False
+
+
 def _judge(root: ArrayMeta, cls: type) -> _Verdict:
     backend = backend_for_class(cls)
     verdict: _Verdict
@@ -72,5 +85,5 @@ def _judge(root: ArrayMeta, cls: type) -> _Verdict:
     elif issubclass(cls, type) or any(cls is plain for plain in _WITHOUT_ATTRIBUTES):
         verdict = False
     else:
-        verdict = None
+        verdict = _has_forwarded_aval if hasattr(cls, "__getattr__") else None
     return remember(_verdicts, cls, verdict)

@@ -50,8 +50,9 @@ class DType:
     >>> d = DType("complex_int4_be")
     >>> d.bits, d.kind, d.endian, d.unpacked
     (8, 'c', 'big', dtype('complex64'))
-    >>> DType.lookup([-3.3, -1, 1, 3.3]).bits
-    2
+    >>> levels = DType.lookup([-3, -1, 1, 3])
+    >>> levels.bits, levels.values
+    (2, array([-3, -1,  1,  3], dtype=int8))
     """
 
     __module__ = "anyarray"
@@ -132,6 +133,11 @@ class DType:
         if self._unpacked is None:
             raise TypeError(f"no NumPy dtype holds values of {self.name}")
         return self._unpacked
+
+    @property
+    def values(self) -> npt.NDArray[Any] | None:
+        """A lookup dtype's table, by code and read-only; `None` for any other dtype."""
+        return None if self._table is None else self._table.view()
 
     def matches(self, marker: object, /) -> bool:
         """Whether this dtype belongs to a marker, such as `Floating`, or to a union of them."""

@@ -10,6 +10,7 @@ from anyarray._contract import dtypes
 from anyarray._contract.backend.describe import describe
 from anyarray._contract.dtypes import DType, DTypeLike
 from anyarray._contract.metadata.device import Device
+from anyarray._contract.metadata.size import Size
 from anyarray._contract.protocols import DuckTypedArray
 from anyarray._contract.wording import show
 from anyarray._ops.base.core import Operand
@@ -232,7 +233,7 @@ def full_like(
 def _like(x: DuckTypedArray, dtype: DTypeLike | None, device: object) -> dict[str, Any]:
     info = describe(x)
     return {
-        "shape": info.shape.concrete(),
+        "shape": Size(info.shape).concrete(),
         "dtype": info.dtype if dtype is None else dtype,
         "device": info.device if device is None else device,
     }

@@ -42,15 +42,15 @@ def enter(label: str, arguments: Sequence[Any]) -> Any:
     """Check the arguments of a traced call to the function `label`. Returns state for `leave`."""
     sizes: list[Any] = []
     if arguments:
-        _meet(label, type(arguments[0]))
+        label = _for_class(label, type(arguments[0]))
     inputs = _freeze_all(_watched(label, True), arguments, arguments, sizes)
     _decide(label, inputs, None, sizes)
-    return arguments, inputs, sizes
+    return label, arguments, inputs, sizes
 
 
-def leave(label: str, call: Any, results: Mapping[int, Any]) -> None:
+def leave(call: Any, results: Mapping[int, Any]) -> None:
     """Check a traced call's results. The graph may have broken since `enter`, so start afresh."""
-    arguments, inputs, sizes = call
+    label, arguments, inputs, sizes = call
     sizes = sizes.copy()
     positions, paths, wanted = _watched(label, False)
     present = tuple(position for position in positions if position in results)
@@ -116,8 +116,8 @@ def _capture_call(context: Any) -> None:
         name = max(
             (name for name in wrapper.symbolic_locals if name.rstrip("_") == "call"), key=len
         )
-        _, inputs, sizes = wrapper.symbolic_locals[name].items
-        state = wrapper.f_globals["checker"], inputs.as_python_constant(), _sizes_in(sizes)
+        label, _, inputs, sizes = wrapper.symbolic_locals[name].items
+        state = by_label[label.as_python_constant()], inputs.as_python_constant(), _sizes_in(sizes)
     _enclosing.append(state)
 
 
@@ -127,9 +127,8 @@ def _sizes_in(variable: Any) -> list[Any]:
 
 
 @untraced
-def _meet(label: str, cls: type) -> bool:
-    by_label[label].meet(cls)
-    return True
+def _for_class(label: str, cls: type) -> str:
+    return by_label[label].for_class(cls).label
 
 
 @untraced

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch.utils._pytree import SUPPORTED_NODES
 
+from anyarray._checks.reading.classes import NOTHING, stored_value
 from anyarray._checks.solving.pytrees import Node
 from anyarray._contract.metadata.info import ArrayInfo
 from anyarray._spec.formulas import LENGTH
@@ -41,12 +42,16 @@ def freeze(value: Any, sizes: list[Any], wanted: Wanted = ((), False), depth: in
     if isinstance(value, Collection) and not isinstance(value, (bytes, range)):
         return "items", cls, tuple(freeze(item, sizes, wanted, depth) for item in value)
     names, is_tree = wanted if depth < _DEEPEST else ((), False)
-    fields = [(name, getattr(value, name)) for name in names if hasattr(value, name)]
+    fields = [(name, stored_value(value, name)) for name in names]
     children = None
     if is_tree and cls in SUPPORTED_NODES:
         leaves = SUPPORTED_NODES[cls].flatten_fn(value)[0]
         children = tuple(freeze(child, sizes, wanted, depth + 1) for child in leaves)
-    frozen = tuple((name, freeze(field, sizes, wanted, depth + 1)) for name, field in fields)
+    frozen = tuple(
+        (name, freeze(field, sizes, wanted, depth + 1))
+        for name, field in fields
+        if field is not NOTHING
+    )
     return "other", cls, frozen, children
 
 

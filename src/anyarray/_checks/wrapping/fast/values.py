@@ -3,6 +3,7 @@
 from collections import deque
 
 from anyarray._checks.calling.signature import NOTHING, Slot
+from anyarray._checks.reading.classes import stored_value
 from anyarray._checks.solving.non_arrays import is_other, shows_array
 from anyarray._checks.solving.pytrees import flatten
 from anyarray._checks.solving.scopes import naming
@@ -30,6 +31,10 @@ class FastPath(ArrayWriter):
                 self._value(slot.spec, value)
         self._finish_shapes()
         return [*self._prologue, *self._lines]
+
+    def field(self, instance: str, name: str) -> str:
+        """The source of a field's stored value."""
+        return f"{self.constant(stored_value)}({instance}, {self.constant(name)})"
 
     def _value(self, spec: Spec, value: str) -> None:
         match spec:
@@ -61,7 +66,9 @@ class FastPath(ArrayWriter):
         with self._block("if True"):  # so that no formula waits beyond its scope
             start = len(self._lines)
             for name, field in spec.fields.items():
-                self._value(field, self._assign(f"getattr({value}, {self.constant(name)})"))
+                stored = self._assign(self.field(value, name))
+                with self._block(f"if {stored} is not {self.constant(NOTHING)}"):
+                    self._value(field, stored)
             own = [key for key in self.variables if private in key.name]
             self._join_broadcasts(own)
             # In a loop, each instance starts afresh.

@@ -20,6 +20,7 @@ class Writer:
     def __init__(self) -> None:
         self.constants: dict[str, object] = {}
         self.variables: dict[Key, str] = {}  # Each holds None until something binds it.
+        self.inputs_found: dict[Key, str] = {}  # `variables`, as `found` last saw them
         self._bound: set[Key] = set()  # for certain, at the line being written
         self._numbers = itertools.count()
         self._prologue: list[str] = []
@@ -28,6 +29,7 @@ class Writer:
 
     def found(self) -> str:
         """The source of a dict from each `Key` to the variable that holds its value so far."""
+        self.inputs_found = dict(self.variables)
         pairs = (f"{self.constant(key)}: {name}" for key, name in self.variables.items())
         return f"{{{', '.join(pairs)}}}"
 

@@ -1,6 +1,7 @@
-"""Finding the definitions of a module that a JIT compiler, such as Numba, is given.
+"""Finding the definitions of a module that are to stay unchecked.
 
-A JIT compiler reads a function's code, and cannot compile that of a `@checked` wrapper.
+Those are the ones under `no_type_check`, and the ones given to a JIT compiler such as Numba, which
+reads a function's code and cannot compile that of a `@checked` wrapper.
 """
 
 import ast
@@ -9,28 +10,31 @@ from typing import TypeAlias
 
 Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
-_COMPILERS = ("numba.", "triton.", "torch.jit.script", "cupyx.jit.", "taichi.", "warp.")
+_EXEMPTING = (
+    *("typing.no_type_check", "typing_extensions.no_type_check"),
+    *("numba.", "triton.", "torch.jit.script", "cupyx.jit.", "taichi.", "warp."),
+)
 
 
-def compiled_definitions(module: ast.Module) -> set[Definition]:
-    """The functions and classes, at any depth, that are passed to a JIT compiler."""
+def exempt_definitions(module: ast.Module) -> set[Definition]:
+    """The functions and classes, at any depth, that are passed to one of `_EXEMPTING`."""
     imports = dict(_imports(module))
 
-    def uses_compiler(expression: ast.expr) -> bool:
+    def exempts(expression: ast.expr) -> bool:
         parts = (one for one in ast.walk(expression) if isinstance(one, ast.Name | ast.Attribute))
-        return any(_full_name(part, imports).startswith(_COMPILERS) for part in parts)
+        return any(_full_name(part, imports).startswith(_EXEMPTING) for part in parts)
 
     calls = [node for node in ast.walk(module) if isinstance(node, ast.Call) and node.args]
     handed_over = {  # as in `fast = numba.njit(slow)`
         first.id
         for call in calls
-        if isinstance(first := call.args[0], ast.Name) and uses_compiler(call.func)
+        if isinstance(first := call.args[0], ast.Name) and exempts(call.func)
     }
     return {
         node
         for node in ast.walk(module)
         if isinstance(node, Definition)
-        and (node.name in handed_over or any(map(uses_compiler, node.decorator_list)))
+        and (node.name in handed_over or any(map(exempts, node.decorator_list)))
     }
 
 
