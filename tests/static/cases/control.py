@@ -255,7 +255,7 @@ def effects_come_in_their_order() -> None:
     first.peek()
     first.data + np.ones(2)
     first.data + np.ones(3)  # array-shape: 2 is not 3
-    steps, task = second.grow(), third.grow_later()
+    _steps, _task = second.grow(), third.grow_later()
     second.data + np.ones(2) + third.data
 
 
