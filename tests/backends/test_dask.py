@@ -49,7 +49,7 @@ def path(tmp_path):
 def cluster():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
     with (
-        LocalCluster(**options, processes=True, dashboard_address=None) as workers,
+        LocalCluster(**options, processes=True, dashboard_address="127.0.0.1:0") as workers,
         Client(workers, set_as_default=False) as client,
     ):
         yield client

@@ -147,9 +147,9 @@ class ShapeMatcher(NamedTuple):
         size, where = seen.info.shape[axis], f"{seen.place.prose} axis {axis}"
         first = self.bindings.setdefault(key, Binding(size, where, seen))
         if first.value is not size and differ(size, first.value, seen, first.seen):
-            sentence = (
-                f"{where} ({label}) is {size}, but {first.origin} set {label} = {first.value}"
-            )
+            # A type argument may have given the axis another name outside its class.
+            name = key.name if key.position is None and key.name.isidentifier() else label
+            sentence = f"{where} ({label}) is {size}, but {first.origin} set {name} = {first.value}"
             raise Mismatch(ShapeError, sentence, seen, first.seen)
 
     def _equate(self, entry: Axis, axis: int, seen: Seen) -> None:
