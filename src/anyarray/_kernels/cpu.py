@@ -12,7 +12,9 @@ try:
     from anyarray._kernels._loops import (
         address_of as address_of,
         convert as convert,
+        count as count,
         current_path as current_path,
+        dot as dot,
         fits as fits,
         gather as gather,
         paths as paths,

@@ -13,6 +13,8 @@ import numpy as np
 
 from anyarray._kernels.cu.layout import SINGLE, Job, grouping
 from anyarray._kernels.cu.program import group_type, launch, words
+from anyarray._kernels.cuda_count import count as count
+from anyarray._kernels.cuda_dot import dot as dot
 from anyarray._kernels.interface import Operand
 
 # Each dense kernel is compiled for its formats, which a job of fewer elements does not repay.

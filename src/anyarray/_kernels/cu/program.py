@@ -11,7 +11,7 @@ from anyarray._kernels.cu.layout import WIDEST_ACCESS, Job, Side
 
 OPTIONS = ("--std=c++17",)
 
-_HEADERS = ("bits", "job", "operations", "general", "dense", "indexed", "reduce")
+_HEADERS = ("bits", "job", "operations", "general", "dense", "indexed", "reduce", "dot")
 _KINDS = {"u": "UNSIGNED", "i": "SIGNED", "f": "FLOATING"}  # in the order of `enum Kind`
 _MOST_AXES = 66
 _BLOCK = 256  # threads

@@ -1,0 +1,31 @@
+/* What the files that face Python share. */
+#ifndef ANYARRAY_BINDING_H
+#define ANYARRAY_BINDING_H
+
+#define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "loops/paths.h"
+
+#define KERNEL(name) \
+    static PyObject *name(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t nargs)
+#define FAST(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL}
+
+extern const Path *path;
+extern int thread_limit;
+
+bool fail(PyObject *type, const char *message);
+bool read_int(PyObject *tuple, Py_ssize_t index, int64_t *value);
+int find_name(PyObject *name, const char *const *names);
+bool parse_operand(PyObject *operand, int ndim, Run *run, int64_t *strides);
+bool parse_job(Job *job, Operation op, PyObject *const *args, Py_ssize_t nargs, int expected);
+bool borrow_words(PyObject *array, int64_t count, Py_buffer *view);
+PyObject *run(Job *job);
+
+/* Each adds one folder's functions or types to the module, and gives -1 on an error. */
+int add_count(PyObject *module);
+int add_dot(PyObject *module);
+int add_view(PyObject *module);
+
+#endif

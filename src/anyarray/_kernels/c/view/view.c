@@ -1,0 +1,3 @@
+#include "../binding.h"
+
+int add_view(PyObject *module) { return 0; }
