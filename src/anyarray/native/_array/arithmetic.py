@@ -1,7 +1,6 @@
 """The operators and methods of `NativeArray` that compute. Each hands its work to `apply`."""
 
 import functools
-from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, Self, cast
 
@@ -26,6 +25,7 @@ from anyarray.native._compute.core import NativeCore, is_subclass
 from anyarray.native._compute.engine import counterpart
 from anyarray.native._compute.outputs import checked_twin
 from anyarray.native._compute.reductions import reduce
+from anyarray.native._compute.short import small_reduction, small_ufunc
 from anyarray.native._copy.checked_store import converted, require_storable
 from anyarray.native._io.inputs import read_view
 
@@ -35,13 +35,15 @@ class Computing(NativeCore):
 
     __slots__ = ()
 
-    @abstractmethod
-    def __setitem__(self, key: Any, values: Operand, /) -> None: ...
-
     def _unary(self, ufunc: np.ufunc) -> Self:
+        if (small := small_ufunc(self, ufunc, (self,))) is not None:
+            return small
         return cast("Self", apply(self, ufunc, (self,), {}))
 
     def _binary(self, ufunc: np.ufunc, other: Operand, *, reflected: bool = False) -> Self:
+        operands = (other, self) if reflected else (self, other)
+        if (small := small_ufunc(self, ufunc, operands)) is not None:
+            return small
         operate: Callable[..., Any] | None = None
         if type(other) not in (type(self), int, float) and not isinstance(other, NativeCore):
             if not is_operand(other):
@@ -54,7 +56,6 @@ class Computing(NativeCore):
                 return cast("Self", OPERATORS[ufunc](*operands))
             if is_subclass(other):  # whose operator need not be the ufunc
                 operate = OPERATORS[ufunc]
-        operands = (other, self) if reflected else (self, other)
         result: Self = apply(self, ufunc, operands, {}, engine=operate)
         return result
 
@@ -65,6 +66,8 @@ class Computing(NativeCore):
         return self._into(out, apply(self, getattr(np, name), (self, *args), options, moves=True))
 
     def _reduction(self, name: str, axis: Axes, out: Array | None, **options: Any) -> Self:
+        if out is None and (small := small_reduction(self, name, axis, options)) is not None:
+            return small
         options = given(axis=axis, **options)
         asked = dtypes.dtype(options["dtype"]) if "dtype" in options else None
         if asked is not None:

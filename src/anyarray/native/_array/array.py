@@ -22,11 +22,9 @@ from anyarray.native._copy.checked_store import require_storable
 from anyarray.native._io import files
 from anyarray.native._io.inputs import read_view
 from anyarray.native._layout.reshape import byte_reversed, reinterpreted, reshaped, resolve_shape
-from anyarray.native._layout.view import View, allocate
+from anyarray.native._layout.view import allocate
 from anyarray.native._memory.devices import space_for
 from anyarray.native._memory.file_maps import MappedFile
-
-_new_array, _new_view = object.__new__, tuple.__new__
 
 
 class NativeArray(Exports):
@@ -49,22 +47,13 @@ class NativeArray(Exports):
     __module__ = "anyarray.native"
     __slots__ = ()
 
-    # Indexing
+    # Indexing. `Holder` takes the basic keys that it can, and leaves the rest to these two.
 
-    def __getitem__(self, key: Any, /) -> Self:
-        memory, offset, shape, strides, dtype, conjugated = self._view
-        if type(key) is slice and key.step is None and shape:
-            # The commonest key, so it is spared every call that it can be.
-            start, stop, _ = key.indices(shape[0])
-            if start < stop:
-                shape, offset = (stop - start, *shape[1:]), offset + start * strides[0]
-                array = _new_array(type(self))
-                array._view = _new_view(View, (memory, offset, shape, strides, dtype, conjugated))
-                return array
+    def _get(self, key: Any) -> Self:
         with self._computing():
             return self._of(indexing.get(self._view, self._key(key)))
 
-    def __setitem__(self, key: Any, values: Operand, /) -> None:
+    def _set(self, key: Any, values: Operand) -> None:
         with self._computing():
             # NumPy checks the range of its own integer scalars too.
             values = values.item() if isinstance(values, np.integer) else values

@@ -13,6 +13,7 @@ from anyarray._contract.dtypes.holding import require_held
 from anyarray.native._array.arithmetic import Computing
 from anyarray.native._array.numpy_dispatch import call_function, call_ufunc
 from anyarray.native._compute.core import NativeCore
+from anyarray.native._compute.short import small_ufunc
 from anyarray.native._copy.assign import duplicate
 from anyarray.native._copy.convert import unpack, unpacked_in_place
 from anyarray.native._io import cuda_interface, dlpack
@@ -31,7 +32,8 @@ class Exports(Computing):
 
     _namespace: ClassVar[ModuleType]  # The package sets this, as it is built on this class.
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    def _to_numpy(self, dtype: Any, copy: bool | None) -> NDArray[Any]:
+        """`__array__`, for the cases that `Holder` leaves."""
         if (view := self._view.for_host()) is None:
             raise TypeError(
                 f"NumPy cannot read memory on '{self.device}'; call x.to_device('cpu') first"
@@ -56,6 +58,9 @@ class Exports(Computing):
         return np.zeros(self.shape, bool)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+        is_simple = method == "__call__" and not options
+        if is_simple and (small := small_ufunc(self, ufunc, inputs)) is not None:
+            return small
         if any(map(_is_foreign, map(type, (*inputs, *options.get("out", ()))))):
             return NotImplemented
         return call_ufunc(self, ufunc, method, inputs, options)

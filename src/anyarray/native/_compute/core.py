@@ -1,7 +1,7 @@
 """The part of `NativeArray` that joins a view to `ArrayBase`: its primitives and its operands."""
 
 import contextlib
-from typing import Any, Self
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 
@@ -9,13 +9,15 @@ from anyarray._contract.backend.registry import backend_of, has_gradient
 from anyarray._contract.dtypes import DType
 from anyarray._contract.metadata.device import Device
 from anyarray._contract.metadata.info import ArrayInfo
+from anyarray._kernels._loops import Holder, connect
 from anyarray._ops.base import ArrayBase
 from anyarray._ops.converting.python_data import plain_ndarray, read_python
 from anyarray.native._copy.assign import assign, conjugated_like, duplicate
 from anyarray.native._copy.convert import unpack
+from anyarray.native._copy.formats import format_of
 from anyarray.native._io.inputs import read_view
 from anyarray.native._layout.view import View, allocate, view_of
-from anyarray.native._memory.space import HOST
+from anyarray.native._memory.space import HOST, Memory
 
 
 def is_subclass(operand: object) -> bool:
@@ -23,10 +25,13 @@ def is_subclass(operand: object) -> bool:
     return isinstance(operand, np.ndarray) and type(operand) not in (np.ndarray, np.memmap)
 
 
-class NativeCore(ArrayBase):
+connect(np, HOST, Memory, View, format_of, unpack)
+
+
+class NativeCore(Holder, ArrayBase):
     """Holds a `View`, and converts it to and from the arrays of NumPy or CuPy."""
 
-    __slots__ = ("__weakref__", "_view")
+    __slots__ = ("__weakref__",)
 
     _view: View
 
@@ -34,12 +39,6 @@ class NativeCore(ArrayBase):
         raise TypeError(
             "to make a NativeArray, call native.asarray(), zeros(), frombuffer() or memmap()"
         )
-
-    @classmethod
-    def _of(cls, view: View) -> Self:
-        array = object.__new__(cls)
-        array._view = view
-        return array
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -94,6 +93,17 @@ class NativeCore(ArrayBase):
         with self._computing():
             view = view_of(space.xp.asarray(values), space.workspace)
         return self._of(view if view.space is space else duplicate(view, space=space))
+
+    def item(self, *args: SupportsIndex | tuple[SupportsIndex, ...]) -> Any:
+        """One element as a Python number: the only one, or that at a flat or a full index."""
+        number = None if args else self._number()
+        return super().item(*args) if number is None else number
+
+    def __bool__(self) -> bool:
+        return super().__bool__() if (number := self._number()) is None else bool(number)
+
+    def _scalar(self, what: str) -> Any:
+        return super()._scalar(what) if (number := self._number()) is None else number
 
     def _wrap_moved(self, values: Any) -> Self:
         view = self._view
@@ -158,6 +168,8 @@ class NativeCore(ArrayBase):
         return self._view.space.active()
 
     def _on_host(self) -> Any:
+        if self._view.space is HOST:
+            return self.__array__()
         return unpack(self._view.for_host() or duplicate(self._view, space=HOST))
 
     def _mixed_devices(self, other: View) -> ValueError:

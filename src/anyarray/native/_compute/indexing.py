@@ -23,7 +23,7 @@ _ALL = slice(None)
 def get(view: View, key: Key) -> View:
     """`view[key]`."""
     if not any(map(_is_advanced, key)):
-        selected = _basic(view, key)
+        selected = view.select(key)
         # NumPy gives a scalar here, which later writes do not change.
         is_scalar = not selected.shape and not any(item is ... for item in key)
         return duplicate(selected) if is_scalar else selected
@@ -37,7 +37,7 @@ def put(view: View, key: Key, values: View) -> None:
     require_writable(view)
     require_storable(view, values, functools.partial(_locate, view, key, values))
     if not any(map(_is_advanced, key)):
-        assign(_basic(view, key), values)
+        assign(view.select(key), values)
         return
     if view.space.on_host and (plain := view.ndarray()) is not None:
         plain[key] = duplicate(values, dtype=view.dtype, space=view.space).ndarray()
@@ -55,7 +55,7 @@ def update(view: View, key: Key, apply: Callable[[Any, Key], object]) -> None:
     if view.dtype._is_packed and wide.kind in "fc":  # so that the store sees an overflow
         wide = np.promote_types(wide, np.float64)
     if not any(map(_is_advanced, key)):
-        values = unpack(_basic(view, key), wide).copy()
+        values = unpack(view.select(key), wide).copy()
         apply(values, (...,))
         put(view, key, view_of(view.space.xp.asarray(values), view.space.workspace))
         return
@@ -82,7 +82,7 @@ def _locate(view: View, key: Key, values: View, index: Index) -> Index:
     if any(map(_is_advanced, key)):
         rest, offsets, index_shape, at = _select(numbered, key)
     else:
-        rest, offsets, index_shape, at = _basic(numbered, key), [0], (), 0
+        rest, offsets, index_shape, at = numbered.select(key), [0], (), 0
     shape = (*rest.shape[:at], *index_shape, *rest.shape[at:])
     if not values.broadcast(shape).size:
         return ()
@@ -107,12 +107,6 @@ def _is_advanced(item: object) -> bool:
     return isinstance(item, bool | np.bool) or (
         hasattr(item, "shape") and not isinstance(item, np.generic)
     )
-
-
-def _basic(view: View, key: Key) -> View:
-    # An ellipsis keeps NumPy from reading an element.
-    whole_key = key if any(item is ... for item in key) else (*key, ...)
-    return view.rearranged(lambda stand_in: stand_in[whole_key])
 
 
 class _Selection(NamedTuple):
@@ -173,7 +167,7 @@ def _select(view: View, key: Key) -> _Selection:
             basic.append(item)
         new_axis += taken or item is not ...
         old_axis += taken
-    sliced = _basic(view, tuple(basic))
+    sliced = view.select(tuple(basic))
 
     offsets = _offsets(sliced, indexed)
     places = [place for place, item in enumerate(items) if _is_advanced(item)]

@@ -156,7 +156,7 @@ def _convert_real(dst: View, src: View) -> None:
     elif dst_kind and src_kind and (src_kind != "f" or dst_kind == "f" or dst.dtype.bits < 64):
         kernels.convert(dst.shape, dst.operand(dst_kind), src.operand(src_kind))
     elif src.dtype.bits <= 8 and dst.dtype.bits <= 64:
-        table = _translation(dst.dtype, src.dtype, dst.space.workspace)
+        table = translation(dst.dtype, src.dtype, dst.space.workspace)
         kernels.translate(dst.shape, dst.operand(), src.operand(), table)
     else:
         for tile in tiles(dst.shape, dst.space.tile_size, src.memory_order()):
@@ -164,7 +164,7 @@ def _convert_real(dst: View, src: View) -> None:
 
 
 @functools.lru_cache(maxsize=64)
-def _translation(dst: DType, src: DType, space: Space) -> Any:
+def translation(dst: DType, src: DType, space: Space) -> Any:
     """For each code of `src`, the code of the same value in `dst`."""
     values = values_by_code(src)
     converted, table = allocate(HOST, values.shape, dst), np.empty(values.shape, np.uint64)

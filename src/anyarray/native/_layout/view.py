@@ -5,8 +5,9 @@ from __future__ import annotations
 import dataclasses
 import functools
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -15,23 +16,41 @@ from numpy.typing import NDArray
 from anyarray._contract import dtypes
 from anyarray._contract.dtypes import DType
 from anyarray._contract.dtypes.encoding import Encoding
+from anyarray._kernels import _loops
 from anyarray._kernels.cpu import address_of
 from anyarray._kernels.interface import Operand
 from anyarray.native._memory.file_maps import origin_of
 from anyarray.native._memory.space import HOST, Memory, Space
 
 _NOTHING = np.empty(1, np.dtype([]))
+_fields = operator.attrgetter("memory", "offset", "shape", "strides", "dtype", "conjugated")
 
 
-class View(NamedTuple):
-    """The element at index `i` starts at bit `offset + sum(i * strides)` of `memory`."""
+class View(_loops.View):
+    """The element at index `i` starts at bit `offset + sum(i * strides)` of `memory`.
+
+    Its fields, `_replace` and `select` are in C. It unpacks and compares as a tuple of its fields.
+    """
+
+    __slots__ = ()
 
     memory: Memory
-    offset: int  # bits
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]  # bits
     dtype: DType
-    conjugated: bool = False  # Elements are the conjugates of what is stored.
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(_fields(self))
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return _fields(self)[index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, View) and _fields(self) == _fields(other)
+
+    def __hash__(self) -> int:
+        return hash(_fields(self))
+
+    def __repr__(self) -> str:
+        return f"View{_fields(self)}"
 
     def __str__(self) -> str:
         return f"{self.dtype}[{', '.join(map(str, self.shape))}]"
@@ -107,9 +126,7 @@ class View(NamedTuple):
 
     def window(self, tile: Sequence[slice]) -> View:
         """The part within a start and a stop on every axis."""
-        start = sum(part.start * stride for part, stride in zip(tile, self.strides, strict=True))
-        shape = tuple(part.stop - part.start for part in tile)
-        return self._replace(offset=self.offset + start, shape=shape)
+        return self.select(tuple(tile))
 
     def permuted(self, axes: Sequence[int]) -> View:
         """A view with only these axes, in this order."""
@@ -184,7 +201,7 @@ class View(NamedTuple):
 
         Such a view is in ordinary host memory, in a NumPy dtype, and in the machine's byte order.
         """
-        memory, offset, shape, strides, dtype, conjugated = self
+        memory, offset, shape, strides, dtype, conjugated = _fields(self)
         if memory.space is not HOST or conjugated or dtype._is_packed or dtype._encoding.big:
             return None
         owner, unpacked = memory.owner, dtype.unpacked
@@ -280,7 +297,7 @@ def view_of(array: Any, space: Space = HOST) -> View:
     else:
         address, readonly = array.data.ptr, False
     memory = Memory(address + low, high - low, array, readonly, space)
-    return View._make((memory, -8 * low, shape, _in_bits(steps), _dtype_of(array.dtype), False))
+    return View(memory, -8 * low, shape, _in_bits(steps), _dtype_of(array.dtype))
 
 
 @functools.lru_cache(maxsize=256)

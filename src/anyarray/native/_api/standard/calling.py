@@ -12,6 +12,7 @@ from anyarray.native._api.creation import asarray
 from anyarray.native._array.array import NativeArray
 from anyarray.native._compute.apply import apply
 from anyarray.native._compute.engine import standard
+from anyarray.native._compute.short import small_ufunc
 from anyarray.native._memory.space import HOST
 
 Operand: TypeAlias = NativeArray | ArrayLike
@@ -61,6 +62,9 @@ def _apply_named(
 ) -> Any:
     """`apply`, for the function that the standard calls `name`."""
     function, space = standard(HOST, name), like._view.memory.space
+    is_simple = isinstance(function, np.ufunc) and not (options or moves)
+    if is_simple and (small := small_ufunc(like, function, operands)) is not None:
+        return small
     engine = None if space is HOST or isinstance(function, np.ufunc) else standard(space, name)
     return apply(like, function, operands, options, engine=engine, moves=moves)
 

@@ -1,0 +1,106 @@
+"""The short way for small calls on the host, by a plan that is cached for the operands' dtypes.
+
+Each function gives `None`, having done nothing, for a call that it leaves to the long way.
+"""
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from anyarray._contract.dtypes import DType, promotion
+from anyarray._kernels._loops import Format, hold_result, read_operands, terms_of
+from anyarray.native._compute.core import NativeCore
+from anyarray.native._compute.outputs import as_native
+from anyarray.native._copy.formats import format_of, is_builtin, unpacking
+from anyarray.native._memory.space import HOST
+
+_Array = TypeVar("_Array", bound=NativeCore)
+_Reader = Format | Callable[[Any], Any] | None
+
+_CALLS_IN_A_TILE = 64  # A small call has at most this fraction of a tile's elements.
+_BITWISE = frozenset(promotion.BITWISE)  # whose dtype depends on the value of a Python integer
+_FOLDS = {"sum": np.add, "prod": np.multiply, "min": np.minimum, "max": np.maximum}
+
+
+class _Plan(NamedTuple):
+    function: Callable[..., Any]
+    readers: tuple[_Reader, ...]  # how each operand becomes what `function` takes
+    kept: Format | None = None  # of the packed dtype that the result stays in
+
+
+def small_ufunc(like: _Array, ufunc: np.ufunc, operands: tuple[Any, ...]) -> _Array | None:
+    """`ufunc(*operands)`, for native arrays, ndarrays and numbers."""
+    terms = terms_of(operands, HOST.tile_size // _CALLS_IN_A_TILE, ufunc in _BITWISE)
+    if terms is None or (plan := _plan_ufunc(ufunc, *terms)) is None:
+        return None
+    function, readers, kept = plan
+    result = function(*read_operands(operands, readers))
+    array = hold_result(like, result, kept)
+    return as_native(like, result) if array is None else array
+
+
+def small_reduction(x: _Array, name: str, axis: Any, options: dict[str, Any]) -> _Array | None:
+    """NumPy's reduction `name`, if no option is set but `keepdims` and `ddof`."""
+    get, operands = options.get, (x,)
+    if not (get("dtype") is get("initial") is get("mean") is None and get("where", True) is True):
+        return None
+    keepdims, terms = get("keepdims"), terms_of(operands, HOST.tile_size // _CALLS_IN_A_TILE, False)
+    if terms is None or type(keepdims) is not bool:
+        return None
+    function, readers, _ = _plan_reduction(name, *terms)
+    (values,) = read_operands(operands, readers)
+    if name in _FOLDS:
+        result = function(values, axis, None, None, keepdims)
+    else:
+        spread = {} if get("ddof") is None else {"ddof": options["ddof"]}
+        result = function(values, axis=axis, keepdims=keepdims, **spread)
+    array = hold_result(x, result, None)
+    return x.wrap(result) if array is None else array
+
+
+@functools.lru_cache(maxsize=1024)
+def _plan_reduction(name: str, format: Format) -> _Plan:
+    function = _FOLDS[name].reduce if name in _FOLDS else getattr(np.ndarray, name, None)
+    return _Plan(function or getattr(np, name), (unpacking(format.dtype, format.dtype._computed),))
+
+
+@functools.lru_cache(maxsize=1024, typed=True)
+def _plan_ufunc(ufunc: np.ufunc, *given: Any) -> _Plan | None:
+    terms = [term for term in map(_term, given) if term is not None]
+    if ufunc.signature or not len(terms) == len(given) == ufunc.nin:
+        return None
+    if not any(isinstance(term, DType) and term._is_packed for term in terms):
+        return _Plan(ufunc, tuple(_reader(x, None) for x in given))
+    ufunc, extra = promotion.within_bits(ufunc, terms[0])
+    terms += extra
+    try:
+        casts = promotion.ufunc_dtypes(ufunc, terms)
+    except TypeError:
+        return None
+    kept = promotion.kept_dtype(ufunc, terms)
+    function = (lambda x: ufunc(x, *extra)) if extra else ufunc
+    return _Plan(function, tuple(map(_reader, given, casts)), kept and format_of(kept))
+
+
+def _term(given: Any) -> promotion.Term | None:
+    """What promotion sees of an item of `terms_of`; `None` unless it stands for plain numbers."""
+    if isinstance(given, Format):
+        return given.dtype  # type: ignore[no-any-return]
+    if isinstance(given, int):
+        return given
+    if isinstance(given, type) and not issubclass(given, np.generic):
+        return given()  # type: ignore[no-any-return]
+    if isinstance(given, type) and given.__module__ != "numpy":
+        return None
+    return DType(given) if is_builtin(np.dtype(given)) else None
+
+
+def _reader(given: Any, cast: np.dtype[Any] | None) -> _Reader:
+    if isinstance(given, Format):
+        return given if cast is None else unpacking(given.dtype, cast)
+    if cast is None:
+        return None
+    return operator.methodcaller("astype", cast) if isinstance(given, np.dtype) else cast.type
