@@ -159,3 +159,6 @@ def hold_result(like: _Holder, result: object, kept: Format | None, /) -> _Holde
 
     Gives `None` for anything but a compact ndarray or a scalar that has a `Format`.
     """
+
+def fold_whole(x: _Holder, name: str, int64: Format, /) -> _Holder | None:
+    """The `sum`, `min` or `max` of all the integers of `x`; `None` for what kernels cannot fold."""

@@ -6,29 +6,25 @@ Each function gives `None`, having done nothing, for a call that it leaves to th
 import functools
 import operator
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from anyarray._contract.dtypes import DType, promotion
-from anyarray._kernels._loops import Format, hold_result, read_operands, terms_of
+from anyarray._kernels._loops import Format, fold_whole, hold_result, read_operands, terms_of
 from anyarray.native._compute.core import NativeCore
 from anyarray.native._compute.outputs import as_native
 from anyarray.native._copy.formats import format_of, is_builtin, unpacking
 from anyarray.native._memory.space import HOST
 
 _Array = TypeVar("_Array", bound=NativeCore)
-_Reader = Format | Callable[[Any], Any] | None
+_Reader = Format | Callable[[Any], Any] | None  # how an operand becomes what NumPy takes
+# What to call, a reader for each operand, and the format that the result is to have, if any.
+_Plan = tuple[Callable[..., Any], tuple[_Reader, ...], Format | None]
 
 _CALLS_IN_A_TILE = 64  # A small call has at most this fraction of a tile's elements.
 _BITWISE = frozenset(promotion.BITWISE)  # whose dtype depends on the value of a Python integer
 _FOLDS = {"sum": np.add, "prod": np.multiply, "min": np.minimum, "max": np.maximum}
-
-
-class _Plan(NamedTuple):
-    function: Callable[..., Any]
-    readers: tuple[_Reader, ...]  # how each operand becomes what `function` takes
-    kept: Format | None = None  # of the packed dtype that the result stays in
 
 
 def small_ufunc(like: _Array, ufunc: np.ufunc, operands: tuple[Any, ...]) -> _Array | None:
@@ -50,7 +46,9 @@ def small_reduction(x: _Array, name: str, axis: Any, options: dict[str, Any]) ->
     keepdims, terms = get("keepdims"), terms_of(operands, HOST.tile_size // _CALLS_IN_A_TILE, False)
     if terms is None or type(keepdims) is not bool:
         return None
-    function, readers, _ = _plan_reduction(name, *terms)
+    function, readers, total = _plan_reduction(name, terms[0])
+    if total and axis is None and not keepdims and (array := fold_whole(x, name, total)) is not None:
+        return array
     (values,) = read_operands(operands, readers)
     if name in _FOLDS:
         result = function(values, axis, None, None, keepdims)
@@ -64,7 +62,9 @@ def small_reduction(x: _Array, name: str, axis: Any, options: dict[str, Any]) ->
 @functools.lru_cache(maxsize=1024)
 def _plan_reduction(name: str, format: Format) -> _Plan:
     function = _FOLDS[name].reduce if name in _FOLDS else getattr(np.ndarray, name, None)
-    return _Plan(function or getattr(np, name), (unpacking(format.dtype, format.dtype._computed),))
+    computed = format.dtype._computed
+    total = format_of(computed) if computed == np.int64 else None
+    return function or getattr(np, name), (unpacking(format.dtype, computed),), total
 
 
 @functools.lru_cache(maxsize=1024, typed=True)
@@ -73,7 +73,7 @@ def _plan_ufunc(ufunc: np.ufunc, *given: Any) -> _Plan | None:
     if ufunc.signature or not len(terms) == len(given) == ufunc.nin:
         return None
     if not any(isinstance(term, DType) and term._is_packed for term in terms):
-        return _Plan(ufunc, tuple(_reader(x, None) for x in given))
+        return ufunc, tuple(_reader(x, None) for x in given), None
     ufunc, extra = promotion.within_bits(ufunc, terms[0])
     terms += extra
     try:
@@ -82,7 +82,7 @@ def _plan_ufunc(ufunc: np.ufunc, *given: Any) -> _Plan | None:
         return None
     kept = promotion.kept_dtype(ufunc, terms)
     function = (lambda x: ufunc(x, *extra)) if extra else ufunc
-    return _Plan(function, tuple(map(_reader, given, casts)), kept and format_of(kept))
+    return function, tuple(map(_reader, given, casts)), kept and format_of(kept)
 
 
 def _term(given: Any) -> promotion.Term | None:

@@ -7,6 +7,10 @@
 
 #include "../loops/bits.h"
 
+enum { FEW = 1024 }; /* elements */
+
+_Static_assert(offsetof(Job, axes) + sizeof((Job *)0)->axes == sizeof(Job), "`start_job` needs the axes last");
+
 /* The format of a `DType` or of a dtype of NumPy's; NULL with no error if there is none. */
 Format *format_for(PyObject *dtype)
 {
@@ -91,16 +95,64 @@ static bool is_in_order(View *view, bool from_last)
     return true;
 }
 
+/* A job that reads a reachable view. The caller adds the destination, and its stride on each axis. */
+static void start_job(Job *job, View *view, Format *format)
+{
+    memset(job, 0, offsetof(Job, axes)); /* Clearing the axes too would show in a small call. */
+    job->path = path;
+    job->ndim = rank_of(view);
+    job->task.src = format->src;
+    job->task.src.base = view->base;
+    job->task.src.bit = view->offset;
+    for (int i = 0; i < job->ndim; i++)
+        job->axes[i] = (Axis){sizes_of(view)[i], 0, strides_of(view)[i]};
+}
+
+bool finish_job(Job *job)
+{
+    double count = 1;
+    for (int i = 0; i < job->ndim; i++)
+        count *= (double)job->axes[i].size;
+    if (0 < count && count <= FEW) { /* Threads and slices are not even worth thinking about. */
+        arrange_axes(job);
+        walk_job(job);
+        return true;
+    }
+    PyObject *none = run(job);
+    Py_XDECREF(none);
+    return none != NULL;
+}
+
+/* The "sum", "min" or "max" of a reachable view, if it has integers that kernels can fold. */
+int fold(View *view, PyObject *name, int64_t *total)
+{
+    static const char *const names[] = {"sum", "min", "max", NULL};
+    static const int64_t starts[] = {0, INT64_C(1) << 32, -(INT64_C(1) << 32)};
+    Format *format = view->format;
+    int which = find_name(name, names);
+    if (which < 0 || !format->is_number || format->src.kind == FLOATING || format->src.width > 32 ||
+        rank_of(view) > MAX_RANK)
+        return 0;
+    for (int i = 0; i < rank_of(view); i++)
+        if (sizes_of(view)[i] == 0)
+            return 0;
+    Job job;
+    start_job(&job, view, format);
+    *total = starts[which];
+    gather_into(&job, (Operation)(SUM + which), total);
+    return finish_job(&job) ? 1 : -1;
+}
+
 static bool fill(Py_buffer *block, View *view, Format *format)
 {
-    Job job = {.path = path, .ndim = rank_of(view) + 1};
-    job.task = (Task){.op = CONVERT, .dst = format->dst, .src = format->src};
+    Job job;
+    start_job(&job, view, format);
+    job.task.dst = format->dst;
     job.task.dst.base = block->buf;
-    job.task.src.base = view->base;
-    job.task.src.bit = view->offset;
-    for (int i = 0; i < rank_of(view); i++)
-        job.axes[i] = (Axis){sizes_of(view)[i], 8 * block->strides[i], strides_of(view)[i]};
-    job.axes[rank_of(view)] = (Axis){format->parts, format->dst.width, format->src.width};
+    for (int i = 0; i < job.ndim; i++)
+        job.axes[i].dst = 8 * block->strides[i];
+    if (format->parts > 1)
+        job.axes[job.ndim++] = (Axis){format->parts, format->dst.width, format->src.width};
     if (format->route != CONVERTED || format->src.kind == FLOATING) /* Only codes are moved. */
         job.task.dst.kind = job.task.src.kind = UNSIGNED;
     if (format->route == TRANSLATED) {
@@ -110,9 +162,7 @@ static bool fill(Py_buffer *block, View *view, Format *format)
     } else if (format->route == HIGH_HALF) {
         job.task.dst.bit = job.task.dst.width = 16;
     }
-    PyObject *none = run(&job);
-    Py_XDECREF(none);
-    return none != NULL;
+    return finish_job(&job);
 }
 
 /* A new ndarray with the values of a reachable view, or None if only Python can make it. */

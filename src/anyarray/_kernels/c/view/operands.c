@@ -127,10 +127,8 @@ static View *packed_view(Py_buffer *block, Format *format, Format *kept)
     job.task.src = (Run){.base = block->buf, .width = format->src.width};
     for (int i = 0; i < block->ndim; i++)
         job.axes[i] = (Axis){block->shape[i], strides_of(view)[i], 8 * block->strides[i]};
-    PyObject *none = run(&job);
-    if (!none)
+    if (!finish_job(&job))
         Py_CLEAR(view);
-    Py_XDECREF(none);
     return view;
 }
 
@@ -184,5 +182,18 @@ KERNEL(hold_result)
     return array;
 }
 
+KERNEL(fold_whole)
+{
+    if (nargs != 3 || !PyObject_TypeCheck(args[0], holder_type) || !Py_IS_TYPE(args[2], format_type) ||
+        bits_of((Format *)args[2]) != 64)
+        return PyErr_Format(PyExc_TypeError, "expected an array, a name, and the Format of int64");
+    int64_t total;
+    View *view = held_view(args[0]);
+    int is_done = view ? is_reachable(view) : -1;
+    if (is_done <= 0 || (is_done = fold(view, args[1], &total)) <= 0)
+        return is_done < 0 ? NULL : Py_NewRef(Py_None);
+    return hold_element(Py_TYPE(args[0]), (Format *)args[2], (uint8_t *)&total, 0);
+}
+
 PyMethodDef operand_functions[] = {
-    FAST(terms_of), FAST(read_operands), FAST(hold_result), {NULL, NULL, 0, NULL}};
+    FAST(terms_of), FAST(read_operands), FAST(hold_result), FAST(fold_whole), {NULL, NULL, 0, NULL}};

@@ -19,8 +19,13 @@ View *new_view(PyObject *type, PyObject *memory, PyObject *dtype, int ndim)
 /* A view of the fresh ndarray `owner`, whose buffer is `block`. The caller fills in the numbers. */
 View *view_of_block(PyObject *owner, Py_buffer *block, Format *format, int ndim)
 {
-    PyObject *memory = PyObject_CallFunction(known.memory_class, "NnOOO", PyLong_FromVoidPtr(block->buf),
-                                             block->len, owner, Py_False, known.host);
+    PyObject *address = PyLong_FromVoidPtr(block->buf), *memory = NULL;
+    PyObject *nbytes = address ? PyLong_FromSsize_t(block->len) : NULL;
+    if (nbytes)
+        memory = PyObject_CallFunctionObjArgs(known.memory_class, address, nbytes, owner, Py_False,
+                                              known.host, NULL);
+    Py_XDECREF(address);
+    Py_XDECREF(nbytes);
     View *view = memory ? new_view(known.view_class, memory, format->dtype, ndim) : NULL;
     Py_XDECREF(memory);
     if (view) {

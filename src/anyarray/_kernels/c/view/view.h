@@ -96,6 +96,8 @@ View *selected_view(View *view, const Selection *selection);
 Format *format_for(PyObject *dtype);
 PyObject *read_number(Format *format, const uint8_t *base, int64_t bit);
 int encode_number(Format *format, PyObject *number, uint64_t *code);
+bool finish_job(Job *job);
+int fold(View *view, PyObject *name, int64_t *total);
 PyObject *unpacked(View *view, Format *format);
 
 /* holder.c */
