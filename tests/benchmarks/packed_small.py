@@ -3,9 +3,9 @@
 import tracemalloc
 
 import numpy as np
-from tests.benchmarks.timing import best_times, print_table
 
 from anyarray import native
+from tests.benchmarks.timing import best_times, print_table
 
 ROWS = [  # our statement, the dtype of `x`, and NumPy's statement if it is another
     ("x + x", "int4", None),
@@ -47,5 +47,7 @@ def rows():
 
 
 if __name__ == "__main__":
-    table = [(work, base, f"{1e9 * took:.0f}", f"{ratio:.1f}") for work, base, took, ratio, *_ in rows()]
+    table = [
+        (work, base, f"{1e9 * took:.0f}", f"{ratio:.1f}") for work, base, took, ratio, *_ in rows()
+    ]
     print_table(("Work", "Baseline", "ns", "Ratio"), table)

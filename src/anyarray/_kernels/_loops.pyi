@@ -115,7 +115,7 @@ class Format:
 
 @disjoint_base
 class Holder:
-    """Holds a view. What it cannot do at once goes to a subclass's `_get`, `_set` or `_to_numpy`."""
+    """Holds a view. What it cannot do at once goes to its own `_get`, `_set` or `_to_numpy`."""
 
     _view: Any
 

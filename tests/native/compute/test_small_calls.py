@@ -1,5 +1,6 @@
 """The short way for small calls gives the values, dtypes, errors and warnings of the long way."""
 
+import contextlib
 import gc
 import operator
 import pickle
@@ -13,15 +14,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anyarray import DType, native
+from anyarray._kernels import cpu
+from anyarray._ops.base.recipes import FOLDS
 from anyarray.native._compute.short import small_reduction, small_ufunc
 from anyarray.native._memory.space import Space
-from tests.native.cases import DTYPES, assert_same, cases, randoms, widened
+from tests.native.cases import DTYPES, assert_same, cases, decode, randoms, widened
 
 UFUNCS = sorted({x for x in vars(np).values() if isinstance(x, np.ufunc)}, key=str)
 NUMBERS = [0, 1, -1, 3, 7, 8, -9, 200, 2**24 + 1, 2**63 - 1, 2**63, 2**70, True, False]
 NUMBERS += [0.0, -0.0, 0.5, 1.0, -3.25, 0.1, 1e-40, 1e39, np.inf, np.nan, 2j]
 NUMBERS += [np.int8(3), np.uint64(1), np.float16(2), np.float32(0.5), np.float64(3), np.True_]
-REDUCTIONS = "all any argmax argmin max mean min prod ptp std sum var".split()
+REDUCTIONS = [*FOLDS, "argmax", "argmin", "mean", "ptp", "std", "var"]
 
 
 def outcome(function, *args, **options):
@@ -93,7 +96,20 @@ def test_elements_and_sums_are_those_of_the_reference_decoder(case):
             assert_same(element, values[index], x.dtype)
     if x.dtype.kind in "iu":
         assert_same(x.sum(), widened(values, x.dtype).sum())
-        assert_same(x - x.T.T * 3, np.subtract(wide := widened(values, x.dtype), wide * 3))
+
+
+@pytest.mark.usefixtures("_quiet_floats")
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_a_dense_row_is_that_of_the_reference_decoder_on_every_path(dtype):
+    for offset in (0, 4, 11):
+        data = np.random.default_rng(offset).integers(0, 256, (offset + 70 * dtype.bits + 7) // 8)
+        data = data.astype(np.uint8)
+        x = native.frombuffer(data, dtype, (70,), bit_offset=offset)
+        values = decode(data, dtype, offset + np.arange(70) * dtype.bits)
+        for path in cpu.paths():  # The last is the one that was in use.
+            cpu.use_path(path)
+            assert_same(x, values, dtype)
+            assert_same(x * 1, widened(values, dtype) * 1)
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
@@ -188,10 +204,8 @@ def test_small_calls_leak_nothing(dtype):
 
     def counts_after(repeats):
         for code in codes * repeats:
-            try:
+            with contextlib.suppress(IndexError, TypeError):
                 exec(code, {"x": x})
-            except (AttributeError, IndexError, TypeError):
-                continue
         gc.collect()
         return np.array([sys.getallocatedblocks(), *map(sys.getrefcount, watched)])
 

@@ -47,7 +47,12 @@ def small_reduction(x: _Array, name: str, axis: Any, options: dict[str, Any]) ->
     if terms is None or type(keepdims) is not bool:
         return None
     function, readers, total = _plan_reduction(name, terms[0])
-    if total and axis is None and not keepdims and (array := fold_whole(x, name, total)) is not None:
+    if (
+        total
+        and axis is None
+        and not keepdims
+        and (array := fold_whole(x, name, total)) is not None
+    ):
         return array
     (values,) = read_operands(operands, readers)
     if name in _FOLDS:
@@ -82,7 +87,7 @@ def _plan_ufunc(ufunc: np.ufunc, *given: Any) -> _Plan | None:
         return None
     kept = promotion.kept_dtype(ufunc, terms)
     function = (lambda x: ufunc(x, *extra)) if extra else ufunc
-    return function, tuple(map(_reader, given, casts)), kept and format_of(kept)
+    return function, tuple(map(_reader, given, casts)), None if kept is None else format_of(kept)
 
 
 def _term(given: Any) -> promotion.Term | None:
@@ -92,7 +97,7 @@ def _term(given: Any) -> promotion.Term | None:
     if isinstance(given, int):
         return given
     if isinstance(given, type) and not issubclass(given, np.generic):
-        return given()  # type: ignore[no-any-return]
+        return given()  # type: ignore[return-value]  # a zero of that type
     if isinstance(given, type) and given.__module__ != "numpy":
         return None
     return DType(given) if is_builtin(np.dtype(given)) else None

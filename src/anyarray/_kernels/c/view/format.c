@@ -9,12 +9,14 @@
 
 enum { FEW = 1024 }; /* elements */
 
-_Static_assert(offsetof(Job, axes) + sizeof((Job *)0)->axes == sizeof(Job), "`start_job` needs the axes last");
+_Static_assert(offsetof(Job, axes) + sizeof((Job *)0)->axes == sizeof(Job),
+               "`start_job` needs the axes last");
 
 /* The format of a `DType` or of a dtype of NumPy's; NULL with no error if there is none. */
 Format *format_for(PyObject *dtype)
 {
-    PyObject *found = known.format_of ? PyObject_CallFunctionObjArgs(known.format_of, dtype, NULL) : NULL;
+    PyObject *found =
+        known.format_of ? PyObject_CallFunctionObjArgs(known.format_of, dtype, NULL) : NULL;
     if (found && !Py_IS_TYPE(found, format_type))
         Py_CLEAR(found);
     return (Format *)found;
@@ -33,20 +35,32 @@ PyObject *read_number(Format *format, const uint8_t *base, int64_t bit)
         return PyLong_FromUnsignedLongLong(code);
     if (src.kind == SIGNED)
         return PyLong_FromLongLong((int64_t)((code ^ sign) - sign));
-    union { uint32_t code; float value; } narrow = {(uint32_t)code};
-    union { uint64_t code; double value; } wide = {code};
+    union {
+        uint32_t code;
+        float value;
+    } narrow = {(uint32_t)code};
+    union {
+        uint64_t code;
+        double value;
+    } wide = {code};
     return PyFloat_FromDouble(src.width == 32 ? narrow.value : wide.value);
 }
 
 static bool encode_float(int width, double value, uint64_t *code)
 {
-    union { double value; uint64_t code; } wide = {value};
+    union {
+        double value;
+        uint64_t code;
+    } wide = {value};
     *code = wide.code;
     if (width == 64)
         return true;
     if (value != 0 && !(FLT_MIN <= fabs(value) && fabs(value) <= FLT_MAX))
         return false; /* NumPy may warn. */
-    union { float value; uint32_t code; } narrow = {(float)value};
+    union {
+        float value;
+        uint32_t code;
+    } narrow = {(float)value};
     *code = narrow.code;
     return true;
 }
@@ -95,13 +109,14 @@ static bool is_in_order(View *view, bool from_last)
     return true;
 }
 
-/* A job that reads a reachable view. The caller adds the destination, and its stride on each axis. */
-static void start_job(Job *job, View *view, Format *format)
+/* A job that reads a reachable view. The caller adds the destination, and its stride on each axis.
+ */
+static void start_job(Job *job, View *view, const Task *task)
 {
     memset(job, 0, offsetof(Job, axes)); /* Clearing the axes too would show in a small call. */
     job->path = path;
     job->ndim = rank_of(view);
-    job->task.src = format->src;
+    job->task = *task;
     job->task.src.base = view->base;
     job->task.src.bit = view->offset;
     for (int i = 0; i < job->ndim; i++)
@@ -137,7 +152,7 @@ int fold(View *view, PyObject *name, int64_t *total)
         if (sizes_of(view)[i] == 0)
             return 0;
     Job job;
-    start_job(&job, view, format);
+    start_job(&job, view, &(Task){.src = format->src});
     *total = starts[which];
     gather_into(&job, (Operation)(SUM + which), total);
     return finish_job(&job) ? 1 : -1;
@@ -145,23 +160,21 @@ int fold(View *view, PyObject *name, int64_t *total)
 
 static bool fill(Py_buffer *block, View *view, Format *format)
 {
+    const Task *task = &format->task;
+    if (rank_of(view) == 1 && strides_of(view)[0] == bits_of(format) && sizes_of(view)[0] <= FEW) {
+        if (format->path != path)
+            make_plan(&format->row, task, format->path = path);
+        Place to = {block->buf, task->dst.bit}, from = {view->base, view->offset};
+        if (block->len)
+            run_plan(&format->row, to, from, sizes_of(view)[0] * format->parts);
+        return true;
+    }
     Job job;
-    start_job(&job, view, format);
-    job.task.dst = format->dst;
+    start_job(&job, view, task);
     job.task.dst.base = block->buf;
     for (int i = 0; i < job.ndim; i++)
         job.axes[i].dst = 8 * block->strides[i];
-    if (format->parts > 1)
-        job.axes[job.ndim++] = (Axis){format->parts, format->dst.width, format->src.width};
-    if (format->route != CONVERTED || format->src.kind == FLOATING) /* Only codes are moved. */
-        job.task.dst.kind = job.task.src.kind = UNSIGNED;
-    if (format->route == TRANSLATED) {
-        job.task.op = TRANSLATE;
-        job.task.table = &format->table;
-        job.task.code_width = format->src.width;
-    } else if (format->route == HIGH_HALF) {
-        job.task.dst.bit = job.task.dst.width = 16;
-    }
+    job.axes[job.ndim++] = (Axis){format->parts, task->dst.step, task->src.step};
     return finish_job(&job);
 }
 
@@ -174,18 +187,22 @@ PyObject *unpacked(View *view, Format *format)
     bool is_c = is_in_order(view, false);
     if (!is_c && !is_in_order(view, true))
         Py_RETURN_NONE;
-    PyObject *shape = shape_of(view), *make = format->route == HIGH_HALF ? known.zeros : known.empty;
+    PyObject *shape = shape_of(view),
+             *make = format->route == HIGH_HALF ? known.zeros : known.empty;
     if (!shape)
         return NULL;
-    PyObject *values = PyObject_CallFunctionObjArgs(make, shape, format->target, is_c ? NULL : known.fortran, NULL);
+    PyObject *values = PyObject_CallFunctionObjArgs(make, shape, format->target,
+                                                    is_c ? NULL : known.fortran, NULL);
     Py_DECREF(shape);
     Py_buffer block;
     if (!values || PyObject_GetBuffer(values, &block, PyBUF_STRIDES) < 0) {
         Py_XDECREF(values);
         return NULL;
     }
-    bool fits = block.ndim == rank_of(view) && 8 * block.itemsize == format->parts * format->dst.width;
-    bool is_done = fits ? fill(&block, view, format) : fail(PyExc_ValueError, "expected a target of the format's width");
+    bool fits =
+        block.ndim == rank_of(view) && 8 * block.itemsize == format->parts * format->task.dst.step;
+    bool is_done = fits ? fill(&block, view, format)
+                        : fail(PyExc_ValueError, "expected a target of the format's width");
     PyBuffer_Release(&block);
     if (!is_done)
         Py_CLEAR(values);
@@ -209,15 +226,34 @@ static bool read_table(Format *format, PyObject *entries)
     return true;
 }
 
+static void make_task(Format *format, Run dst)
+{
+    Task *task = &format->task;
+    *task = (Task){.op = CONVERT, .dst = dst, .src = format->src};
+    task->dst.step = dst.width;
+    task->src.step = task->src.width;
+    if (format->route != CONVERTED || task->src.kind == FLOATING) /* Only codes are moved. */
+        task->dst.kind = task->src.kind = UNSIGNED;
+    if (format->route == TRANSLATED) {
+        task->op = TRANSLATE;
+        task->table = &format->table;
+        task->code_width = task->src.width;
+    } else if (format->route == HIGH_HALF) {
+        task->dst.bit = task->dst.width = 16;
+    }
+}
+
 static PyObject *construct(PyTypeObject *type, PyObject *args, PyObject *options)
 {
-    static char *names[] = {"dtype", "target", "parts", "src", "dst", "route", "table",
-                            "is_number", "values", "codes", NULL};
-    static const char *const routes[] = {"shared", "converted", "translated", "high half", "elsewhere", NULL};
+    static char *names[] = {"dtype", "target",    "parts",  "src",   "dst", "route",
+                            "table", "is_number", "values", "codes", NULL};
+    static const char *const routes[] = {"shared",    "converted", "translated",
+                                         "high half", "elsewhere", NULL};
     PyObject *dtype, *target, *src, *dst, *route, *table, *values, *codes;
     int parts, is_number;
-    if (!PyArg_ParseTupleAndKeywords(args, options, "OOiOOOOpOO:Format", names, &dtype, &target, &parts,
-                                     &src, &dst, &route, &table, &is_number, &values, &codes))
+    if (!PyArg_ParseTupleAndKeywords(args, options, "OOiOOOOpOO:Format", names, &dtype, &target,
+                                     &parts, &src, &dst, &route, &table, &is_number, &values,
+                                     &codes))
         return NULL;
     Format *format = (Format *)PyType_GenericAlloc(type, 0);
     if (!format)
@@ -230,12 +266,15 @@ static PyObject *construct(PyTypeObject *type, PyObject *args, PyObject *options
     format->is_number = is_number;
     int which = find_name(route, routes);
     format->route = (Route)which;
-    bool is_valid = parse_operand(src, 0, &format->src, NULL) && parse_operand(dst, 0, &format->dst, NULL);
-    if (is_valid && (which < 0 || parts < 1 || parts > MAX_ELEMENT / 8 || format->dst.bit ||
-                     (which == HIGH_HALF && format->dst.width != 32)))
+    Run wide = {0};
+    bool is_valid = parse_operand(src, 0, &format->src, NULL) && parse_operand(dst, 0, &wide, NULL);
+    if (is_valid && (which < 0 || parts < 1 || parts > MAX_ELEMENT / 8 || wide.bit ||
+                     (which == HIGH_HALF && wide.width != 32)))
         is_valid = fail(PyExc_ValueError, "expected a known route, and 1 or 2 parts that suit it");
     if (!is_valid || (which == TRANSLATED && !read_table(format, table)))
         Py_CLEAR(format);
+    else
+        make_task(format, wide);
     return (PyObject *)format;
 }
 
@@ -256,4 +295,5 @@ static PyMemberDef members[] = {
 static PyType_Slot slots[] = {
     {Py_tp_new, construct}, {Py_tp_dealloc, dealloc}, {Py_tp_members, members}, {0, NULL}};
 
-PyType_Spec format_spec = {"anyarray._kernels._loops.Format", sizeof(Format), 0, Py_TPFLAGS_DEFAULT, slots};
+PyType_Spec format_spec = {"anyarray._kernels._loops.Format", sizeof(Format), 0, Py_TPFLAGS_DEFAULT,
+                           slots};

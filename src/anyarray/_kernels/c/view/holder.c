@@ -14,7 +14,8 @@ PyObject *hold_view(PyTypeObject *type, View *view)
     return (PyObject *)array;
 }
 
-static void copy_element(const Format *format, uint8_t *dst, int64_t to, const uint8_t *src, int64_t from)
+static void copy_element(const Format *format, uint8_t *dst, int64_t to, const uint8_t *src,
+                         int64_t from)
 {
     int width = format->src.width, big = format->src.big;
     for (int part = 0; part < format->parts; part++, to += width, from += width)
@@ -99,7 +100,8 @@ static int store_element(View *view, PyObject *key, PyObject *value)
     if (PyObject_TypeCheck(value, holder_type)) {
         const uint8_t *base;
         int64_t bit;
-        if ((can = find_element((Holder *)value, &other, &base, &bit)) > 0 && (can = other == format))
+        if ((can = find_element((Holder *)value, &other, &base, &bit)) > 0 &&
+            (can = other == format))
             copy_element(format, element, 0, base, bit);
     } else {
         uint64_t code;
@@ -185,7 +187,8 @@ static void dealloc(Holder *self)
     free_object((PyObject *)self);
 }
 
-static PyGetSetDef properties[] = {{"_view", get_view, NULL, NULL, NULL}, {NULL, NULL, NULL, NULL, NULL}};
+static PyGetSetDef properties[] = {{"_view", get_view, NULL, NULL, NULL},
+                                   {NULL, NULL, NULL, NULL, NULL}};
 
 static PyMethodDef methods[] = {
     {"__array__", (PyCFunction)(void (*)(void))to_numpy, METH_VARARGS | METH_KEYWORDS,
@@ -196,8 +199,12 @@ static PyMethodDef methods[] = {
 };
 
 static PyType_Slot slots[] = {
-    {Py_mp_subscript, get_item}, {Py_mp_ass_subscript, set_item}, {Py_tp_dealloc, dealloc},
-    {Py_tp_traverse, traverse},  {Py_tp_getset, properties},      {Py_tp_methods, methods},
+    {Py_mp_subscript, get_item},
+    {Py_mp_ass_subscript, set_item},
+    {Py_tp_dealloc, dealloc},
+    {Py_tp_traverse, traverse},
+    {Py_tp_getset, properties},
+    {Py_tp_methods, methods},
     {0, NULL},
 };
 

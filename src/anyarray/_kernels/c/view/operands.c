@@ -38,7 +38,8 @@ static PyObject *term_of(PyObject *operand, bool by_value, int64_t *sizes, doubl
     bool is_integer = PyLong_CheckExact(operand) || PyBool_Check(operand);
     if (is_integer && by_value)
         return Py_NewRef(operand);
-    if (is_integer || PyFloat_CheckExact(operand) || PyComplex_CheckExact(operand) || is_a(operand, known.generic))
+    if (is_integer || PyFloat_CheckExact(operand) || PyComplex_CheckExact(operand) ||
+        is_a(operand, known.generic))
         return Py_NewRef((PyObject *)Py_TYPE(operand));
     return NULL;
 }
@@ -75,9 +76,10 @@ static PyObject *borrowed(View *view, Format *format)
         *(steps[i] < 0 ? &low : &high) += (sizes_of(view)[i] - 1) * steps[i];
     }
     char *start = (char *)view->base + view->offset / 8 + low;
-    return PyObject_CallFunction(known.ndarray, "NONLN", shape_of(view), format->target,
-                                 PyMemoryView_FromMemory(start, (Py_ssize_t)(high - low), PyBUF_READ),
-                                 (long long)-low, tuple_of(steps, rank_of(view)));
+    return PyObject_CallFunction(
+        known.ndarray, "NONLN", shape_of(view), format->target,
+        PyMemoryView_FromMemory(start, (Py_ssize_t)(high - low), PyBUF_READ), (long long)-low,
+        tuple_of(steps, rank_of(view)));
 }
 
 static PyObject *read_operand(PyObject *operand, PyObject *reader)
@@ -88,7 +90,8 @@ static PyObject *read_operand(PyObject *operand, PyObject *reader)
         return PyObject_CallFunctionObjArgs(reader, operand, NULL);
     View *view = PyObject_TypeCheck(operand, holder_type) ? held_view(operand) : NULL;
     if (!view || is_reachable(view) <= 0)
-        return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_TypeError, "expected an array on the host");
+        return PyErr_Occurred() ? NULL
+                                : PyErr_Format(PyExc_TypeError, "expected an array on the host");
     Format *format = (Format *)reader;
     PyObject *values = format->route == SHARED ? borrowed(view, format) : unpacked(view, format);
     if (values != Py_None)
@@ -101,12 +104,14 @@ KERNEL(read_operands)
 {
     if (nargs != 2 || !PyTuple_Check(args[0]) || !PyTuple_Check(args[1]) ||
         PyTuple_Size(args[0]) != PyTuple_Size(args[1]))
-        return PyErr_Format(PyExc_TypeError, "expected a tuple of operands, and one of as many readers");
+        return PyErr_Format(PyExc_TypeError,
+                            "expected a tuple of operands, and one of as many readers");
     Py_ssize_t count = PyTuple_Size(args[0]);
     PyObject *all = PyTuple_New(count), *last = NULL, *last_reader = NULL, *values = NULL;
     for (Py_ssize_t i = 0; all && i < count; i++) {
         PyObject *operand = PyTuple_GetItem(args[0], i), *reader = PyTuple_GetItem(args[1], i);
-        values = operand == last && reader == last_reader ? Py_NewRef(values) : read_operand(operand, reader);
+        values = operand == last && reader == last_reader ? Py_NewRef(values)
+                                                          : read_operand(operand, reader);
         last = operand, last_reader = reader;
         if (!values || PyTuple_SetItem(all, i, values) < 0)
             Py_CLEAR(all);
@@ -144,7 +149,8 @@ static bool is_compact(Py_buffer *block)
     return !block->len || end == block->len;
 }
 
-static PyObject *hold_block(PyTypeObject *type, PyObject *owner, Py_buffer *block, Format *format, PyObject *kept)
+static PyObject *hold_block(PyTypeObject *type, PyObject *owner, Py_buffer *block, Format *format,
+                            PyObject *kept)
 {
     if (8 * block->itemsize != bits_of(format) || !is_compact(block))
         Py_RETURN_NONE;
@@ -184,8 +190,8 @@ KERNEL(hold_result)
 
 KERNEL(fold_whole)
 {
-    if (nargs != 3 || !PyObject_TypeCheck(args[0], holder_type) || !Py_IS_TYPE(args[2], format_type) ||
-        bits_of((Format *)args[2]) != 64)
+    if (nargs != 3 || !PyObject_TypeCheck(args[0], holder_type) ||
+        !Py_IS_TYPE(args[2], format_type) || bits_of((Format *)args[2]) != 64)
         return PyErr_Format(PyExc_TypeError, "expected an array, a name, and the Format of int64");
     int64_t total;
     View *view = held_view(args[0]);
@@ -195,5 +201,8 @@ KERNEL(fold_whole)
     return hold_element(Py_TYPE(args[0]), (Format *)args[2], (uint8_t *)&total, 0);
 }
 
-PyMethodDef operand_functions[] = {
-    FAST(terms_of), FAST(read_operands), FAST(hold_result), FAST(fold_whole), {NULL, NULL, 0, NULL}};
+PyMethodDef operand_functions[] = {FAST(terms_of),
+                                   FAST(read_operands),
+                                   FAST(hold_result),
+                                   FAST(fold_whole),
+                                   {NULL, NULL, 0, NULL}};

@@ -3,8 +3,8 @@
 
 static bool is_basic_item(PyObject *item)
 {
-    return PyLong_CheckExact(item) || PySlice_Check(item) || item == Py_None || item == Py_Ellipsis ||
-           is_a(item, known.integer);
+    return PyLong_CheckExact(item) || PySlice_Check(item) || item == Py_None ||
+           item == Py_Ellipsis || is_a(item, known.integer);
 }
 
 /* Is the key sure to hold no array or boolean? */
@@ -49,8 +49,8 @@ static bool take_index(Selection *selection, PyObject *item, int axis, int64_t s
     if (index == -1 && PyErr_Occurred())
         return false;
     if (index < -size || index >= size) {
-        PyErr_Format(PyExc_IndexError, "index %zd is out of bounds for axis %d with size %lld", index,
-                     axis, (long long)size);
+        PyErr_Format(PyExc_IndexError, "index %zd is out of bounds for axis %d with size %lld",
+                     index, axis, (long long)size);
         return false;
     }
     move_start(selection, index < 0 ? index + size : index, stride);
@@ -74,18 +74,23 @@ bool select_in(View *view, PyObject *key, Selection *selection)
         } else if (PyIndex_Check(item)) {
             taken++, ndim--;
         } else {
-            return fail(PyExc_IndexError, "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis "
-                                          "(`None`) and integer or boolean arrays are valid indices");
+            return fail(PyExc_IndexError,
+                        "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis "
+                        "(`None`) and integer or boolean arrays are valid indices");
         }
     }
     if (taken > rank_of(view)) {
-        PyErr_Format(PyExc_IndexError, "too many indices for array: array is %d-dimensional, but %zd "
-                                       "were indexed", rank_of(view), taken);
+        PyErr_Format(PyExc_IndexError,
+                     "too many indices for array: array is %d-dimensional, but %zd "
+                     "were indexed",
+                     rank_of(view), taken);
         return false;
     }
-    if (ndim > MAX_RANK) {
-        PyErr_Format(PyExc_IndexError, "number of dimensions must be within [0, %d], indexing result "
-                                       "would have %zd", MAX_RANK, ndim);
+    if (ndim > larger(MAX_RANK, rank_of(view))) {
+        PyErr_Format(PyExc_IndexError,
+                     "number of dimensions must be within [0, %d], indexing result "
+                     "would have %zd",
+                     MAX_RANK, ndim);
         return false;
     }
 
@@ -101,8 +106,9 @@ bool select_in(View *view, PyObject *key, Selection *selection)
                 add_axis(selection, sizes[axis], strides[axis]);
         } else if (item == Py_None) {
             add_axis(selection, 1, 0);
-        } else if (PySlice_Check(item) ? take_slice(selection, item, sizes[axis], strides[axis])
-                                       : take_index(selection, item, axis, sizes[axis], strides[axis])) {
+        } else if (PySlice_Check(item)
+                       ? take_slice(selection, item, sizes[axis], strides[axis])
+                       : take_index(selection, item, axis, sizes[axis], strides[axis])) {
             axis++;
         } else {
             return false;

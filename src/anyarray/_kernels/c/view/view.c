@@ -43,7 +43,8 @@ View *dense_view(Format *format, int ndim, const Py_ssize_t *sizes)
         count *= sizes[i];
     Py_buffer block;
     View *view = NULL;
-    PyObject *owner = PyObject_CallFunction(known.zeros, "LO", (long long)(count * bits + 7) / 8, known.uint8);
+    PyObject *owner =
+        PyObject_CallFunction(known.zeros, "LO", (long long)(count * bits + 7) / 8, known.uint8);
     if (owner && PyObject_GetBuffer(owner, &block, PyBUF_WRITABLE) == 0) {
         view = view_of_block(owner, &block, format, ndim);
         PyBuffer_Release(&block);
@@ -135,16 +136,20 @@ static PyObject *build(PyTypeObject *type, PyObject *memory, long long offset, P
                        PyObject *strides, PyObject *dtype, int conjugated)
 {
     Py_ssize_t ndim = PyTuple_Check(shape) ? PyTuple_Size(shape) : -1;
-    if (ndim < 0 || ndim > 2 * MAX_RANK || !PyTuple_Check(strides) || PyTuple_Size(strides) != ndim)
-        return PyErr_Format(PyExc_ValueError, "expected tuples with a size and a stride for each axis; "
-                                              "got %R and %R", shape, strides);
+    if (ndim < 0 || ndim > MAX_VIEW_RANK || !PyTuple_Check(strides) ||
+        PyTuple_Size(strides) != ndim)
+        return PyErr_Format(PyExc_ValueError,
+                            "expected tuples with a size and a stride for each axis; "
+                            "got %R and %R",
+                            shape, strides);
     View *view = new_view((PyObject *)type, memory, dtype, (int)ndim);
     if (!view)
         return NULL;
     view->offset = offset;
     view->conjugated = conjugated;
     for (int i = 0; i < ndim; i++) {
-        if (!read_int(shape, i, &sizes_of(view)[i]) || !read_int(strides, i, &strides_of(view)[i]) ||
+        if (!read_int(shape, i, &sizes_of(view)[i]) ||
+            !read_int(strides, i, &strides_of(view)[i]) ||
             (sizes_of(view)[i] < 0 && !fail(PyExc_ValueError, "expected no negative size"))) {
             Py_DECREF(view);
             return NULL;
@@ -158,8 +163,8 @@ static PyObject *construct(PyTypeObject *type, PyObject *args, PyObject *options
     PyObject *memory, *shape, *strides, *dtype;
     long long offset;
     int conjugated = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, options, "OLOOO|p:View", fields, &memory, &offset, &shape,
-                                     &strides, &dtype, &conjugated))
+    if (!PyArg_ParseTupleAndKeywords(args, options, "OLOOO|p:View", fields, &memory, &offset,
+                                     &shape, &strides, &dtype, &conjugated))
         return NULL;
     return build(type, memory, offset, shape, strides, dtype, conjugated);
 }
@@ -167,12 +172,14 @@ static PyObject *construct(PyTypeObject *type, PyObject *args, PyObject *options
 static PyObject *replace(View *self, PyObject *args, PyObject *options)
 {
     PyObject *own_shape = shape_of(self), *own_strides = own_shape ? get_strides(self, NULL) : NULL;
-    PyObject *memory = self->memory, *shape = own_shape, *strides = own_strides, *dtype = self->dtype;
+    PyObject *memory = self->memory, *shape = own_shape, *strides = own_strides,
+             *dtype = self->dtype;
     PyObject *view = NULL;
     long long offset = self->offset;
     int conjugated = self->conjugated;
-    if (own_strides && PyArg_ParseTupleAndKeywords(args, options, "|$OLOOOp:_replace", fields, &memory,
-                                                   &offset, &shape, &strides, &dtype, &conjugated))
+    if (own_strides &&
+        PyArg_ParseTupleAndKeywords(args, options, "|$OLOOOp:_replace", fields, &memory, &offset,
+                                    &shape, &strides, &dtype, &conjugated))
         view = build(Py_TYPE((PyObject *)self), memory, offset, shape, strides, dtype, conjugated);
     Py_XDECREF(own_shape);
     Py_XDECREF(own_strides);
@@ -234,8 +241,12 @@ static PyMethodDef methods[] = {
 };
 
 static PyType_Slot slots[] = {
-    {Py_tp_new, construct},   {Py_tp_dealloc, dealloc},   {Py_tp_traverse, traverse},
-    {Py_tp_members, members}, {Py_tp_getset, properties}, {Py_tp_methods, methods},
+    {Py_tp_new, construct},
+    {Py_tp_dealloc, dealloc},
+    {Py_tp_traverse, traverse},
+    {Py_tp_members, members},
+    {Py_tp_getset, properties},
+    {Py_tp_methods, methods},
     {0, NULL},
 };
 

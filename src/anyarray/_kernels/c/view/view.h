@@ -7,10 +7,15 @@
 #define ANYARRAY_VIEW_H
 
 #include "../binding.h"
+#include "../rows.h"
 
 #define METHOD(name, function, flags) {name, (PyCFunction)(void (*)(void))function, flags, NULL}
 
-enum { MAX_RANK = 64, MAX_ELEMENT = 16 /* bytes */ };
+enum {
+    MAX_RANK = 64,      /* axes of an array */
+    MAX_VIEW_RANK = 72, /* A view may split elements along a few more. */
+    MAX_ELEMENT = 16,   /* bytes */
+};
 
 /* How values reach an ndarray. HIGH_HALF is for bfloat16, and ELSEWHERE leaves them to Python. */
 typedef enum { SHARED, CONVERTED, TRANSLATED, HIGH_HALF, ELSEWHERE } Route;
@@ -22,7 +27,10 @@ typedef struct {
     int parts;                /* components in an element */
     bool is_number;           /* whether `src.kind` says what an element means */
     Route route;
-    Run src, dst; /* one component, as it is stored and in `target` */
+    Run src;          /* one component */
+    Task task;        /* unpacks a dense row of components */
+    Plan row;         /* for `task` */
+    const Path *path; /* that `row` was made for, or NULL */
     Table table;
     uint64_t entries[256];
 } Format;
@@ -51,7 +59,7 @@ typedef struct {
     int64_t offset; /* bits */
     int ndim;
     bool is_element; /* whether NumPy would give a scalar */
-    int64_t sizes[MAX_RANK], strides[MAX_RANK];
+    int64_t sizes[MAX_VIEW_RANK], strides[MAX_VIEW_RANK];
 } Selection;
 
 /* What `connect` is given, and the names of attributes. */

@@ -47,7 +47,8 @@ int add_view(PyObject *module)
                    intern(&known.space, "space") && intern(&known.readonly, "readonly") &&
                    intern(&known.dtype, "dtype") && intern(&known.fortran, "F") &&
                    intern(&known.get, "_get") && intern(&known.set, "_set") &&
-                   intern(&known.to_numpy, "_to_numpy") && add_type(module, &view_type, &view_spec) &&
+                   intern(&known.to_numpy, "_to_numpy") &&
+                   add_type(module, &view_type, &view_spec) &&
                    add_type(module, &format_type, &format_spec) &&
                    add_type(module, &holder_type, &holder_spec) &&
                    PyModule_AddFunctions(module, operand_functions) == 0;
