@@ -42,8 +42,7 @@ def outcome(function, *args, **options):
 def described(x):
     if not isinstance(x, native.NativeArray):
         return repr(x)
-    strides = [step for step, size in zip(x.bit_strides, x.shape, strict=True) if size > 1]
-    return x.dtype, x.shape, x.size and strides, x.readonly, repr(x.unwrap().tolist())
+    return x.dtype, x.shape, x.readonly, repr(x.unwrap().tolist())
 
 
 def the_long_way(function, *args, **options):
@@ -119,6 +118,12 @@ def test_every_dtype_takes_the_short_way_until_it_is_large(dtype):
     assert small_reduction(x, "max", None, {"keepdims": False}) is not None
     column = np.ones((Space.tile_size // 64, 1))
     assert small_ufunc(x, np.multiply, (x, column)) is None
+
+
+def test_a_result_keeps_the_memory_order_of_its_operand():
+    x = native.zeros((2, 3, 4), "int4")
+    for axes in [(0, 1, 2), (2, 1, 0), (1, 0, 2)]:
+        assert (x.transpose(axes) + 1).bit_strides == tuple((768, 256, 64)[axis] for axis in axes)
 
 
 def test_an_element_is_an_array_of_its_own():
@@ -197,7 +202,8 @@ def test_a_subclass_gets_its_own_class_back_and_its_cycles_are_collected():
 @pytest.mark.parametrize("dtype", ["int4", "int16", "float4_e2m1fn", "complex_float16"])
 def test_small_calls_leak_nothing(dtype):
     x = native.ones((2, 3), dtype)
-    calls = "x + x; x.T * 2; x & 1; x.sum(); x.max(0); x[0, 1].shape; x[1].strides; x[9]; x[1.0]"
+    calls = "x + x; x.T * 2; x & 1; x.sum(); x.max(0); x[0, 1].shape; x[1].bit_strides; x[9]"
+    calls += "; x[1.0]"
     calls += "; x[0, 0].item(); x[0, 0] = 1; x[0, 0] = x[1, 1]; x[0, 9] = 1; x.__array__(); x[[0]]"
     codes = [compile(call, "call", "exec") for call in calls.split("; ")]
     watched = [x, x._view, x._view.memory, x.dtype, x.dtype.unpacked, type(x), type(x._view)]
