@@ -1,9 +1,14 @@
 """Real formats, and faults that Bifrost's array has and this one must not."""
 
+import types
+
+import bed_reader
+import gguf
 import numpy as np
 import pytest
 
 from anyarray import DType, native
+from tests.test_manual import ROOT, blocks
 
 # Bytes, and the values that the library in parentheses decoded from them.
 VECTORS = {
@@ -60,6 +65,63 @@ def test_gptq_packs_eight_rows_into_each_word():
     words = sum(weights[row::8] << 4 * row for row in range(8))
     x = native.frombuffer(words, "uint4", (2, 8, 3), bit_strides=(32 * 3, 4, 32))
     np.testing.assert_array_equal(x.reshape(16, 3), weights)
+
+
+@pytest.fixture(scope="module")
+def manual():
+    """The functions that the manual shows."""
+    names = {"np": np, "DType": DType, "native": native}
+    for block in blocks(ROOT / "docs/formats.md", "python"):
+        if not block.startswith(">>>"):
+            exec(block, names)
+    return types.SimpleNamespace(**names)
+
+
+@pytest.mark.parametrize("samples", [1, 4, 5, 6, 7, 101])
+def test_the_plink_recipe_agrees_with_bed_reader(manual, tmp_path, samples):
+    calls = np.random.default_rng(0).choice(np.float32([0, 1, 2, np.nan]), (9, samples))
+    theirs, ours = tmp_path / "theirs.bed", tmp_path / "ours.bed"
+    bed_reader.to_bed(theirs, calls.T, num_threads=1)
+    np.testing.assert_array_equal(np.asarray(manual.read_bed(theirs, samples)), calls, strict=True)
+    manual.write_bed(ours, samples, [calls[:2], calls[2], calls[3:]])
+    with bed_reader.open_bed(ours, iid_count=samples, sid_count=9, num_threads=1) as bed:
+        np.testing.assert_array_equal(bed.read().T, calls, strict=True)
+    assert ours.read_bytes() == theirs.read_bytes()
+
+
+def test_the_plink_recipe_refuses_a_file_with_a_row_for_each_sample(manual, tmp_path):
+    (path := tmp_path / "old.bed").write_bytes(b"\x6c\x1b\x00\xff")
+    with pytest.raises(ValueError, match="a row for each variant"):
+        manual.read_bed(path, 4)
+
+
+def test_the_pbm_recipe_pads_rows_as_packbits_does(manual, tmp_path):
+    pixels = np.random.default_rng(0).random((5, 11)) < 0.5
+    manual.write_pbm(path := tmp_path / "image.pbm", 5, 11, pixels)
+    assert path.read_bytes() == b"P4 11 5\n" + np.packbits(pixels, axis=1).tobytes()
+
+
+def test_the_q8_0_recipe_writes_what_gguf_writes(manual, tmp_path):
+    weights = np.random.default_rng(0).standard_normal((7, 64), np.float32)
+    weights[3] = 0
+    manual.write_q8_0(path := tmp_path / "tensor", [weights[:2], weights[2:]])
+    assert path.read_bytes() == gguf.quantize(weights, gguf.GGMLQuantizationType.Q8_0).tobytes()
+
+
+@pytest.mark.parametrize(("name", "halves"), [("Q8_0", 1), ("Q4_K", 2)])
+def test_the_gguf_recipes_read_what_gguf_reads(manual, tmp_path, name, halves):
+    """Any bytes are a block, once the float16s at its start are finite."""
+    kind, random = gguf.GGMLQuantizationType[name], np.random.default_rng(0)
+    data = random.integers(0, 256, (12, gguf.GGML_QUANT_SIZES[kind][1]), np.uint8)
+    data[:, : 2 * halves] = random.standard_normal((12, halves)).astype("f2").view("u1")
+    writer = gguf.GGUFWriter(path := tmp_path / "model.gguf", "sample")
+    writer.add_tensor("weights", data.reshape(4, -1), raw_dtype=kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    ours = getattr(manual, f"read_{name.lower()}")(gguf.GGUFReader(path).tensors[0].data)
+    np.testing.assert_array_equal(np.asarray(ours), gguf.dequantize(data, kind), strict=True)
 
 
 def test_frames_skip_their_headers_and_a_torn_one_is_left_out():

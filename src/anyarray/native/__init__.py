@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Final
 from anyarray.native import fft as fft, linalg as linalg
 from anyarray.native._api.creation import from_dlpack as from_dlpack
 from anyarray.native._api.filling import copyto as copyto
+from anyarray.native._api.saving import load as load, save as save
 from anyarray.native._api.standard.creation import (
     arange as arange,
     eye as eye,
@@ -164,6 +165,7 @@ from anyarray.native._api.standard.statistics import (
     var as var,
 )
 from anyarray.native._api.store_target import StoreTarget as StoreTarget
+from anyarray.native._api.writer import Writer as Writer
 from anyarray.native._array.array import NativeArray as NativeArray
 from anyarray.native._array.exports import API_VERSIONS as _API_VERSIONS
 from anyarray.native._integrations import dask as _dask, xarray as _xarray

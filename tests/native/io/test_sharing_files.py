@@ -159,7 +159,7 @@ def test_what_a_killed_write_leaves_is_as_private_as_its_target(path):
         run_python(f"""
             import os
             from anyarray import native
-            native._io.files.packed_chunks = lambda view: os._exit(1)
+            native._io.files.write_chunks = lambda *_: os._exit(1)
             native.zeros(1).tofile({str(path)!r})
         """)
     assert [stat.S_IMODE(one.stat().st_mode) for one in path.parent.iterdir()] == [0o600] * 2

@@ -1,0 +1,236 @@
+"""`save` and `load`, beside the safetensors package."""
+
+import io
+import json
+import os
+import pickle
+import tracemalloc
+import zlib
+
+import numpy as np
+import pytest
+import safetensors
+import safetensors.numpy
+from hypothesis import given
+
+import anyarray
+from anyarray import DType, native
+from tests.native.cases import assert_same, cases, decode
+
+GENOTYPE = DType.lookup([2, np.nan, 1, 0], endian="big")
+CALLS = np.float32([[0, 1, np.nan], [2, 2, 0]])
+
+
+@pytest.fixture
+def path(tmp_path):
+    native.save(path := tmp_path / "calls", native.asarray(CALLS, dtype=GENOTYPE))
+    return path
+
+
+def opened(path):
+    with safetensors.safe_open(path, "numpy") as file:
+        return file.get_tensor("packed"), file.metadata()
+
+
+def rewrite(path, *, tensors=None, **changes):
+    """Have safetensors write the file again, with the checksum that the manual describes."""
+    packed, metadata = opened(path)
+    metadata |= {f"anyarray.{name}": text for name, text in changes.items()}
+    del metadata["anyarray.crc32"]
+    metadata = {key: text for key, text in sorted(metadata.items()) if text is not None}
+    lines = "".join(f"{key}={text}\n" for key, text in metadata.items())
+    metadata |= {"anyarray.crc32": f"{zlib.crc32(lines.encode()):08x}", "note": "é"}
+    safetensors.numpy.save_file(tensors or {"packed": packed}, path, metadata)
+
+
+@pytest.mark.usefixtures("_quiet_floats")
+@given(cases())
+def test_any_array_comes_back_and_safetensors_reads_its_bytes(tmp_path_factory, case):
+    x, path = case.array, tmp_path_factory.getbasetemp() / "any.safetensors"
+    native.save(path, x)
+    assert_same(native.load(path), case.values(), x.dtype)
+    packed, metadata = opened(path)
+    stored = decode(packed, x.dtype, x.dtype.bits * np.arange(x.size).reshape(x.shape))
+    values = stored.conj() if "anyarray.conjugated" in metadata else stored
+    np.testing.assert_array_equal(values, case.values())
+    assert json.loads(metadata["anyarray.shape"]) == list(x.shape)
+    assert (metadata["anyarray.dtype"], len(packed)) == (x.dtype.name, x.nbytes)
+    assert (path.stat().st_size - len(packed)) % 64 == 0
+
+
+THIRD = np.longdouble(1) / 3
+
+
+@pytest.mark.parametrize(
+    "dtype",
+    [
+        DType.lookup([-0.0, np.nan, -np.inf, 1e-45]),
+        DType.lookup([0.1, 65504], unpacked="float16"),
+        DType.lookup([0.1, 5e-324], unpacked="complex128", complex=True, endian="big"),
+        DType.lookup([THIRD, -THIRD], unpacked=np.longdouble),
+        DType.lookup([True, False]),
+        DType.lookup(np.uint64([0, 2**64 - 1])),
+        DType.lookup([1, 2], unpacked="int64"),
+        DType.lookup(np.random.default_rng(0).standard_normal(256)),
+        *map(DType, ["packed_int8", "packed_float16_be", "int8_be", np.longdouble, np.clongdouble]),
+    ],
+    ids=str,
+)
+def test_a_dtype_comes_back_exactly(path, dtype):
+    native.save(path, native.frombuffer(bytes(32), dtype))
+    assert native.load(path).dtype == dtype
+
+
+@pytest.mark.parametrize("backend", ["numpy", "torch"])
+def test_another_librarys_array_is_saved(path, backend):
+    values = np.int16([[1, -2], [3, 4]])
+    native.save(path, anyarray.asarray(values, backend=backend))
+    assert_same(native.load(path), values)
+
+
+def test_an_open_file_gets_the_same_bytes(path):
+    native.save(file := io.BytesIO(), native.load(path))
+    assert file.getvalue() == path.read_bytes()
+
+
+@pytest.mark.parametrize(("mode", "after"), [("r+", 2), ("c", 0)])
+def test_the_mode_says_whether_a_write_reaches_the_file(path, mode, after):
+    native.load(path, mode=mode)[0, 0] = 2
+    assert native.load(path)[0, 0] == after
+    assert native.load(path).readonly
+
+
+@pytest.mark.parametrize("mode", ["w+", "write", "a"])
+def test_loading_never_empties_a_file(path, mode):
+    with pytest.raises(ValueError, match=r"mode must be 'r', 'r\+' or 'c'"):
+        native.load(path, mode=mode)
+    assert_same(native.load(path), CALLS, GENOTYPE)
+
+
+def test_another_process_can_map_a_loaded_array(path):
+    pickle.loads(pickle.dumps(native.StoreTarget(native.load(path, "r+"))))[1, 2] = 1
+    assert native.load(path)[1].tolist() == [2, 2, 1]
+
+
+def test_an_array_may_be_saved_over_the_file_that_it_maps(path):
+    x = native.load(path)
+    native.save(path, x.T[1:])
+    assert_same(native.load(path), CALLS.T[1:], GENOTYPE)
+    assert_same(x, CALLS, GENOTYPE)
+
+
+def test_a_failed_save_leaves_the_old_file_whole(path, size_limit):
+    before = path.read_bytes()
+    with size_limit(1000), pytest.raises(OSError, match="too large"):
+        native.save(path, native.zeros(10**5, "int4"))
+    with pytest.raises(TypeError):
+        native.save(path, np.array(["text"]))
+    with pytest.raises(TypeError, match="expected a path"):
+        native.save(CALLS, path)
+    assert (path.read_bytes(), os.listdir(path.parent)) == (before, ["calls"])
+
+
+def test_saving_and_loading_need_little_memory(path):
+    x = np.broadcast_to(native.ones(2**16, "uint4"), (1000, 2**16))
+    tracemalloc.start()
+    try:
+        native.save(path, x)
+        assert native.load(path)[-1, -1] == 1
+        assert tracemalloc.get_traced_memory()[1] < x.nbytes / 3
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_file_of_any_other_length_is_refused(path):
+    whole = path.stat().st_size
+    for length in [whole + 1, *reversed(range(whole))]:
+        os.truncate(path, length)
+        with pytest.raises(ValueError, match="calls' is damaged"):
+            native.load(path)
+
+
+def test_any_flipped_bit_of_the_header_is_refused(path):
+    whole = path.read_bytes()
+    with path.open("r+b", buffering=0) as file:
+        for bit in range(8 * (len(whole) - 2)):
+            os.pwrite(file.fileno(), bytes([whole[bit // 8] ^ 1 << bit % 8]), bit // 8)
+            with pytest.raises(ValueError, match=r"calls' (.*is damaged|has format version)"):
+                native.load(path)
+            os.pwrite(file.fileno(), whole, 0)
+
+
+def framed(text):
+    return len(text).to_bytes(8, "little") + text
+
+
+OTHER_FILES = {
+    "a pickle": (pickle.dumps(CALLS), "no safetensors header; to view bare elements"),
+    "JSON": (b'{"data":{"a": 1}}', "no safetensors header"),
+    "zeros": (bytes(100), "no safetensors header"),
+    "weights": (safetensors.numpy.save({"w": CALLS}, {"format": "pt"}), "save.. did not write"),
+    "no metadata": (safetensors.numpy.save({"packed": CALLS}), "save.. did not write"),
+    "a long header": (framed(b"{}".ljust(2**21)), "did not write.*takes 2097160 bytes"),
+    "deep JSON": (framed(b'{"a":' + b"[" * 200_000), "its header is not JSON"),
+    "odd metadata": (framed(b'{"__metadata__":[1]}'), "no anyarray metadata"),
+    "odd fields": (framed(b'{"__metadata__":{"anyarray.version":[],"anyarray.x":1}}'), "checksum"),
+}
+
+
+@pytest.mark.parametrize(("data", "message"), OTHER_FILES.values(), ids=OTHER_FILES)
+def test_another_kind_of_file_is_named(path, data, message):
+    path.write_bytes(data)
+    with pytest.raises(ValueError, match=message):
+        native.load(path)
+
+
+def test_a_pipe_is_refused_without_waiting(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(ValueError, match="is a pipe"):
+        native.load(pipe)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"version": "2"}, "has format version 2, but this release reads only up to 1; upgrade"),
+        ({"version": None}, "is damaged"),
+        ({"shape": None}, "lacks anyarray.shape"),
+        ({"shape": "[2, 5]"}, r"lookup2_be\[2, 5\] needs one tensor, 'packed', of 3 bytes"),
+        ({"shape": "[-1, 3]"}, "none may be negative"),
+        ({"shape": "[2.0, 3]"}, "sequence of integers"),
+        ({"shape": f"[{2**70}, 0]"}, "too large"),
+        ({"shape": "[" * 200_000}, "describes no array"),
+        ({"shape": "[6]", "pad_rows": "true"}, "flags do not suit"),
+        ({"conjugated": "true"}, "flags do not suit"),
+        ({"pad_rows": "false"}, "must be 'true' or absent"),
+        ({"dtype": "object"}, "expected a dtype of numbers"),
+        ({"dtype": "long"}, "expected the name 'int64'"),
+        ({"dtype": "__import__('os')"}, "is not a dtype"),
+        ({"dtype": DType(np.longdouble).name, "mantissa": "105"}, "mantissa of 105 bits"),
+        ({"values": "1 2"}, "its table is that of lookup1_be"),
+        ({"values": "1 2 3 four"}, "describes no array"),
+        ({"values": "1 2 3 300", "unpacked": "int8"}, "describes no array"),
+        ({"tensors": {"packed": np.uint8([1, 2]), "more": CALLS}}, "needs one tensor"),
+        ({"tensors": {"packed": np.uint16([1])}}, "needs one tensor"),
+    ],
+)
+def test_a_header_that_makes_no_sense_is_refused_despite_its_checksum(path, changes, message):
+    rewrite(path, **changes)
+    with pytest.raises(ValueError, match=message):
+        native.load(path)
+
+
+def test_a_file_that_safetensors_has_rewritten_loads_but_has_no_room_to_grow(path):
+    rewrite(path)
+    assert_same(native.load(path), CALLS, GENOTYPE)
+    with pytest.raises(ValueError, match="no room to grow"):
+        native.Writer(path, GENOTYPE, (-1, 3), append=True)
+
+
+def test_a_writer_keeps_the_metadata_of_others(path):
+    path.write_bytes(
+        path.read_bytes().replace(b" " * 8, b"", 1).replace(b'__":{', b'__":{"a":"b",')
+    )
+    with native.Writer(path, GENOTYPE, (-1, 3), append=True) as writer:
+        writer.write(CALLS)
+    assert (opened(path)[1]["a"], native.load(path).shape) == ("b", (4, 3))
