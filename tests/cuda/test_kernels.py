@@ -11,6 +11,7 @@ from anyarray._kernels import cpu, cuda
 from anyarray._kernels.cu import program
 from anyarray._kernels.interface import Operand
 from tests.kernels.layouts import both_orders, random_integer_name, random_shape, random_view
+from tests.kernels.levels import around, random_steps
 from tests.kernels.memory import Arena, View, dense, operand_of, parse
 
 FLOATS = ["f32", "f64"]
@@ -89,6 +90,15 @@ def check_elementwise(rng, kernel, dst, src, scale=None):
         check(kernel, dst, src, rng.integers(0, 2**64, 1 << src.operand.width, np.uint64))
     elif kernel == "quantize":
         check(kernel, dst, src, float(scale or rng.choice(SCALES)))
+    elif kernel == "encode":
+        steps = random_steps(rng, dst.operand.width)
+        edges = steps[: steps.size // 2 - 1].view(np.float64)
+        src.memory[:] = src.holding(rng.choice(around(edges, src.values().dtype), src.shape))
+        check(kernel, dst, src, float(scale or rng.choice(SCALES)), steps)
+    elif kernel == "shorten":  # With no scale that makes a NaN, whose sign would be anyone's.
+        ties = (rng.integers(0, 2**16, 50, np.uint32) << 16 | 0x8000).view(np.float32)
+        src.memory[:] = src.holding(rng.choice(around(ties, src.values().dtype), src.shape))
+        check(kernel, dst, src, float(rng.choice([1, -0.3, 1e-42, 2.0**126])))
     else:
         check(kernel, dst, src)
 
@@ -99,6 +109,7 @@ DRAWS = {
     "integer": random_integer_name,
     "common": lambda rng: str(rng.choice(NAMES)),
     "code": lambda rng: random_integer_name(rng, 8),
+    "half": lambda rng: str(rng.choice(["u16", "u16be"])),
     "float": lambda rng: str(rng.choice(FLOATS)),
 }
 
@@ -114,6 +125,8 @@ DRAWS = {
         ("quantize", "integer", "float"),
         ("quantize", "common", "float"),
         ("translate", "common", "code"),
+        ("encode", "code", "float"),
+        ("shorten", "half", "float"),
     ],
 )
 def test_any_widths_and_layouts(rng, kernel, to, source):
@@ -156,6 +169,7 @@ def framed(arena, shape, name, skip):
         ("quantize", "u8", "f32", 1),
         ("quantize", "i32", "f32", 7),
         ("quantize", "i12", "f64", 1),
+        ("encode", "u4", "f32", 1),
     ],
 )
 def test_dense_rows_with_ragged_ends(rng, monkeypatch, launched, kernel, to, source, scale):
@@ -167,6 +181,18 @@ def test_dense_rows_with_ragged_ends(rng, monkeypatch, launched, kernel, to, sou
         dst, src = framed(arenas[0], shape, to, skip), framed(arenas[1], shape, source, skip)
         launched.clear()
         check_elementwise(rng, kernel, dst, src, scale)
+        assert launched[0].startswith("Dense<")
+
+
+@pytest.mark.parametrize(("to", "source"), [("i8", "i4"), ("u16", "u12be")])
+def test_reversed_rows_go_by_groups(rng, monkeypatch, launched, to, source):
+    monkeypatch.setattr(cuda, "_DENSE_FROM", 0)
+    for length in (256, 262):
+        dst, src = (framed(Arena(rng, 4), (3, length), name, 0) for name in (to, source))
+        pitch, step = src.operand.strides
+        src.operand = src.operand._replace(offset=(length - 1) * step, strides=(pitch, -step))
+        launched.clear()
+        check("convert", dst, src)
         assert launched[0].startswith("Dense<")
 
 
@@ -232,6 +258,18 @@ def test_rows_chosen_by_an_index(rng, kernel):
         indexed = View(whole.memory, picked.shape, whole.operand._replace(strides=(0, *strides)))
         operands = (picked, indexed) if kernel == "gather" else (indexed, picked)
         check(kernel, *operands, index * stride)
+
+
+def test_columns_are_picked_in_bundles(rng, launched):
+    arenas = Arena(rng), Arena(rng)
+    for name in NAMES:
+        whole, width = random_view(arenas[0], (40, 5), name), parse(name)[1]
+        index, (stride, pitch) = rng.integers(0, 40, rng.integers(1, 150)), whole.operand.strides
+        shape, phase = (index.size, 5), int(rng.choice([0, 0, 3]))
+        picked = arenas[1].place(shape, (width, width * index.size), name, phase)
+        indexed = View(whole.memory, shape, whole.operand._replace(strides=(0, pitch)))
+        check("gather", picked, indexed, index * stride)
+    assert set(launched) == {"Pick"}
 
 
 @pytest.mark.parametrize("op", ["sum", "min", "max"])

@@ -16,12 +16,12 @@ ARCHITECTURES = ["sm_80", "sm_90"]
 LONG = 1 << 20
 
 
-def works(kernel, to, source, *arguments, size=LONG):
+def works(kernel, to, source, *arguments, size=LONG, step=1):
     """The C++ types of the kernels that a job on two aligned rows would launch."""
 
     def operand(name):
         kind, width, big = parse(name)
-        return Operand(0, 0, (width,), width, big, kind)
+        return Operand(0, 0, (step * width,), width, big, kind)
 
     found = []
     with pytest.MonkeyPatch.context() as patch:
@@ -56,7 +56,10 @@ def test_every_kind_of_kernel_compiles(architecture):
         *works("translate", "u32", "u2", table(4), **ragged),
         *works("quantize", "i4", "f32", 0.5, **ragged),
         *works("quantize", "u10be", "f64", 0.5, **ragged),
+        *works("encode", "u4", "f32", 0.5, table(32), **ragged),
+        *works("shorten", "u16", "f32", 0.5),
         *works("gather", "u4", "u4", table(2), size=2),
+        *works("gather", "u4", "u4", table(2), size=2, step=2),
         *works("scatter", "u4", "u4", table(2), size=2),
         *(work for op in ("sum", "min", "max") for work in works("reduce", "i64", "i4", op)),
     ]

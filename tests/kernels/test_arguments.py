@@ -6,6 +6,7 @@ from anyarray._kernels.interface import Operand
 from tests.kernels.memory import operand_of
 
 NOWHERE = Operand(0, 0, (8,), 8, False, "u")
+FLOATS = NOWHERE._replace(width=32, kind="f")
 WORDS = np.zeros(4, np.uint64)
 
 
@@ -37,6 +38,9 @@ def test_a_job_may_have_66_axes():
         (cpu.translate, ((1,), NOWHERE, NOWHERE, WORDS), "256 aligned 64-bit entries"),
         (cpu.translate, ((1,), NOWHERE, NOWHERE._replace(width=9), WORDS), "at most 8 bits"),
         (cpu.quantize, ((1,), NOWHERE, NOWHERE, 1.0), "floats into integers"),
+        (cpu.encode, ((1,), NOWHERE, NOWHERE, 1.0, WORDS), "expected floats, and codes"),
+        (cpu.encode, ((1,), NOWHERE, FLOATS, 1.0, WORDS), "512 aligned 64-bit entries"),
+        (cpu.shorten, ((1,), NOWHERE, FLOATS, 1.0), "codes of 16 bits"),
         (cpu.gather, ((5,), NOWHERE, NOWHERE, WORDS), "5 aligned 64-bit entries"),
         (cpu.scatter, ((1,), NOWHERE, NOWHERE._replace(width=4), WORDS), "equal widths"),
         (cpu.reduce, ((1,), NOWHERE, NOWHERE, "mean"), "got 'mean'"),

@@ -1,4 +1,4 @@
-"""`convert`, `translate` and `quantize`. Comparing all of `dst`'s memory catches stray writes."""
+"""The elementwise kernels. Comparing all of `dst`'s memory catches stray writes."""
 
 import itertools
 
@@ -7,6 +7,7 @@ import pytest
 
 from anyarray._kernels import cpu
 from tests.kernels.layouts import both_orders, random_integer_name, random_shape, random_view
+from tests.kernels.levels import around, random_steps
 from tests.kernels.memory import Arena, View, dense, parse
 from tests.reference import read_bits, write_bits
 
@@ -100,6 +101,16 @@ def test_rows_that_outgrow_a_tile_a_strip_or_a_buffer(rng, dst_name, src_name, s
     check(cpu.convert, dst, src, src.values())
 
 
+@pytest.mark.parametrize("name", both_orders("u1", "i2", "u3", "i4", "u8", "i12", "i24", "u32"))
+def test_reversed_rows_of_any_length_at_any_bit(rng, name):
+    """Long ones are mirrored in several pieces."""
+    to, source, width = Arena(rng), Arena(rng), parse(name)[1]
+    for dst_name, phase in itertools.product(["i8", "i32", "f32", name], [0, rng.integers(8)]):
+        shape = (int(rng.integers(8, rng.choice([100, 20_000 // width + 5000]))),)
+        src = source.place(shape, (-width * int(rng.choice([1, 1, 2])),), name, int(phase))
+        check(cpu.convert, to.place(shape, (parse(dst_name)[1],), dst_name), src, src.values())
+
+
 def test_floats_truncate_then_wrap(rng):
     """NaN, and what no int64 holds, give 0."""
     names = [*both_orders("u1", "i2", "i4", "u12"), "i8", "u8", "i16", "i32", "u64"]
@@ -129,6 +140,40 @@ def test_quantize_rounds_half_to_even_and_saturates(rng):
             rounded = np.nan_to_num(np.rint(src.values() * scale))
         codes = [min(max(int(x), least), most) % 2**width for x in rounded.flat]
         check(cpu.quantize, dst, src, np.array(codes, np.uint64).reshape(dst.shape), scale)
+
+
+@pytest.mark.parametrize("source", FLOATS)
+@pytest.mark.parametrize("name", ["u1", "u2be", "u3", "i4", "u6", "u8"])
+def test_encode_counts_the_edges_below_each_product(rng, name, source):
+    """However closely edges crowd, and whether or not a float32 can hold them."""
+    arenas, (_, width, _) = (Arena(rng), Arena(rng)), parse(name)
+    for trial in range(12):
+        shape = random_shape(rng) if trial % 3 == 0 else (int(rng.integers(1024, 2000)),)
+        dst = random_view(arenas[0], shape, name)
+        src = random_view(arenas[1], shape, source, repeats=True)
+        steps, scale = random_steps(rng, width), float(rng.choice([1, 1, -0.5, 0.3]))
+        edges, codes = steps[: 2**width - 1].view(np.float64), steps[2**width - 1 :]
+        with np.errstate(all="ignore"):
+            src.memory[:] = src.holding(
+                rng.choice(around(edges / scale, src.values().dtype), shape)
+            )
+            products = (src.values() * scale).astype(np.float64)
+        ranks = np.where(np.isnan(products), -1, (products[..., None] > edges).sum(-1))
+        check(cpu.encode, dst, src, codes[ranks], scale, steps)
+
+
+def test_shorten_rounds_once_to_the_nearest_finite_bfloat16(rng):
+    """Ties go to even, and a NaN keeps its sign."""
+    ties = (np.arange(0x7F7F, dtype=np.uint32) << 16 | 0x8000).view(np.float32).astype(np.float64)
+    for dst, src in pairs_of_views(rng, ["u16", "u16be"], FLOATS, each=8):
+        points = np.append(rng.choice(ties, 50), [ties[0], 3.4e38]) * rng.choice([-1, 1], 52)
+        scale = float(rng.choice([1, 1, -2, 0.3]))
+        with np.errstate(all="ignore"):
+            src.memory[:] = src.holding(rng.choice(around(points, src.values().dtype), src.shape))
+            products = (src.values() * scale).astype(np.float64)
+        low, high = (ties.searchsorted(abs(products), side) for side in ("left", "right"))
+        codes = np.where(np.isnan(products), 0x7FC0, np.where(low % 2, high, low))
+        check(cpu.shorten, dst, src, codes + 0x8000 * np.signbit(products), scale)
 
 
 def test_translate_writes_the_low_bits_of_each_entry(rng):

@@ -5,7 +5,7 @@ import pytest
 
 from anyarray._kernels import cpu
 from tests.kernels.layouts import both_orders, random_shape, random_view
-from tests.kernels.memory import Arena
+from tests.kernels.memory import Arena, dense, operand_of, parse
 
 pytestmark = pytest.mark.usefixtures("path")
 
@@ -36,6 +36,29 @@ def test_gather_reads_the_rows_that_numpy_does(rng):
         src, offsets = indexed(whole, index)
         cpu.gather(picked.shape, picked.operand, src, offsets)
         assert np.array_equal(picked.memory, expected), (picked.shape, picked.operand, src)
+
+
+@pytest.mark.parametrize("name", [*NAMES, "u25", "u26be", "u58", "u61be"])
+def test_gather_picks_columns(rng, name):
+    """As for `x[..., index]`, where the result is dense along the indexed axis."""
+    arenas, width = (Arena(rng, 256), Arena(rng, 256)), parse(name)[1]
+    for rows, count in [((), 2500), ((3,), 2100), ((700,), 3), ((2, 50), 45), ((9,), 300)]:
+        whole = random_view(arenas[0], (int(rng.integers(1, 90)), *rows), name, repeats=True)
+        index = rng.integers(0, whole.shape[0], count)
+        *pitches, _ = dense((*rows, count), width, int(rng.choice([0, 0, 5])))
+        picked = arenas[1].place((count, *rows), (width, *pitches), name, int(rng.choice([0, 3])))
+        expected = picked.holding(whole.codes()[index])
+        cpu.gather(picked.shape, picked.operand, *indexed(whole, index))
+        assert np.array_equal(picked.memory, expected), (picked.shape, whole.operand)
+
+
+def test_gather_reaches_further_than_32_bits_can_count():
+    """Only the pages that are read need to exist."""
+    src, dst = np.zeros(2**29 + 8, np.uint8), np.zeros(64, np.uint8)
+    places = np.resize([0, 2**28, 2**29], 64)
+    src[places] = places // 2**28 + 1
+    cpu.gather((64,), operand_of(dst), operand_of(src)._replace(strides=(0,)), 8 * places)
+    assert np.array_equal(dst, src[places])
 
 
 def test_scatter_writes_rows_in_order(rng):

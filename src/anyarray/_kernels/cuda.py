@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from anyarray._kernels.cu.layout import SINGLE, Job, grouping
+from anyarray._kernels.cu.layout import SINGLE, Axis, Job, grouping
 from anyarray._kernels.cu.program import group_type, launch, words
 from anyarray._kernels.cuda_count import count as count
 from anyarray._kernels.cuda_dot import dot as dot
@@ -44,20 +44,38 @@ def translate(shape: tuple[int, ...], dst: Operand, src: Operand, table: Any) ->
 def quantize(shape: tuple[int, ...], dst: Operand, src: Operand, scale: float) -> None:
     if src.kind != "f" or dst.kind == "f":
         raise ValueError("expected to quantize floats into integers")
-    job = Job.of(shape, dst, src)
-    if src.width == 32:
-        with np.errstate(over="ignore", under="ignore"):
-            scale = float(np.float32(scale))
+    job, scale = Job.of(shape, dst, src), _in_precision_of(src, scale)
     if src.width == 32 and dst.width <= 24 and 2.0**-126 <= abs(scale) <= 2.0**125:
         _map("QuantizeSingle", struct.pack("f4x", scale), job)
     else:
         _map("Quantize", struct.pack("d", scale), job)
 
 
+def encode(shape: tuple[int, ...], dst: Operand, src: Operand, scale: float, steps: Any) -> None:
+    if src.kind != "f" or dst.width > 8:
+        raise ValueError("expected floats, and codes of at most 8 bits")
+    fields = struct.pack("dq", _in_precision_of(src, scale), _address(steps, 2 << dst.width))
+    _map("Encode", fields, Job.of(shape, dst._replace(kind="u"), src))
+
+
+def shorten(shape: tuple[int, ...], dst: Operand, src: Operand, scale: float) -> None:
+    if src.kind != "f" or dst.width != 16:
+        raise ValueError("expected floats, and codes of 16 bits")
+    fields = struct.pack("d", _in_precision_of(src, scale))
+    _map("Shorten", fields, Job.of(shape, dst._replace(kind="u"), src))
+
+
 def gather(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) -> None:
     job = _indexed_job(shape, dst, src)
-    if job.size:
-        launch("Gather", words(_address(offsets, shape[0]), job.shares_bytes), job, job.size)
+    if not job.size:
+        return
+    fields, (*rest, indexed) = words(_address(offsets, shape[0]), job.shares_bytes), job.axes
+    if indexed.dst == dst.width:
+        bundle = 64 // dst.width
+        job = job._replace(axes=(Axis(-(-indexed.size // bundle), bundle * dst.width, 0), *rest))
+        launch("Pick", fields + words(indexed.size, bundle), job, job.size)
+    else:
+        launch("Gather", fields, job, job.size)
 
 
 def scatter(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) -> None:
@@ -112,13 +130,19 @@ def _map(operation: str, fields: bytes, job: Job) -> None:
         groups = job.columns(cut.head, tail, cut.length)
         dst = group_type(cut.length, cut.dst_unit, job.dst)
         src = group_type(cut.length, cut.src_unit, job.src)
-        launch(f"Dense<{operation}, {dst}, {src}>", fields, groups, groups.size)
+        backwards = job.axes[0].src < 0
+        launch(f"Dense<{operation}, {dst}, {src}, {backwards:d}>", fields, groups, groups.size)
         rest = [job.columns(0, cut.head), job.columns(tail, end)]
     for part in rest:
         if part.size:
             # `Convert` has no fields, but C++ gives it a byte and pads that to eight.
             own = words(part.shares_bytes) + fields.ljust(8, b"\0")
             launch(f"General<{operation}>", own, part, part.size)
+
+
+def _in_precision_of(src: Operand, scale: float) -> float:
+    with np.errstate(over="ignore", under="ignore"):
+        return float(np.float32(scale)) if src.width == 32 else scale
 
 
 def _raw_job(shape: tuple[int, ...], dst: Operand, src: Operand) -> Job:

@@ -21,7 +21,7 @@ class Operand(NamedTuple):
 
 
 class Kernels(Protocol):
-    """`table` and `offsets` are contiguous arrays in memory that the kernels can read."""
+    """`table`, `steps` and `offsets` are contiguous arrays in memory that the kernels can read."""
 
     def convert(self, shape: tuple[int, ...], dst: Operand, src: Operand) -> None:
         """Integer to integer wraps, so equal widths move bits. Integer to float rounds as C does.
@@ -39,6 +39,21 @@ class Kernels(Protocol):
         """Float to integer: multiply in `src`'s precision, round half to even, and saturate.
 
         NaN gives 0.
+        """
+
+    def encode(
+        self, shape: tuple[int, ...], dst: Operand, src: Operand, scale: float, steps: Any
+    ) -> None:
+        """Float to a code of `dst`, 1 to 8 bits wide, after multiplying in `src`'s precision.
+
+        With `n = 2**dst.width`, `steps` holds `n - 1` ascending float64 edges, then `n + 1` uint64
+        codes. A product that is above `i` of the edges gets code `i`, and NaN gets the last.
+        """
+
+    def shorten(self, shape: tuple[int, ...], dst: Operand, src: Operand, scale: float) -> None:
+        """Float to the 16 bits of a bfloat16, after multiplying in `src`'s precision.
+
+        It rounds half to even and saturates, and NaN stays NaN.
         """
 
     def gather(self, shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) -> None:

@@ -11,6 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anyarray import DType, native
+from anyarray._contract.dtypes.encoding import SMALL_FLOATS
+from tests.kernels.levels import around
 from tests.native.cases import COMPLEX, DTYPES, INTEGERS, REAL, TABLES, cases, component_width
 
 pytestmark = pytest.mark.usefixtures("_quiet_floats", "_tiles")
@@ -133,6 +135,32 @@ def test_quantize_saturates_rounds_halves_to_even_and_takes_nan_for_zero():
     values = np.array([0.5, 1.5, 2.5, -0.5, 7.5, -8.5, np.inf, -np.inf, np.nan], np.float32)
     assert native.quantize(values, "int4").tolist() == [0, 2, 2, 0, 7, -8, 7, -8, 0]
     assert native.quantize(values, "float4_e2m1fn").tolist() == [0.5, 1.5, 2, -0.5, 6, -6, 6, -6, 0]
+
+
+@pytest.mark.parametrize("wide", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "dtype",
+    [
+        *(name for name, (bits, _) in SMALL_FLOATS.items() if bits <= 8),
+        DType.lookup(range(-8, 8)),
+        DType.lookup([0.7, np.nan, -0.1, 0.0, np.inf, 0.3, -0.1, 2.5], endian="big"),
+    ],
+    ids=str,
+)
+def test_quantize_finds_the_nearest_level_on_each_side_of_every_tie(dtype, wide):
+    """A tie goes to the even code, or to the lower level if both codes are alike in that."""
+    bits = native.empty(0, dtype).dtype.bits
+    unsigned = f"uint{bits}" + ("_be" if str(dtype).endswith("_be") else "")
+    table = np.asarray(native.asarray(np.arange(2**bits), dtype=unsigned).view(dtype), float)
+    levels, codes = np.unique(np.where(np.isfinite(table), table, np.inf), return_index=True)
+    levels, codes = levels[levels < np.inf], codes[levels < np.inf]
+    ties = levels[:-1] / 2 + levels[1:] / 2
+    values = np.resize(around(ties, wide), 2000)
+
+    exact = np.nan_to_num(values.astype(float))[:, None]
+    is_past = (exact > ties) | ((exact == ties) & (codes[:-1] % 2 > codes[1:] % 2))
+    expected = np.where(np.isnan(values) & np.isnan(table).any(), np.nan, levels[is_past.sum(1)])
+    np.testing.assert_array_equal(np.asarray(native.quantize(values, dtype), float), expected)
 
 
 def test_quantize_may_write_over_its_input():

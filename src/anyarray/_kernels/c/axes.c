@@ -63,12 +63,16 @@ static bool absorb_row(Task *task, Axis row)
     return true;
 }
 
-/* Bytes from `base` to the end of `src`. Only its offsets know that for a gather. */
+/* Bytes from `base` to the end of `src`. */
 static int64_t source_end(const Job *job)
 {
-    if (job->offsets && !job->scatters)
-        return 0;
     int64_t top = job->task.src.bit + job->task.src.width;
+    if (job->offsets && !job->scatters) {
+        int64_t highest = INT64_MIN;
+        for (int64_t i = 0; i < job->axes[0].size; i++)
+            highest = larger(highest, job->offsets[i]);
+        top += highest;
+    }
     for (int i = 0; i < job->ndim; i++)
         top += larger(0, (job->axes[i].size - 1) * job->axes[i].src);
     return (top + 7) >> 3;

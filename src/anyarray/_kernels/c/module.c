@@ -1,9 +1,11 @@
 /* `anyarray._kernels._loops`: the kernels that convert, move and fold, and the module itself. */
 #include "binding.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "loops/scan.h"
+#include "loops/steps.h"
 
 KERNEL(convert)
 {
@@ -42,6 +44,46 @@ KERNEL(quantize)
     if (job.task.src.kind != FLOATING || job.task.dst.kind == FLOATING)
         return PyErr_Format(PyExc_ValueError, "expected to quantize floats into integers");
     job.task.code_width = job.task.dst.width;
+    job.task.scale = PyFloat_AsDouble(args[3]);
+    return PyErr_Occurred() ? NULL : run(&job);
+}
+
+KERNEL(encode)
+{
+    const double repays_buckets = 1024; /* elements */
+    Job job;
+    Py_buffer table;
+    if (!parse_job(&job, ENCODE, args, nargs, 5))
+        return NULL;
+    Task *task = &job.task;
+    if (task->src.kind != FLOATING || task->dst.width > 8)
+        return PyErr_Format(PyExc_ValueError, "expected floats, and codes of at most 8 bits");
+    task->scale = PyFloat_AsDouble(args[3]);
+    if (PyErr_Occurred() || !borrow_words(args[4], 2 << task->dst.width, &table))
+        return NULL;
+    Steps steps = {.edges = table.buf, .codes = (uint64_t *)table.buf + low_bits(task->dst.width)};
+    double count = 1;
+    for (int i = 0; i < job.ndim; i++)
+        count *= (double)job.axes[i].size;
+    if (count >= repays_buckets && (steps.buckets = malloc(BUCKETS * sizeof *steps.buckets)))
+        prepare_steps(&steps, task->dst.width, task->src.width);
+    task->steps = &steps;
+    task->code_width = task->dst.width;
+    task->dst.kind = UNSIGNED;
+    PyObject *result = run(&job);
+    free(steps.buckets);
+    PyBuffer_Release(&table);
+    return result;
+}
+
+KERNEL(shorten)
+{
+    Job job;
+    if (!parse_job(&job, SHORTEN, args, nargs, 4))
+        return NULL;
+    if (job.task.src.kind != FLOATING || job.task.dst.width != 16)
+        return PyErr_Format(PyExc_ValueError, "expected floats, and codes of 16 bits");
+    job.task.dst.kind = UNSIGNED;
     job.task.scale = PyFloat_AsDouble(args[3]);
     return PyErr_Occurred() ? NULL : run(&job);
 }
@@ -182,6 +224,8 @@ static PyMethodDef methods[] = {
     FAST(convert),
     FAST(translate),
     FAST(quantize),
+    FAST(encode),
+    FAST(shorten),
     FAST(gather),
     FAST(scatter),
     FAST(reduce),

@@ -2,7 +2,12 @@
 
 #include "loops/general.h"
 
-enum { BUFFER = 4096 }; /* bytes */
+enum {
+    BUFFER = 4096,        /* bytes of lanes between two stages */
+    MIRROR = 2048,        /* bytes that are reversed at once */
+    MIRROR_MARGIN = 64,   /* bytes after those, into which a vector load may reach */
+    SHORT_MIRROR = 32768, /* bytes; while so short a row is reversed, the next is prefetched */
+};
 
 void split_task(const Task *task, Task *first, Task *second)
 {
@@ -27,7 +32,7 @@ static void make_stage(Stage *stage, const Task *task, const Path *path)
                 stage->loops[stage->count++] = loop;
 }
 
-void make_plan(Plan *plan, const Task *task, const Path *path)
+static void plan_stages(Plan *plan, const Task *task, const Path *path)
 {
     make_stage(&plan->first, task, path);
     plan->buffered = false;
@@ -44,6 +49,25 @@ void make_plan(Plan *plan, const Task *task, const Path *path)
                      (plan->second.count > 0 && !(is_move(&second) && is_lanes(second.dst)));
     if (plan->buffered)
         plan->first = reading;
+}
+
+/* Integers that run backwards are integers of the other bit order that run forwards, once their
+ * bytes are reversed. So every fast loop serves a reversed row too. */
+void make_plan(Plan *plan, const Task *task, const Path *path)
+{
+    Run src = task->src;
+    plan->mirror = NULL;
+    if (src.kind != FLOATING && -32 <= src.step && src.step < 0) {
+        Task forwards = *task;
+        forwards.src.step = -src.step;
+        forwards.src.big = !src.big;
+        forwards.src.readable = MIRROR + MIRROR_MARGIN;
+        forwards.flow.ahead = 0;
+        plan_stages(plan, &forwards, path);
+        plan->mirror = plan->buffered || plan->first.count > 0 ? path : NULL;
+    }
+    if (!plan->mirror)
+        plan_stages(plan, task, path);
 }
 
 static Place advanced(Place place, int64_t bits) { return (Place){place.base, place.bit + bits}; }
@@ -100,10 +124,36 @@ static void run_buffered(const Plan *plan, Place to, Place from, int64_t count)
     }
 }
 
-void run_plan(const Plan *plan, Place to, Place from, int64_t count)
+static void run_stages(const Plan *plan, Place to, Place from, int64_t count)
 {
     if (plan->buffered)
         run_buffered(plan, to, from, count);
     else
         run_stage(&plan->first, to, from, count);
+}
+
+static void run_mirrored(const Plan *plan, Place to, Place from, int64_t count)
+{
+    uint8_t buffer[MIRROR + MIRROR_MARGIN];
+    Run src = plan->first.task.src;
+    int64_t dst_step = (plan->buffered ? &plan->second : &plan->first)->task.dst.step;
+    int64_t most = 8 * MIRROR / src.step / 128 * 128; /* pieces are aligned alike */
+    int64_t length = count * src.step / 8;
+    Flow flow = {.ahead = length > SHORT_MIRROR ? -2 * MIRROR : (int)length};
+    for (int64_t start = 0; start < count; start += most) {
+        int64_t n = smaller(most, count - start), first = from.bit - start * src.step;
+        int64_t low = (first - (n - 1) * src.step) >> 3, top = first + src.width;
+        int64_t size = ((top + 7) >> 3) - low;
+        read_ahead(from.base + low, (int)size, flow);
+        plan->mirror->reverse(buffer, from.base + low, size);
+        run_stages(plan, advanced(to, start * dst_step), (Place){buffer, -top & 7}, n);
+    }
+}
+
+void run_plan(const Plan *plan, Place to, Place from, int64_t count)
+{
+    if (plan->mirror)
+        run_mirrored(plan, to, from, count);
+    else
+        run_stages(plan, to, from, count);
 }

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     Stage first, second;
     bool buffered;
+    const Path *mirror; /* which reverses the bytes of `src` before the stages read it, or NULL */
 } Plan;
 
 /* Make two tasks of one, which meet in the narrowest lanes that lose nothing. */

@@ -121,9 +121,16 @@ static Job slice_job(const Job *job, int index, int64_t from, int64_t to)
     return part;
 }
 
-/* Outer axes go first, so that rows stay long, but are left wide enough to be transposed. */
+/* Outer axes go first, so that rows stay long, but are left wide enough to be transposed or folded
+ * unless the rows are dense. An index is a row: each part of it may read all of `src`. */
 static int axis_to_halve(const Job *job)
 {
+    Axis row = job->axes[job->ndim - 1];
+    bool picks = picks_elements(job);
+    bool has_dense_rows = !is_reduction(&job->task) && magnitude(row.src) == job->task.src.width;
+    for (int i = picks; (picks || has_dense_rows) && i < job->ndim; i++)
+        if (job->axes[i].size > 1)
+            return i;
     int longest = 0;
     for (int i = 0; i < job->ndim; i++) {
         if (job->axes[i].size >= 2 * GRAIN)

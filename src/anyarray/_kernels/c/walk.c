@@ -285,8 +285,12 @@ static void visit_planes(const Walk *walk, int index, Run dst, Run src)
 
 void walk_job(Job *job)
 {
-    if (job->offsets && element_count(job) == job->axes[0].size) {
-        move_indexed_elements(job);
+    if (picks_elements(job)) {
+        pick_elements(job);
+        return;
+    }
+    if (job->scatters && element_count(job) == job->axes[0].size) {
+        scatter_elements(job);
         return;
     }
     Walk walk;

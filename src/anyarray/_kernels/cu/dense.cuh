@@ -59,7 +59,8 @@ template <int COUNT, int UNIT, int WIDTH, bool BIG, Kind KIND> struct Group {
     }
 };
 
-template <class Operation, class Dst, class Src> struct Dense {
+// If `BACKWARDS`, the source's elements run down through memory.
+template <class Operation, class Dst, class Src, bool BACKWARDS> struct Dense {
     static_assert(Dst::count == Src::count, "groups correspond");
 
     Operation operation;
@@ -69,10 +70,11 @@ template <class Operation, class Dst, class Src> struct Dense {
         Place at = job.locate(item);
         Dst dst;
         Src src;
-        src.load(job.src.base + (at.src >> 3));
+        constexpr int last = Src::count - 1;
+        src.load(job.src.base + ((at.src - BACKWARDS * last * Src::format().width) >> 3));
 #pragma unroll
         for (int i = 0; i < Src::count; i++)
-            dst.set(i, operation(Dst::format(), Src::format(), src.get(i)));
+            dst.set(i, operation(Dst::format(), Src::format(), src.get(BACKWARDS ? last - i : i)));
         dst.store(job.dst.base + (at.dst >> 3));
     }
 };

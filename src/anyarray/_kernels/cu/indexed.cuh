@@ -15,6 +15,31 @@ struct Gather {
     }
 };
 
+// A gather whose results adjoin along the indexed axis, as those of `x[:, index]` do. An item is a
+// bundle of them that is written at once, and adjacent threads have adjacent bundles.
+struct Pick {
+    const i64 *offsets;
+    i64 shares_bytes;
+    i64 count, bundle; // elements along that axis, and in a full bundle
+
+    INLINE void operator()(const Job &job, u64 item) const
+    {
+        Place at = job.locate(item);
+        Format all = job.dst.format();
+        i64 first = (i64)(item % job.axes[0].size) * bundle;
+        int width = all.width, length = (int)(count - first < bundle ? count - first : bundle);
+        u64 codes = 0;
+        for (int i = 0; i < length; i++)
+            codes |= read_bits(job.src.base, at.src + offsets[first + i], job.src.format())
+                     << width * (all.big ? length - 1 - i : i);
+        all.width *= length;
+        if (shares_bytes)
+            write_bits(job.dst.base, at.dst, all, codes);
+        else
+            write_bytes(job.dst.base, at.dst, all, codes);
+    }
+};
+
 // Two rows scattered to one place would mix their bits, so only the last is written, as on a CPU.
 // This hash table finds it. It is at most half full, and probed linearly.
 struct LastRows {

@@ -100,31 +100,32 @@ class Grouping(NamedTuple):
 def grouping(job: Job) -> Grouping | None:
     """The grouping with fewest accesses; `None` unless dense rows hold a byte-aligned group."""
     row, *outer = job.axes
-    if (row.dst, row.src) != (job.dst.width, job.src.width):
+    if (row.dst, abs(row.src)) != (job.dst.width, job.src.width):
         return None
     dst = job.dst.bit % WIDEST_ACCESS, math.gcd(WIDEST_ACCESS, *(axis.dst for axis in outer))
-    src = job.src.bit % WIDEST_ACCESS, math.gcd(WIDEST_ACCESS, *(axis.src for axis in outer))
+    start = job.src.bit - min(0, row.src)  # A row that runs backwards starts at its top.
+    src = start % WIDEST_ACCESS, math.gcd(WIDEST_ACCESS, *(axis.src for axis in outer))
     best = _fewest_accesses(_Rows(row.dst, *dst), _Rows(row.src, *src))
     return best if best and best.head + best.length <= row.size else None
 
 
 class _Rows(NamedTuple):
-    width: int
+    step: int  # bits; the width, or its negative
     phase: int  # bits from an aligned address to the first row
     pitch: int  # bits; a power of two that divides the distance between any two rows
 
     def unit(self, head: int, length: int) -> int:
         """Bytes in the widest access that suits every group; 0 if one starts within a byte."""
-        return math.gcd(self.phase + head * self.width, length * self.width, self.pitch) // 8
+        return math.gcd(self.phase + head * self.step, length * self.step, self.pitch) // 8
 
 
 @functools.lru_cache(maxsize=1024)
 def _fewest_accesses(dst: _Rows, src: _Rows) -> Grouping | None:
-    length = _group_length(dst.width, src.width)
+    length = _group_length(dst.step, abs(src.step))
     cuts = [Grouping(i, length, dst.unit(i, length), src.unit(i, length)) for i in range(length)]
     return min(
         (cut for cut in cuts if cut.dst_unit and cut.src_unit),
-        key=lambda cut: dst.width / cut.dst_unit + src.width / cut.src_unit,
+        key=lambda cut: dst.step / cut.dst_unit + abs(src.step) / cut.src_unit,
         default=None,
     )
 

@@ -102,3 +102,38 @@ struct QuantizeSingle {
         return (u32)(int)rintf(x);
     }
 };
+
+// The product in the source's precision. A GPU's would not keep the sign of a NaN.
+INLINE double scaled(Format src, u64 code, double scale)
+{
+    double x = src.width == 32 ? widen((u32)code) : bit_cast<double>(code);
+    return x != x ? x : src.width == 32 ? widen(narrow(x * scale)) : x * scale;
+}
+
+struct Encode {
+    double scale;     // already rounded to the source's precision
+    const u64 *steps; // the edges, and then the codes
+
+    INLINE u64 operator()(Format dst, Format src, u64 code) const
+    {
+        double x = scaled(src, code, scale);
+        int count = 1 << dst.width, rank = 0;
+        for (int half = count / 2; half; half /= 2)
+            rank += x > bit_cast<double>(steps[rank + half - 1]) ? half : 0;
+        return steps[count - 1 + (x == x ? rank : count)];
+    }
+};
+
+struct Shorten {
+    double scale; // already rounded to the source's precision
+
+    INLINE u64 operator()(Format, Format src, u64 code) const
+    {
+        const u32 largest = 0x7F7F0000, infinity = 0x7F800000, nan = 0x7FC00000;
+        double x = scaled(src, code, scale), single = widen(narrow(x));
+        // Rounded towards 0, and made odd if inexact, it is no false tie.
+        u32 bits = (narrow(x) - (fabs(single) > fabs(x))) | (single != x), size = bits & 0x7FFFFFFF;
+        size = size > infinity ? nan : size < largest ? size : largest;
+        return ((bits & 0x80000000) | (size + 0x7FFF + (size >> 16 & 1))) >> 16;
+    }
+};

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from anyarray._contract import dtypes
 from anyarray._contract.dtypes import DType
+from anyarray.native._layout.view import View, view_of
+from anyarray.native._memory.devices import find_space
+from anyarray.native._memory.space import HOST, Space
 
 
 def values_by_code(dtype: DType) -> NDArray[Any]:
@@ -28,24 +31,28 @@ def little_twin(dtype: DType) -> Any:
     return dtypes.with_endian(dtype, big=False)._twin
 
 
-def nearest_codes(xp: Any, values: Any, dtype: DType) -> Any:
-    """The code of the finite value of `dtype` nearest to each of `values`.
+def store_nearest(dst: View, src: View, dtype: DType, scale: float = 1.0) -> None:
+    """Store the code of the finite value of `dtype` that is nearest to each of `src * scale`.
 
-    NaN stays NaN if `dtype` has one, and otherwise counts as 0.
+    `dst` is a real view of at most 8 bits, and `src` one of floats that kernels can read. NaN
+    stays NaN if `dtype` has one, and otherwise counts as 0.
     """
-    edges, codes = _steps(dtype)
-    values = values.astype(np.float64)
-    is_nan = xp.isnan(values)
-    nearest = xp.asarray(codes)[xp.searchsorted(xp.asarray(edges), xp.where(is_nan, 0.0, values))]
-    nan_codes = np.flatnonzero(np.isnan(values_by_code(dtype))).astype(np.uint8)
-    if dtype._table is None and nan_codes.size:  # Of several, the one that a cast gives is quiet.
-        nan_codes = np.array([np.nan]).astype(little_twin(dtype)).view(np.uint8)
-    return xp.where(is_nan, nan_codes[0], nearest) if nan_codes.size else nearest
+    steps = _steps(dtype, dst.dtype.bits, dst.space.workspace)
+    dst.space.kernels.encode(dst.shape, dst.operand(), src.operand("f"), scale, steps)
+
+
+def as_floats(space: Space, values: Any) -> View:
+    """A real array of `space.xp` in one of the two dtypes of floats that kernels read."""
+    dtype = np.float32 if values.dtype.char in "?ef" else np.float64
+    with np.errstate(over="ignore"):  # A longdouble that overflows saturates all the same.
+        return view_of(space.xp.asarray(values, dtype), space)
 
 
 def lookup_codes(xp: Any, values: Any, dtype: DType) -> Any:
-    """As `nearest_codes`, but a table's infinities, -0 and huge integers are kept exactly."""
-    codes, table = nearest_codes(xp, values, dtype), values_by_code(dtype)
+    """As `store_nearest`, but a table's infinities, -0 and huge integers are kept exactly."""
+    codes, table = xp.empty(values.shape, np.uint8), values_by_code(dtype)
+    space = HOST if xp is np else find_space(codes.data.ptr, None).workspace
+    store_nearest(view_of(codes, space), as_floats(space, values), dtype)
     for code in np.flatnonzero(np.abs(table.astype(np.float64)) >= 2**52):
         codes = xp.where(values == table[code], code, codes)
     if len(zeros := np.flatnonzero(table == 0)) > 1:
@@ -56,14 +63,24 @@ def lookup_codes(xp: Any, values: Any, dtype: DType) -> Any:
 
 
 @functools.lru_cache(maxsize=64)
-def _steps(dtype: DType) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
-    """The rounding thresholds between neighbouring values, and the codes in order of value."""
+def _steps(dtype: DType, width: int, space: Space) -> Any:
+    """The `steps` with which `Kernels.encode` writes codes of `dtype` into `width` bits."""
     values = values_by_code(dtype).astype(np.float64)
     finite = np.flatnonzero(np.isfinite(values))
-    if finite.size == 0:
-        return np.empty(0), np.zeros(1, np.uint8)
     levels, first = np.unique(values[finite], return_index=True)
-    codes = finite[first].astype(np.uint8)
-    edges = levels[:-1] / 2 + levels[1:] / 2
-    tie_goes_up = codes[:-1] % 2 > codes[1:] % 2  # to the even code
-    return np.where(tie_goes_up, np.nextafter(edges, -np.inf), edges), codes
+    order = finite[first]
+    halfway = levels[:-1] / 2 + levels[1:] / 2
+    tie_goes_up = order[:-1] % 2 > order[1:] % 2  # to the even code
+
+    edges, codes = np.full(2**width - 1, np.inf), np.zeros(2**width + 1, np.uint64)
+    edges[: halfway.size] = np.where(tie_goes_up, np.nextafter(halfway, -np.inf), halfway)
+    codes[: order.size] = order
+    if not np.isnan(values).any():
+        codes[-1] = codes[np.searchsorted(edges, 0.0)]
+    elif dtype._table is None:  # Of several, the one that a cast gives is quiet.
+        codes[-1] = np.array(np.nan).astype(little_twin(dtype)).view(np.uint8)
+    else:
+        codes[-1] = np.isnan(values).argmax()
+    placed = space.xp.asarray(np.concatenate([edges.view(np.uint64), codes]))
+    space.synchronize()  # Other streams will use it too.
+    return placed

@@ -4,12 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from anyarray.native._copy.codes import nearest_codes
-from anyarray.native._copy.convert import convert_array, kernel_kind, move_bits, unflushed, unpack
+from anyarray.native._copy.codes import as_floats, store_nearest
+from anyarray.native._copy.convert import convert_array, kernel_kind, unflushed, unpack
 from anyarray.native._layout.tiles import tiles
-from anyarray.native._layout.view import View, view_of
-
-_LARGEST_BFLOAT16 = np.uint32(0x7F7F0000).view(np.float32)
+from anyarray.native._layout.view import View
 
 
 def quantize_into(dst: View, src: View, scale: View | complex) -> None:
@@ -36,10 +34,15 @@ def _kernel_quantizes(dst: View, src: View, scale: float) -> bool:
     if dst.is_complex != src.is_complex or dst.conjugated != src.conjugated:
         return False
     dst, src = dst.components(), src.components()
-    kind = kernel_kind(dst)
-    if kind is None or kind == "f" or kernel_kind(src) != "f":
+    kernels, scheme = dst.space.kernels, dst.dtype._encoding.scheme
+    if scheme in ("bool", "float") or kernel_kind(src) != "f":
         return False
-    dst.space.kernels.quantize(dst.shape, dst.operand(kind), src.operand("f"), float(scale))
+    if kind := kernel_kind(dst):
+        kernels.quantize(dst.shape, dst.operand(kind), src.operand("f"), float(scale))
+    elif scheme == "bfloat16":
+        kernels.shorten(dst.shape, dst.operand(), src.operand("f"), float(scale))
+    else:
+        store_nearest(dst, src, dst.dtype, float(scale))
     return True
 
 
@@ -65,20 +68,14 @@ def _least_float(dtype: np.dtype[Any]) -> type[np.floating[Any]]:
 def _round_into(dst: View, values: Any) -> None:
     xp, space, (scheme, width) = dst.space.xp, dst.space.workspace, dst.dtype._encoding[:2]
     values = xp.asarray(values)
-    if scheme not in ("bool", "int", "uint"):
-        values = unflushed(space, values)
     if scheme == "bool":
         convert_array(dst, values > 0.5)
     elif scheme in ("int", "uint") and values.dtype.kind in "iu":
         own, low = np.iinfo(values.dtype), -(2 ** (width - 1)) if scheme == "int" else 0
         convert_array(dst, values.clip(max(low, own.min), min(low + 2**width - 1, own.max)))
-    elif scheme in ("int", "uint"):
-        floats = values.astype(np.float32 if values.dtype.char in "?ef" else np.float64, copy=False)
-        _kernel_quantizes(dst, view_of(floats, space).broadcast(dst.shape), 1.0)
-    elif width <= 8:
-        codes = view_of(xp.asarray(nearest_codes(xp, values, dst.dtype)), space)
-        move_bits(dst, codes.broadcast(dst.shape))
-    else:
-        largest = _LARGEST_BFLOAT16 if scheme == "bfloat16" else np.finfo(dst.dtype.unpacked).max
+    elif scheme == "float":
+        values, largest = unflushed(space, values), np.finfo(dst.dtype.unpacked).max
         values = values.astype(np.result_type(values.dtype, largest, _least_float(values.dtype)))
         convert_array(dst, values.clip(-largest, largest))
+    else:
+        _kernel_quantizes(dst, as_floats(space, values).broadcast(dst.shape), 1.0)

@@ -1,5 +1,6 @@
 /* Loops for x86-64 processors with AVX2. They do whole vectors, and leave the rest of a row. */
 #include "lanes.h"
+#include "steps.h"
 
 #ifdef ANYARRAY_AVX2
 #include <immintrin.h>
@@ -313,6 +314,80 @@ AVX2 static int64_t narrow_avx2(const Task *task, Place to, Place from, int64_t 
     return count / 32 * 32;
 }
 
+/* float32 to a table's levels: through its buckets, or a search if its edges fit in registers */
+
+static bool encodes_singles(const Task *task) { return encodes(task) && task->src.width == 32; }
+
+AVX2 static int64_t encode_avx2(const Task *task, Place to, Place from, int64_t count)
+{
+    const int *buckets = (const int *)task->steps->buckets;
+    __m256 scale = _mm256_set1_ps((float)task->scale);
+    uint8_t *out = byte_at(to), *in = byte_at(from);
+    Flow flow = {task->flow.ahead, false}; /* A code may be written twice. */
+    for (int64_t i = 0; i + 32 <= count; i += 32) {
+        Vector v[4];
+        uint32_t crowded = 0;
+        read_ahead(in + 4 * i, 128, flow);
+        for (int j = 0; j < 4; j++) {
+            __m256 x = _mm256_mul_ps(_mm256_castsi256_ps(load(in + 4 * i + 32 * j)), scale);
+            Vector key = _mm256_castps_si256(_mm256_add_ps(x, _mm256_setzero_ps()));
+            key = _mm256_xor_si256(key, _mm256_or_si256(_mm256_srai_epi32(key, 31),
+                                                        _mm256_set1_epi32(INT32_MIN)));
+            Vector found = _mm256_i32gather_epi32(buckets, _mm256_srli_epi32(key, 16), 4);
+            Vector is_above = _mm256_cmpgt_epi32(_mm256_and_si256(key, _mm256_set1_epi32(0xFFFF)),
+                                                 _mm256_srli_epi32(found, 16));
+            v[j] = _mm256_srlv_epi32(found, _mm256_and_si256(is_above, _mm256_set1_epi32(8)));
+            found = _mm256_cmpeq_epi32(found, _mm256_set1_epi32(CROWDED));
+            crowded |= (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(found)) << 8 * j;
+        }
+        store_narrowed(out + i, v, 8, flow);
+        for (int64_t k = i; crowded; k++, crowded >>= 1)
+            if (crowded & 1)
+                out[k] = (uint8_t)search_steps(task->steps, task->code_width,
+                                               scaled(in, k, task->scale, 32));
+    }
+    return count / 32 * 32;
+}
+
+static bool searches(const Task *task) { return encodes_singles(task) && task->code_width <= 4; }
+
+AVX2 static int64_t search_avx2(const Task *task, Place to, Place from, int64_t count)
+{
+    const float *e = task->steps->narrow_edges;
+    __m256 edges[4] = {
+        _mm256_set1_ps(e[7]),
+        _mm256_setr_ps(e[3], e[11], 0, 0, e[3], e[11], 0, 0),
+        _mm256_setr_ps(e[1], e[5], e[9], e[13], e[1], e[5], e[9], e[13]),
+        _mm256_setr_ps(e[0], e[2], e[4], e[6], e[8], e[10], e[12], e[14]),
+    };
+    __m256 scale = _mm256_set1_ps((float)task->scale);
+    Vector codes = load_twice(task->steps->narrow_codes);
+    Vector for_nan = bytes_of((uint8_t)task->steps->codes[1 << task->code_width]);
+    uint8_t *out = byte_at(to), *in = byte_at(from);
+    Flow flow = flow_to(task, out);
+    for (int64_t i = 0; i < count / 32; i++) {
+        Vector v[4];
+        read_ahead(in + 128 * i, 128, flow);
+        for (int j = 0; j < 4; j++) {
+            __m256 x = _mm256_mul_ps(_mm256_castsi256_ps(load(in + 128 * i + 32 * j)), scale);
+            Vector rank = _mm256_setzero_si256();
+            for (int round = 0; round < 4; round++) {
+                __m256 edge = round == 0  ? edges[0]
+                              : round < 3 ? _mm256_permutevar_ps(edges[round], rank)
+                                          : _mm256_permutevar8x32_ps(edges[round], rank);
+                Vector is_above = _mm256_castps_si256(_mm256_cmp_ps(x, edge, _CMP_GT_OQ));
+                rank = _mm256_sub_epi32(_mm256_add_epi32(rank, rank), is_above);
+            }
+            Vector is_nan = _mm256_castps_si256(_mm256_cmp_ps(x, x, _CMP_UNORD_Q));
+            v[j] = _mm256_or_si256(rank, _mm256_srli_epi32(is_nan, 24)); /* 255 for NaN */
+        }
+        Vector ranks = pack_32_to_8(v);
+        put(out + 32 * i, _mm256_blendv_epi8(_mm256_shuffle_epi8(codes, ranks), for_nan, ranks),
+            flow);
+    }
+    return count / 32 * 32;
+}
+
 /* Sums of 1, 2, 4 or 8 bits. With its sign bit flipped, a code is its value plus a known bias. */
 
 static bool sums(const Task *task)
@@ -357,6 +432,11 @@ AVX2 static int64_t cast_avx2(const Task *task, Place to, Place from, int64_t co
     return cast_lanes(run_at(task->dst, to), run_at(task->src, from), count);
 }
 
+AVX2 static int64_t shorten_avx2(const Task *task, Place to, Place from, int64_t count)
+{
+    return shorten_lanes(task, to, from, count);
+}
+
 AVX2 static int64_t fold_avx2(const Task *task, Place to, Place from, int64_t count)
 {
     return fold_lanes(task->op, run_at(task->dst, to), run_at(task->src, from), count);
@@ -390,11 +470,49 @@ AVX2 static void transpose_avx2(uint8_t *out, int64_t out_pitch, const uint8_t *
     }
 }
 
+AVX2 static void reverse_avx2(uint8_t *out, const uint8_t *in, int64_t size)
+{
+    static const uint8_t backwards[16] = {15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0};
+    int64_t i = 0;
+    for (; i + 32 <= size; i += 32)
+        store(out + i, _mm256_shuffle_epi8(load_halves(in + size - i - 16, in + size - i - 32),
+                                           load_twice(backwards)));
+    portable_path.reverse(out + i, in, size - i);
+}
+
+AVX2 static int64_t pick_avx2(uint8_t *out, Run src, const int64_t *offsets, int64_t count)
+{
+    static const uint8_t swapped[16] = {3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12};
+    const int *in = (const int *)first_byte(src);
+    int width = lane_width(src.width);
+    for (int64_t i = 0; i + 32 <= count; i += 32) {
+        Vector v[4];
+        for (int j = 0; j < 4; j++) {
+            const float *p = (const float *)(offsets + i + 8 * j); /* for their low halves */
+            __m256 lows = _mm256_shuffle_ps(_mm256_loadu_ps(p), _mm256_loadu_ps(p + 8), 0x88);
+            Vector bits = _mm256_add_epi32(in_order(_mm256_castps_si256(lows)),
+                                           _mm256_set1_epi32((int)(src.bit & 7)));
+            Vector words = _mm256_i32gather_epi32(in, _mm256_srai_epi32(bits, 3), 1);
+            Vector shifts = _mm256_and_si256(bits, _mm256_set1_epi32(7));
+            if (src.big) {
+                words = _mm256_shuffle_epi8(words, load_twice(swapped));
+                shifts = _mm256_sub_epi32(_mm256_set1_epi32(32 - src.width), shifts);
+            }
+            v[j] = _mm256_srlv_epi32(words, shifts);
+        }
+        store_narrowed(out + i * width / 8, v, width, (Flow){0});
+    }
+    return count / 32 * 32;
+}
+
 static const Loop loops[] = {
     {expands, expand_avx2, BOTH_BYTES},
     {spreads, spread_avx2, DST_BYTE},
     {compresses, compress_avx2, BOTH_BYTES},
     {narrows, narrow_avx2, BOTH_BYTES},
+    {searches, search_avx2, BOTH_BYTES},
+    {encodes_singles, encode_avx2, BOTH_BYTES},
+    {shortens, shorten_avx2, BOTH_BYTES},
     {sums, sum_avx2, BOTH_BYTES},
     {casts_only, cast_avx2, BOTH_BYTES},
     {folds, fold_avx2, BOTH_BYTES},
@@ -402,6 +520,6 @@ static const Loop loops[] = {
     {0},
 };
 
-const Path avx2_path = {"avx2", loops, transpose_avx2, &portable_path};
+const Path avx2_path = {"avx2", loops, transpose_avx2, &portable_path, reverse_avx2, pick_avx2};
 
 #endif

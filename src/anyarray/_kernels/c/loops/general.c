@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "bits.h"
+#include "steps.h"
 
 enum { CHUNK = 256 }; /* elements */
 
@@ -113,6 +113,13 @@ static inline double round_even(double x)
     return fabs(x) < 0x1p52 ? shifted - shift : x;
 }
 
+/* The product is formed in the source's precision. */
+static inline double scaled_value(const Task *task, uint64_t bits)
+{
+    double x = float_from_bits(bits, task->src.width);
+    return task->src.width == 32 ? (float)((float)x * (float)task->scale) : x * task->scale;
+}
+
 static void quantize_values(const Task *task, uint64_t *restrict values, int64_t count)
 {
     bool is_signed = task->dst.kind == SIGNED;
@@ -120,8 +127,7 @@ static void quantize_values(const Task *task, uint64_t *restrict values, int64_t
     double above = most ? 2.0 * (double)(most / 2 + 1) : 1; /* a power of two, so exact */
     double least = is_signed ? -above : 0;
     for (int64_t i = 0; i < count; i++) {
-        double x = float_from_bits(values[i], task->src.width);
-        x = task->src.width == 32 ? (float)((float)x * (float)task->scale) : x * task->scale;
+        double x = scaled_value(task, values[i]);
         x = round_even(x == x ? x : 0);
         x = x > least ? x : least;
         values[i] = x >= above ? most : x < 0x1p63 ? (uint64_t)(int64_t)x : (uint64_t)x;
@@ -160,6 +166,12 @@ static void map_values(const Task *task, uint64_t *values, int64_t count)
         convert_values(task->dst, task->src, values, count);
     } else if (task->op == QUANTIZE) {
         quantize_values(task, values, count);
+    } else if (task->op == ENCODE) {
+        for (int64_t i = 0; i < count; i++)
+            values[i] = search_steps(task->steps, task->code_width, scaled_value(task, values[i]));
+    } else if (task->op == SHORTEN) {
+        for (int64_t i = 0; i < count; i++)
+            values[i] = nearest_bfloat16(scaled_value(task, values[i]), task->src.width);
     } else if (task->op == TRANSLATE) {
         for (int64_t i = 0; i < count; i++)
             values[i] = task->table->entries[values[i]];
@@ -216,26 +228,19 @@ void general_row(const Task *task, Run dst, Run src, int64_t count)
     }
 }
 
-void move_indexed_elements(const Job *job)
+void scatter_elements(const Job *job)
 {
     uint64_t values[CHUNK];
     Run dst = job->task.dst, src = job->task.src;
     Axis axis = job->axes[0];
-    dst.step = axis.dst;
     src.step = axis.src;
     for (int64_t done = 0; done < axis.size; done += CHUNK) {
         int64_t n = smaller(CHUNK, axis.size - done);
         const int64_t *offsets = job->offsets + done;
         for (int64_t i = 0; i < n; i++) /* so that the cache misses overlap */
-            prefetch(first_byte(job->scatters ? dst : src), offsets[i] >> 3);
-        if (job->scatters) {
-            read_run(values, skip(src, done), n);
-            for (int64_t i = 0; i < n; i++)
-                write_bits(dst.base, dst.bit + offsets[i], dst.width, dst.big, values[i]);
-        } else {
-            for (int64_t i = 0; i < n; i++)
-                values[i] = read_bits(src.base, src.bit + offsets[i], src.width, src.big);
-            write_run(skip(dst, done), values, n);
-        }
+            prefetch(first_byte(dst), offsets[i] >> 3);
+        read_run(values, skip(src, done), n);
+        for (int64_t i = 0; i < n; i++)
+            write_bits(dst.base, dst.bit + offsets[i], dst.width, dst.big, values[i]);
     }
 }

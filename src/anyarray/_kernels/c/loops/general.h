@@ -7,8 +7,8 @@
 /* Do any operation on one row. */
 void general_row(const Task *task, Run dst, Run src, int64_t count);
 
-/* Do a gather or scatter whose rows are single elements. */
-void move_indexed_elements(const Job *job);
+/* Do a scatter whose rows are single elements. */
+void scatter_elements(const Job *job);
 
 static inline int64_t fold(Operation op, int64_t a, int64_t b)
 {

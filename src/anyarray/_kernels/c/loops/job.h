@@ -12,7 +12,7 @@ typedef enum { UNSIGNED, SIGNED, FLOATING } Kind;
 /* From SUM on they are reductions. SET_BITS ORs the values together. CHANGED_BITS does so with
  * each value's bits that differ from the bit below, and leaves bit 0 of its result undefined. */
 typedef enum {
-    CONVERT, TRANSLATE, QUANTIZE, SUM, MINIMUM, MAXIMUM, SET_BITS, CHANGED_BITS
+    CONVERT, TRANSLATE, QUANTIZE, ENCODE, SHORTEN, SUM, MINIMUM, MAXIMUM, SET_BITS, CHANGED_BITS
 } Operation;
 
 /* Evenly spaced elements. */
@@ -33,6 +33,8 @@ typedef struct {
     uint8_t bytes[16];
 } Table;
 
+typedef struct Steps Steps;
+
 /* How a long row goes through the cache. It changes no result. */
 typedef struct {
     int ahead;    /* bytes between what a loop reads and what it prefetches */
@@ -44,8 +46,9 @@ typedef struct {
     Operation op;
     Run dst, src;       /* the first row of each */
     const Table *table; /* TRANSLATE */
-    double scale;       /* QUANTIZE */
-    int code_width;     /* bits in a code that TRANSLATE reads or QUANTIZE makes */
+    const Steps *steps; /* ENCODE */
+    double scale;       /* QUANTIZE, ENCODE and SHORTEN */
+    int code_width;     /* bits in a code that TRANSLATE reads, or QUANTIZE or ENCODE makes */
     Flow flow;
 } Task;
 
@@ -97,6 +100,14 @@ static inline int64_t element_count(const Job *job)
     return count;
 }
 
+/* Is it a gather that is best done along its indexed axis, an element at a time? */
+static inline bool picks_elements(const Job *job)
+{
+    Axis axis = job->axes[0];
+    return job->offsets && !job->scatters &&
+           ((axis.size > 1 && axis.dst == job->task.dst.width) || axis.size == element_count(job));
+}
+
 /* Make `job` one that ORs the bits of its `src` into `*bits`. */
 static inline void gather_into(Job *job, Operation op, int64_t *bits)
 {
@@ -121,6 +132,9 @@ void arrange_axes(Job *job);
 
 /* walk.c: do an arranged job on this thread. Its axes are left in any order. */
 void walk_job(Job *job);
+
+/* picks.c: do an arranged job that `picks_elements`. */
+void pick_elements(const Job *job);
 
 /* threads.c: do a job that has at least one element, on at most `threads` threads. */
 void run_job(Job *job, int threads);

@@ -36,7 +36,7 @@ static bool has_avx2(void)
 
 static const Loop no_loops[] = {{0}};
 
-const Path general_path = {"general", no_loops, NULL, NULL};
+const Path general_path = {.name = "general", .loops = no_loops};
 
 const Path *best_path(void)
 {

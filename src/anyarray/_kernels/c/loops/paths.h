@@ -77,6 +77,11 @@ struct Path {
     void (*transpose)(uint8_t *out, int64_t out_pitch, const uint8_t *in, int64_t in_pitch,
                       int size);
     const Path *slower;
+    /* Copies `size` bytes, last first. */
+    void (*reverse)(uint8_t *out, const uint8_t *in, int64_t size);
+    /* Reads elements of up to 25 bits into lanes, as many as is convenient, and says how many. Each
+     * has four bytes to load, and is under 2**31 bits from `src`'s first byte. It may be NULL. */
+    int64_t (*pick)(uint8_t *out, Run src, const int64_t *offsets, int64_t count);
 };
 
 extern const Path general_path, portable_path, avx2_path;

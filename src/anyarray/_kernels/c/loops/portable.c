@@ -1,5 +1,6 @@
 /* Fast loops in plain C, shaped so that a compiler can vectorise them for any processor. */
 #include "lanes.h"
+#include "steps.h"
 
 static const uint64_t ONES = 0x0101010101010101;
 
@@ -311,12 +312,63 @@ static int64_t truncate_portable(const Task *task, Place to, Place from, int64_t
     return count;
 }
 
+/* Floats to a table's levels */
+
+/* Rounding keeps the order of a float64 and an edge, unless it makes them equal. */
+TEMPLATE bool is_in_doubt(uint32_t key, uint32_t bucket, int width)
+{
+    return (bucket == CROWDED) | (width == 64 && (key & 0xFFFF) == bucket >> 16);
+}
+
+/* In separate passes, so that a compiler vectorises all but the look-up. */
+TEMPLATE void encode_as(const Task *task, uint8_t *restrict out, const uint8_t *restrict in,
+                        int64_t count, int width)
+{
+    enum { PIECE = 128 }; /* elements */
+    const uint32_t *buckets = task->steps->buckets;
+    double scale = task->scale;
+    for (; count > 0; count -= PIECE) {
+        uint32_t keys[PIECE], found[PIECE], doubts = 0;
+        int64_t n = smaller(PIECE, count);
+        read_ahead(in, PIECE * width / 8, task->flow);
+        for (int64_t i = 0; i < n; i++)
+            keys[i] = key_of((float)scaled(in, i, scale, width));
+        for (int64_t i = 0; i < n; i++)
+            found[i] = buckets[keys[i] >> 16];
+        for (int64_t i = 0; i < n; i++) {
+            bool is_above = (int32_t)(keys[i] & 0xFFFF) > (int32_t)(found[i] >> 16);
+            out[i] = (uint8_t)(is_above ? found[i] >> 8 : found[i]);
+            doubts |= is_in_doubt(keys[i], found[i], width);
+        }
+        for (int64_t i = 0; doubts && i < n; i++)
+            if (is_in_doubt(keys[i], found[i], width))
+                out[i] = (uint8_t)search_steps(task->steps, task->code_width,
+                                               scaled(in, i, scale, width));
+        out += n;
+        in += n * width / 8;
+    }
+}
+
+static int64_t encode_portable(const Task *task, Place to, Place from, int64_t count)
+{
+    if (task->src.width == 32)
+        encode_as(task, byte_at(to), byte_at(from), count, 32);
+    else
+        encode_as(task, byte_at(to), byte_at(from), count, 64);
+    return count;
+}
+
 /* Lanes */
 
 static int64_t cast_portable(const Task *task, Place to, Place from, int64_t count)
 {
     Run dst = run_at(task->dst, to), src = run_at(task->src, from);
     return cast_lanes(dst, src, count);
+}
+
+static int64_t shorten_portable(const Task *task, Place to, Place from, int64_t count)
+{
+    return shorten_lanes(task, to, from, count);
 }
 
 static int64_t fold_portable(const Task *task, Place to, Place from, int64_t count)
@@ -349,6 +401,15 @@ static void transpose_portable(uint8_t *out, int64_t out_pitch, const uint8_t *i
     }
 }
 
+static void reverse_portable(uint8_t *out, const uint8_t *in, int64_t size)
+{
+    int64_t i = 0;
+    for (; i + 8 <= size; i += 8)
+        store_bytes(out + i, 8, false, load_word(in + size - 8 - i, true));
+    for (; i < size; i++)
+        out[i] = in[size - 1 - i];
+}
+
 static const Loop loops[] = {
     {fills, fill_portable, DST_BYTE},
     {copies, copy_portable, ANY_BIT},
@@ -358,6 +419,8 @@ static const Loop loops[] = {
     {looks_up_pairs, look_up_pairs_portable, BOTH_BYTES},
     {looks_up, look_up_portable, BOTH_BYTES},
     {quantizes, quantize_portable, BOTH_BYTES},
+    {encodes, encode_portable, BOTH_BYTES},
+    {shortens, shorten_portable, BOTH_BYTES},
     {truncates, truncate_portable, BOTH_BYTES},
     {casts, cast_portable, BOTH_BYTES},
     {folds, fold_portable, BOTH_BYTES},
@@ -365,4 +428,6 @@ static const Loop loops[] = {
     {0},
 };
 
-const Path portable_path = {"portable", loops, transpose_portable, &general_path};
+const Path portable_path = {
+    "portable", loops, transpose_portable, &general_path, reverse_portable, NULL,
+};
