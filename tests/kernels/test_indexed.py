@@ -54,11 +54,11 @@ def test_gather_picks_columns(rng, name):
 
 def test_gather_reaches_further_than_32_bits_can_count():
     """Only the pages that are read need to exist."""
-    src, dst = np.zeros(2**29 + 8, np.uint8), np.zeros(64, np.uint8)
+    src, dst = np.zeros(2**29 + 9, np.uint8), np.zeros((2, 80), np.uint8)[:, :64].T
     places = np.resize([0, 2**28, 2**29], 64)
     src[places] = places // 2**28 + 1
-    cpu.gather((64,), operand_of(dst), operand_of(src)._replace(strides=(0,)), 8 * places)
-    assert np.array_equal(dst, src[places])
+    cpu.gather(dst.shape, operand_of(dst), operand_of(src)._replace(strides=(0, 64)), 8 * places)
+    assert np.array_equal(dst, src[places[:, None] + [0, 8]])
 
 
 def test_scatter_writes_rows_in_order(rng):
