@@ -15,7 +15,8 @@ from anyarray._contract.dtypes.promotion import common_dtype, in_numpy, term_of
 from anyarray.native._array.arithmetic import Computing
 from anyarray.native._array.numpy_in_place import WRITERS
 from anyarray.native._compute.apply import apply
-from anyarray.native._compute.core import NativeCore
+from anyarray.native._compute.core import NativeCore, is_subclass
+from anyarray.native._compute.counting.functions import COUNTED, from_counts
 from anyarray.native._compute.operands import Function
 from anyarray.native._compute.reductions import count_nonzero
 from anyarray.native._copy.assign import assign, conjugated_like
@@ -47,6 +48,7 @@ _WITHOUT_NAN = {
     getattr(np, f"nan{name}"): getattr(np, name)
     for name in ("argmax", "argmin", "max", "mean", "min", "prod", "std", "sum", "var")
 }
+_NO_VALUE = inspect.signature(np.nanmedian).parameters["keepdims"].default
 _METADATA = in_numpy("can_cast common_type iscomplexobj isrealobj")
 _FILLS: dict[Function, int | None] = {
     np.empty_like: None,
@@ -57,6 +59,7 @@ _FILLS: dict[Function, int | None] = {
 # Older versions of NumPy hide the parameters of C functions. We need a first that may be given by
 # keyword, and an `out` that may be given by position.
 _HIDDEN_PARAMETERS: dict[Function, str] = {
+    np.bincount: "x weights minlength",
     np.can_cast: "from_",
     np.concatenate: "arrays axis out",
     np.copyto: "dst",
@@ -99,10 +102,14 @@ def call_function(
 def _on_first(x: NativeCore, function: Function, args: tuple[Any, ...], options: Any) -> Any:
     if function in WRITERS:
         return WRITERS[function](x, *args, **options)
-    if function in _WITHOUT_NAN and not has_nan(x.dtype):
-        function = _WITHOUT_NAN[function]
     if "correction" in options and "ddof" not in options and len(args) < 4:
         options["ddof"] = options.pop("correction")
+    # Where `ddof` leaves no freedom, `nanvar` of floats gives NaN, and `var` an infinity.
+    may_differ = function in (np.nanstd, np.nanvar) and (options.get("ddof") or len(args) > 3)
+    if function in _WITHOUT_NAN and not (has_nan(x.dtype) or (may_differ and x.dtype.kind == "f")):
+        function = _WITHOUT_NAN[function]
+    if function in COUNTED and (counted := _counted(x, function, args, options)) is not None:
+        return counted
     if function in _DUCK_TYPED:
         return inspect.unwrap(function)(x, *args, **options)
     if function in _METHODS and "subok" not in options:
@@ -112,6 +119,19 @@ def _on_first(x: NativeCore, function: Function, args: tuple[Any, ...], options:
     if function in _MOVES or (function in _TRIANGLES and x.dtype._has_zero_bits):
         return apply(x, function, (x, *args), options, moves=True)
     return NotImplemented
+
+
+def _counted(x: Any, function: Function, args: tuple[Any, ...], options: Any) -> Any:
+    """The result from the counts of codes, or `None`."""
+    options = {**dict(zip(_positional_names(function)[1:], args, strict=False)), **options}
+    options = {name: value for name, value in options.items() if value is not _NO_VALUE}
+    options.pop("overwrite_input", None)
+    out = options.pop("out", None)
+    is_plain = isinstance(out, NativeCore | np.ndarray) and not is_subclass(out)
+    if out is not None and not (is_plain and out.dtype.kind == "f"):
+        return None  # Each function has its own rules for a cast to integers.
+    result = from_counts(x, function, options)
+    return None if result is None else x._into(out, result)
 
 
 def _computed(like: NativeCore, function: Function, args: tuple[Any, ...], options: Any) -> Any:

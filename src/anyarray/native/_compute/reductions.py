@@ -1,14 +1,19 @@
-"""Reductions that never unpack a whole array: fused in a kernel, or else tile by tile."""
+"""Reductions that never unpack a whole array: fused in a kernel, from counts, or tile by tile."""
 
 import functools
-import math
+import warnings
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from anyarray._ops.base.core import given
 from anyarray._ops.base.recipes import FOLDS, reduced_axes
+from anyarray.native._compute.counting.codes import counts_by_code, is_counted_by_words, kept_shape
+from anyarray.native._compute.counting.functions import follows_from_counts, moment
+from anyarray.native._compute.counting.moments import MOMENTS
+from anyarray.native._compute.counting.slices import by_blocks, slice_length
 from anyarray.native._copy.convert import unpack, unpacked_in_place
 from anyarray.native._layout.tiles import Tile, tiles
 from anyarray.native._layout.view import View, view_of
@@ -16,6 +21,7 @@ from anyarray.native._layout.view import View, view_of
 _NEED_TEMPORARIES = ("argmax", "argmin", "std", "var")
 _WORTH_FUSING = 1 << 14  # elements
 _FUSED_STARTS = {"sum": 0, "min": 2**32, "max": -(2**32)}  # the kernels' folds, and first totals
+_ELEMENTS_PER_CODE = 16  # in the shortest slice that is quicker to count than to unpack
 _NEVER = np.iinfo(np.intp).max
 
 
@@ -41,19 +47,18 @@ def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
         where = view.space.xp.broadcast_to(view.space.xp.asarray(where), view.shape)
         if where.dtype != bool:
             raise TypeError(f"where= must hold booleans; got {where.dtype}")
-    reduction = _Reduction(view, axes, where)
-
-    method = getattr(reduction, name, None) or functools.partial(reduction.fold, name)
-    result = method(**options).astype(_result_dtype(view, name, options), copy=False)
+    result = _Reduction(view, axes, where).compute(
+        name, _result_dtype(view, name, options), options
+    )
     return result if keepdims else result.squeeze(axes)
 
 
 def count_nonzero(view: View, axis: Any, keepdims: bool) -> Any:
     """As `np.count_nonzero`."""
-    if view.size <= view.space.tile_size:
+    if view.size <= view.space.tile_size and not is_counted_by_words(view):
         return view.space.xp.sum(unpack(view) != 0, axis, keepdims=keepdims)
     axes = reduced_axes(axis, len(view.shape))
-    counts = _Reduction(view, axes, None).count_nonzero()
+    counts = _Reduction(view, axes, None).compute("count_nonzero", np.dtype(np.intp), {})
     return counts if keepdims else counts.squeeze(axes)
 
 
@@ -66,6 +71,8 @@ def _is_done_whole(view: View, name: str, options: dict[str, Any]) -> bool:
         return True
     if name in ("std", "var") and "dtype" in options and options["dtype"].kind not in "fc":
         return True
+    if name in MOMENTS and is_counted_by_words(view):
+        return False
     may_fuse = view.dtype.kind in "biu" and view.size > _WORTH_FUSING
     return view.size <= view.space.tile_size and not may_fuse
 
@@ -82,6 +89,26 @@ class _Reduction(NamedTuple):
     view: View
     axes: tuple[int, ...]
     where: Any  # a mask of the view's shape, or None
+
+    def compute(self, name: str, dtype: np.dtype[Any], options: dict[str, Any]) -> Any:
+        """The reduction `name`, in `dtype`, by the quickest way that needs little memory."""
+        view, axes, where = self
+        is_moment = name in MOMENTS and where is None and follows_from_counts(options)
+        if name in ("sum", "count_nonzero") and is_moment and not options and self._counts_ones():
+            return counts_by_code(view, axes, first=1).reshape(kept_shape(view, axes))
+        is_added = name in ("sum", "mean") and view.dtype.bits > 1 and view.dtype._integers
+        is_long = slice_length(view, axes) >= _ELEMENTS_PER_CODE << view.dtype.bits
+        if is_moment and is_long and not is_added and is_counted_by_words(view):
+            return moment(view, name, axes, dtype, **given(ddof=options.get("ddof")))
+
+        def of(view: View) -> Any:
+            reduction = self._replace(view=view)
+            method = getattr(reduction, name, None) or functools.partial(reduction.fold, name)
+            return method(**options)
+
+        if is_moment and dtype.kind == "f":  # whose wider temporaries would outgrow the result
+            return by_blocks(view, axes, of, dtype, rows=1)
+        return of(view).astype(dtype, copy=False)
 
     def fold(self, name: str, dtype: Any = None, initial: Any = None) -> Any:
         """A reduction that is the same operation on the results of tiles as on elements."""
@@ -128,6 +155,8 @@ class _Reduction(NamedTuple):
             deviations *= deviations.conj()
             return self._call("sum", deviations.real, tile)
 
+        if self.where is None and self._count() <= ddof:
+            warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=2)
         return self._by_tiles(squares, xp.add) / xp.maximum(self._count() - ddof, 0)
 
     def std(self, **options: Any) -> Any:
@@ -160,11 +189,14 @@ class _Reduction(NamedTuple):
 
     def _count(self) -> Any:
         if self.where is None:
-            return math.prod(self.view.shape[axis] for axis in self.axes)
+            return slice_length(self.view, self.axes)
         return self.where.sum(axis=self.axes, keepdims=True)
 
-    def _kept_shape(self) -> list[int]:
-        return [1 if axis in self.axes else size for axis, size in enumerate(self.view.shape)]
+    def _counts_ones(self) -> bool:
+        """Whether the elements are single bits, whose ones are quicker to count than to add."""
+        is_bits = self.view.dtype._encoding[:2] in (("uint", 1), ("bool", 1))
+        is_long = slice_length(self.view, self.axes) >= _ELEMENTS_PER_CODE
+        return is_bits and is_long and is_counted_by_words(self.view)
 
     def _call(self, name: str, values: Any, tile: Tile, **options: Any) -> Any:
         xp, along = self.view.space.xp, {"axis": self.axes, "keepdims": True}
@@ -196,7 +228,7 @@ class _Reduction(NamedTuple):
         for tile in tiles(view.shape, view.space.tile_size, order):
             part = partial(unpack(view.window(tile), dtype), tile)
             if result is None:
-                result = view.space.xp.empty(self._kept_shape(), part.dtype)
+                result = view.space.xp.empty(kept_shape(view, self.axes), part.dtype)
             place = tuple(slice(1) if axis in self.axes else cut for axis, cut in enumerate(tile))
             is_first = not any(tile[axis].start for axis in self.axes)
             result[place] = part if is_first else combine(result[place], part)
@@ -213,7 +245,7 @@ class _Reduction(NamedTuple):
         if name not in _FUSED_STARTS:
             return None
         operation, start = cast("Literal['sum', 'min', 'max']", name), _FUSED_STARTS[name]
-        totals = view.space.xp.full(self._kept_shape(), start, np.int64)
+        totals = view.space.xp.full(kept_shape(view, self.axes), start, np.int64)
         dst = view_of(totals, view.space.workspace).broadcast(view.shape)
         src = view.operand("i" if scheme == "int" else "u")
         view.space.kernels.reduce(view.shape, dst.operand("i"), src, operation)

@@ -8,6 +8,7 @@ from anyarray.native._api.standard.calling import Operand, compute, compute_seve
 from anyarray.native._api.standard.manipulation import flip
 from anyarray.native._array.array import NativeArray
 from anyarray.native._compute.apply import apply
+from anyarray.native._compute.counting.functions import from_counts
 
 
 class UniqueAll(NamedTuple):
@@ -86,7 +87,9 @@ def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> NativeArray:
 
 def unique_values(x: Operand, /) -> NativeArray:
     """Each value once."""
-    return moved("unique_values", x)
+    x = native(x)
+    values: NativeArray | None = from_counts(x, np.unique_values, {})
+    return moved("unique_values", x) if values is None else values
 
 
 def unique_all(x: Operand, /) -> UniqueAll:
@@ -96,7 +99,9 @@ def unique_all(x: Operand, /) -> UniqueAll:
 
 def unique_counts(x: Operand, /) -> UniqueCounts:
     """Each value once, with how often it occurs."""
-    return UniqueCounts(*compute_several("unique_counts", x, moves=True))
+    x = native(x)
+    counted = from_counts(x, np.unique_counts, {})
+    return UniqueCounts(*(counted or compute_several("unique_counts", x, moves=True)))
 
 
 def unique_inverse(x: Operand, /) -> UniqueInverse:

@@ -8,6 +8,7 @@ from anyarray._contract.dtypes import DTypeLike
 from anyarray.native._api.standard.calling import Axes, Operand, compute, named, native, unchanged
 from anyarray.native._array.array import NativeArray
 from anyarray.native._compute.apply import apply
+from anyarray.native._compute.counting.codes import is_worth_counting
 
 # Beyond this many elements, the temporary arrays of NumPy's own reductions may not fit in memory.
 _ROOMY = 1 << 24
@@ -32,7 +33,8 @@ class Spread(Protocol):
 def _reduce(name: str, x: Operand, **options: Any) -> NativeArray:
     x = native(x)
     function = getattr(np, name)
-    if (values := x._view.plain()) is not None and values.size <= _ROOMY:
+    is_tiled = name in ("std", "var") and is_worth_counting(x._view)
+    if not is_tiled and (values := x._view.plain()) is not None and values.size <= _ROOMY:
         # The method saves microseconds, which a quick reduction would show.
         result = apply(x, function, (x,), options, engine=getattr(np.ndarray, name, None))
     else:
