@@ -151,15 +151,17 @@ def _unique(
         values, counts = values.repeat(repeats), counts.repeat(repeats)
     moved = x._wrap_moved(x._view.space.xp.asarray(values))
     if function is np.unique_counts:
-        return type(function(values[:0]))(moved, x.wrap(counts))
+        pair: Any = np.unique_counts(values[:0])
+        return pair._replace(values=moved, counts=x.wrap(counts))
     return (moved, x.wrap(counts)) if return_counts else moved
 
 
-COUNTED: dict[Function, Function] = {
-    **dict.fromkeys(in_numpy("nanmean nanstd nansum nanvar"), _nan_moment),
-    **dict.fromkeys(in_numpy("median nanmedian"), _median),
-    **dict.fromkeys(in_numpy("nanpercentile nanquantile percentile quantile"), _quantile),
-    **dict.fromkeys(in_numpy("histogram histogram_bin_edges"), _histogram),
-    **dict.fromkeys(in_numpy("unique unique_counts unique_values"), _unique),
-    np.bincount: _bincount,
+_NAMES: dict[Function, str] = {
+    _bincount: "bincount",
+    _histogram: "histogram histogram_bin_edges",
+    _median: "median nanmedian",
+    _nan_moment: "nanmean nanstd nansum nanvar",
+    _quantile: "nanpercentile nanquantile percentile quantile",
+    _unique: "unique unique_counts unique_values",
 }
+COUNTED = {theirs: ours for ours, names in _NAMES.items() for theirs in in_numpy(names)}
