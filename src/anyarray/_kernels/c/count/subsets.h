@@ -9,7 +9,8 @@
  */
 #include "count.h"
 
-#if defined(__GNUC__)
+/* With the sanitizers, GCC cannot unroll these loops, and warns of that. */
+#if defined(__GNUC__) && !defined(__SANITIZE_ADDRESS__)
 #define UNROLLED _Pragma("GCC unroll 16") for
 #else
 #define UNROLLED for
