@@ -19,6 +19,7 @@ def scatter(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) ->
 def reduce(
     shape: tuple[int, ...], dst: Operand, src: Operand, op: Literal["sum", "min", "max"]
 ) -> None: ...
+def count(shape: tuple[int, ...], dst: Operand, src: Operand, pitch: int, first: int) -> None: ...
 def fits(shape: tuple[int, ...], dst: Operand, src: Operand, converts: bool) -> bool:
     """Whether the integers of `dst`, of under 64 bits, can hold each of those of `src`.
 

@@ -5,15 +5,15 @@ that shares a byte is written by atomics on the aligned 4-byte words around it. 
 bytes outside the view, which keep their values.
 """
 
-import math
 import struct
 from typing import Any, Literal
 
 import numpy as np
 
-from anyarray._kernels.cu.layout import SINGLE, Axis, Job, grouping
+from anyarray._kernels.cu.layout import Axis, Job, grouping
 from anyarray._kernels.cu.program import group_type, launch, words
 from anyarray._kernels.cuda_count import count as count
+from anyarray._kernels.cuda_count import in_lanes
 from anyarray._kernels.cuda_dot import dot as dot
 from anyarray._kernels.interface import Operand
 
@@ -21,9 +21,6 @@ from anyarray._kernels.interface import Operand
 _DENSE_FROM = 1 << 16
 
 _FOLDS = {"sum": "Sum", "min": "Minimum", "max": "Maximum"}
-_WARP = 32  # threads
-_REDUCING_THREADS = 1 << 17  # enough to fill a GPU; more would only queue for the same totals
-_READS_PER_ATOMIC = 16  # at least
 
 
 def convert(shape: tuple[int, ...], dst: Operand, src: Operand) -> None:
@@ -101,21 +98,8 @@ def reduce(
     job = Job.of(shape, dst, src)
     if not job.size:
         return
-    job = job.arranged(by_source=True)
-    row, bundle = job.axes[0], 1
-    lanes_adjoin = row.dst == 0
-    if lanes_adjoin and row.src == job.src.width:
-        bundle = math.gcd(row.size, 64 >> (job.src.width - 1).bit_length())
-        job = job.columns(0, row.size, bundle)
-
-    folded = [axis for axis in job.axes if axis.dst == 0] or [SINGLE]
-    kept = [axis for axis in job.axes if axis.dst != 0] or [SINGLE]
-    totals = math.prod(axis.size for axis in kept)
-    bundles = job.size // totals
-    wanted = max(_REDUCING_THREADS // totals, _WARP if lanes_adjoin else 1)
-    lanes = max(1, min(wanted, bundles // _READS_PER_ATOMIC))
-    fields = words(len(folded), bundle, bundles, lanes, totals, lanes_adjoin)
-    launch(f"Reduce<{_FOLDS[op]}>", fields, job._replace(axes=(*folded, *kept)), totals * lanes)
+    fields, job, items = in_lanes(job)
+    launch(f"Reduce<{_FOLDS[op]}>", fields, job, items)
 
 
 def _map(operation: str, fields: bytes, job: Job) -> None:

@@ -72,3 +72,12 @@ class Kernels(Protocol):
 
         `dst` has a stride of 0 along each axis to reduce.
         """
+
+    def count(
+        self, shape: tuple[int, ...], dst: Operand, src: Operand, pitch: int, first: int
+    ) -> None:
+        """Add to aligned int64 totals how often each code of `src`, 1 to 8 bits wide, occurs.
+
+        `dst` has a stride of 0 along each axis to count. It holds the totals of the code `first`,
+        0 or 1, and each later code's are `pitch` bits on. Ctrl-C does not stop a call.
+        """

@@ -11,6 +11,7 @@ from math import e as e, inf as inf, nan as nan, pi as pi
 from typing import TYPE_CHECKING, Final
 
 from anyarray.native import fft as fft, linalg as linalg
+from anyarray.native._api.counting import count_codes as count_codes
 from anyarray.native._api.creation import from_dlpack as from_dlpack
 from anyarray.native._api.filling import copyto as copyto
 from anyarray.native._api.saving import load as load, save as save

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from anyarray._contract import dtypes
 from anyarray._contract.dtypes import DType
 from anyarray.native._layout.view import View, view_of
-from anyarray.native._memory.devices import find_space
-from anyarray.native._memory.space import HOST, Space
+from anyarray.native._memory.space import Space
 
 
 def values_by_code(dtype: DType) -> NDArray[Any]:
@@ -48,10 +47,10 @@ def as_floats(space: Space, values: Any) -> View:
         return view_of(space.xp.asarray(values, dtype), space)
 
 
-def lookup_codes(xp: Any, values: Any, dtype: DType) -> Any:
+def lookup_codes(space: Space, values: Any, dtype: DType) -> Any:
     """As `store_nearest`, but a table's infinities, -0 and huge integers are kept exactly."""
+    xp = space.xp
     codes, table = xp.empty(values.shape, np.uint8), values_by_code(dtype)
-    space = HOST if xp is np else find_space(codes.data.ptr, None).workspace
     store_nearest(view_of(codes, space), as_floats(space, values), dtype)
     for code in np.flatnonzero(np.abs(table.astype(np.float64)) >= 2**52):
         codes = xp.where(values == table[code], code, codes)

@@ -206,7 +206,7 @@ def _encode(dst: View, values: Any) -> None:
         _convert_real(dst, view_of(floats, space))  # whose result for NaN is defined
         return
     if scheme == "lookup":
-        codes = lookup_codes(space.xp, unflushed(space, values), dst.dtype)
+        codes = lookup_codes(space, unflushed(space, values), dst.dtype)
     elif scheme in SMALL_FLOATS:
         codes = small_float_codes(space, values, dst.dtype)
     elif scheme in ("int", "uint") and width < 64:

@@ -169,7 +169,7 @@ def _read_flag(fields: dict[str, Any], name: str) -> bool:
 
 def _describe(dtype: DType) -> dict[str, str]:
     fields = {"dtype": dtype.name}
-    if (table := dtype._table) is not None:
+    if (table := dtype.values) is not None:
         numbers = table.astype(np.uint8) if table.dtype == bool else table
         fields |= {"values": " ".join(map(str, numbers.tolist())), "unpacked": dtype.unpacked.name}
     elif (
