@@ -8,16 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from anyarray._contract.dtypes.holding import Index
 from anyarray._ops.base.indexing import confine
 from anyarray._ops.base.methods import Casting
 from anyarray._ops.converting.python_data import is_python_data
 from anyarray.native._compute.core import NativeCore
 from anyarray.native._compute.indexing import unravelled
-from anyarray.native._copy.assign import require_writable
+from anyarray.native._compute.outputs import nth_true
+from anyarray.native._compute.tiled.assembly import in_whole, protected
+from anyarray.native._copy.assign import assign, require_writable
 from anyarray.native._copy.casting_rules import require_castable
-from anyarray.native._copy.checked_store import store
+from anyarray.native._copy.checked_store import require_storable, store
 from anyarray.native._io.inputs import read_view
-from anyarray.native._layout.view import allocate
+from anyarray.native._layout.tiles import Tile, tiles
+from anyarray.native._layout.view import View, allocate
 
 
 def _copyto(dst: Any, src: Any, casting: Casting = "same_kind", where: Any = True) -> None:
@@ -26,17 +30,44 @@ def _copyto(dst: Any, src: Any, casting: Casting = "same_kind", where: Any = Tru
         np.copyto(np.empty(values.shape, dst.dtype._computed), src, casting)  # for NumPy's verdict
     else:
         require_castable(values.dtype, dst.dtype, casting)
-    key = ... if where is True else _array(dst, where)
-    if key is not ...:
-        if key.dtype != bool:
-            raise TypeError(f"where= must hold booleans; got {key.dtype}")
-        key = dst._view.space.xp.broadcast_to(key, dst.shape)
-        values = dst._of(values._view.broadcast(dst.shape))[key]
-    if casting == "unsafe":
-        wrapped = allocate(dst._view.space, values.shape, dst.dtype, conjugated=dst.conjugated)
-        store(wrapped, values._view, wrapping=True)
-        values = dst._of(wrapped)
-    dst[key] = values
+    wrapping = casting == "unsafe"
+    if where is True:
+        store(dst._view, values._view, wrapping=wrapping)
+        return
+    mask = read_view(where)
+    if mask.dtype.kind != "b":
+        raise TypeError(f"where= must hold booleans; got {mask.dtype}")
+    require_writable(dst._view)
+    np.broadcast_to(np.broadcast_to(False, mask.shape), dst.shape)  # for NumPy's verdict
+    _store_where(dst, values._view, mask, wrapping)
+
+
+def _store_where(dst: Any, source: View, mask: View, wrapping: bool) -> None:
+    """Store the elements that `mask` selects, a tile at a time, once all are known to fit."""
+    whole, space = dst._view, dst._view.space
+    source, mask = (
+        protected(x.broadcast(dst.shape), [whole], in_step=True) for x in (source, mask)
+    )
+
+    def staged(tile: Tile) -> tuple[Any, View]:
+        key = _array(dst, dst._of(mask.window(tile)))
+        chosen = dst._of(source.window(tile))[key]._view
+        room = allocate(space, chosen.shape, dst.dtype, conjugated=dst.conjugated)
+
+        def locate(index: Index) -> Index:
+            return in_whole(tile, nth_true(space.xp, key, index[0]))
+
+        require_storable(room, chosen, locate, wrapping=wrapping)
+        assign(room, chosen)
+        return key, room
+
+    limit = space.tile_size // 4  # A mask becomes indices.
+    if whole.size > limit:
+        for tile in tiles(dst.shape, limit, whole.memory_order()):
+            staged(tile)
+    for tile in tiles(dst.shape, limit, whole.memory_order()):
+        key, room = staged(tile)
+        dst._of(whole.window(tile))[key] = dst._of(room)
 
 
 def _put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:

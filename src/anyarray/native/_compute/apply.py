@@ -2,6 +2,7 @@
 
 Operators, methods, NumPy's ufuncs and functions, and the namespace all call it. It reads the
 operands, unpacks them to the dtypes that `promotion` names, calls NumPy or CuPy, and delivers.
+For large elementwise operations and products, `tiled` has it do so on one tile at a time.
 """
 
 import functools
@@ -16,8 +17,10 @@ from anyarray._ops.converting.python_data import plain_ndarray
 from anyarray.native._compute import operands, overflow
 from anyarray.native._compute.core import NativeCore, is_subclass
 from anyarray.native._compute.engine import counterpart
-from anyarray.native._compute.operands import Function, each, leaves, unpacked, widened
-from anyarray.native._compute.outputs import Outputs, as_native
+from anyarray.native._compute.operands import Call, Function, each, leaves, unpacked, widened
+from anyarray.native._compute.outputs import Outputs, Part, as_native
+from anyarray.native._compute.tiled import elementwise, products
+from anyarray.native._compute.tiled.contraction import PRODUCTS
 from anyarray.native._copy.assign import duplicate
 from anyarray.native._copy.checked_store import converted
 from anyarray.native._memory.space import HOST
@@ -58,40 +61,50 @@ def apply(
         args, options = each(like._read, [*args]), each(like._read, options)
         if isinstance(function, np.ufunc):
             args = [_as_array(like, x) if type(x) in (list, tuple) else x for x in args]
-        items = [*leaves([args, options])]
-        has_subclass = _has_subclass(function, items)
-        outputs = None if out is None else Outputs(like, out, items, in_place=stays_narrow)
-        if asked and (has_subclass or (outputs and outputs.packed_dtype != asked)):
-            raise TypeError(f"dtype={asked} needs an out= of that dtype, or none, and plain arrays")
+        call = Call(like, function, method, args, options, out, engine, moves, stays_narrow, asked)
+        tiled = products if function in PRODUCTS else elementwise
+        result = tiled.computed(call, _at_once)
+        return _at_once(call, Part()) if result is NotImplemented else result
 
-        kept = None
-        has_dtype = options.get("dtype") is not None or "signature" in options
-        if not stays_narrow and isinstance(function, np.ufunc):
-            target = outputs.packed_dtype if outputs else None
-            function, args, kept = _plan_ufunc(function, method, args, options, has_dtype, target)
-        elif not stays_narrow:
-            args, options = operands.for_function(function, [args, options], has_dtype=has_dtype)
-        args, options = each(unpacked, args), each(unpacked, options)
 
-        call = functools.partial(engine or counterpart(like._view.space, function, method), *args)
-        is_ufunc_call = isinstance(function, np.ufunc) and method == "__call__"
-        if outputs is not None:
-            may_wrap = overflow.may_hide(function, outputs.packed_dtype)
-            if may_wrap and is_ufunc_call and not has_subclass:
-                call = functools.partial(_without_wrapping, like, function, call, args)
-            return outputs.write(call, options, broadcasts=is_ufunc_call)
-        if "where" in options and isinstance(function, np.ufunc):
-            options["out"] = None if function.nout == 1 else (None,) * function.nout
-        result = call(**options)
-        if has_subclass:
-            return result
-        result = as_native(like, result)
-        if asked is not None:
-            is_each = isinstance(function, np.ufunc)
-            return _changed(result, lambda x: x._of(converted(x._view, asked)), is_each=is_each)
-        if kept is not None:
-            return result._of(duplicate(result._view, dtype=kept))
-        return _changed(result, lambda x: like._wrap_moved(x.unwrap())) if moves else result
+def _at_once(call: Call, part: Part) -> Any:
+    """Make a call with its operands unpacked whole."""
+    like, function, method, args, options, out, engine, moves, stays_narrow, asked = call
+    items = [*leaves([args, options])]
+    has_subclass = _has_subclass(function, items)
+    outputs = None if out is None else Outputs(like, out, items, stays_narrow)
+    if asked and (has_subclass or (outputs and outputs.packed_dtype != asked)):
+        raise TypeError(f"dtype={asked} needs an out= of that dtype, or none, and plain arrays")
+
+    kept = None
+    has_dtype = options.get("dtype") is not None or "signature" in options
+    if not stays_narrow and isinstance(function, np.ufunc):
+        target = outputs.packed_dtype if outputs else None
+        function, args, kept = _plan_ufunc(function, method, args, options, has_dtype, target)
+    elif not stays_narrow:
+        args, options = operands.for_function(function, [args, options], has_dtype=has_dtype)
+    args, options = each(unpacked, args), each(unpacked, options)
+
+    run = functools.partial(engine or counterpart(like._view.space, function, method), *args)
+    is_ufunc_call = isinstance(function, np.ufunc) and method == "__call__"
+    if outputs is not None:
+        may_wrap = overflow.may_hide(function, outputs.packed_dtype)
+        if may_wrap and is_ufunc_call and not has_subclass:
+            run = functools.partial(_without_wrapping, like, function, run, args)
+        return outputs.write(run, options, part, broadcasts=is_ufunc_call or function is np.clip)
+    if "where" in options and isinstance(function, np.ufunc):
+        options["out"] = None if function.nout == 1 else (None,) * function.nout
+    result = run(**options)
+    if has_subclass:
+        return result
+    result = as_native(like, result)
+    if asked is not None:
+        pack = functools.partial(converted, dtype=asked, locate=part.locate)
+        is_each = isinstance(function, np.ufunc)
+        return _changed(result, lambda x: x._of(pack(x._view)), is_each=is_each)
+    if kept is not None:
+        return result._of(duplicate(result._view, dtype=kept))
+    return _changed(result, lambda x: like._wrap_moved(x.unwrap())) if moves else result
 
 
 def _unpack_simple_call(
@@ -99,7 +112,8 @@ def _unpack_simple_call(
 ) -> list[Any] | None:
     """The arguments as NumPy takes them, for a call on the host that needs no more than that.
 
-    Gives `None` if there is an `out=`, a `dtype=`, an array of another kind, or a packed result.
+    Gives `None` if there is an `out=`, a `dtype=`, an array of another kind, a packed result,
+    or so many packed elements that they are better taken in tiles.
     """
     if like._view.memory.space is not HOST or options.get("dtype") is not None:
         return None
@@ -120,6 +134,10 @@ def _unpack_simple_call(
         return None if like._view.dtype._is_packed else ready
     if not isinstance(function, np.ufunc) or function in BITWISE or method != "__call__" or options:
         return None
+    limit = HOST.tile_size // 64 if function.signature else HOST.tile_size
+    for x in ready:
+        if type(x) not in _NOT_ARRAYS and x.size > limit:
+            return None
     return operands.for_ufunc(function, ready, None)
 
 

@@ -2,11 +2,12 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from anyarray._contract.dtypes import DType, promotion
+from anyarray.native._compute.core import NativeCore
 from anyarray.native._copy.convert import unpack, unpacked_in_place
 from anyarray.native._layout.view import View
 
@@ -20,6 +21,26 @@ _READERS = promotion.in_numpy(
 )
 # These compute in float64 whatever the width of an integer.
 _AVERAGERS = promotion.in_numpy("digitize histogram histogram_bin_edges median nanmedian")
+
+
+class Call(NamedTuple):
+    """The arguments of `apply`, with a `View` for each array that NumPy cannot take as it is."""
+
+    like: NativeCore
+    function: Function
+    method: str
+    args: list[Any]
+    options: dict[str, Any]
+    out: Any
+    engine: Function | None
+    moves: bool
+    stays_narrow: bool  # The operands are not widened.
+    asked: DType | None  # a packed `dtype=`
+
+    @property
+    def outs(self) -> tuple[Any, ...]:
+        """The items of `out=`, each an array or `None`."""
+        return self.out if isinstance(self.out, tuple) else () if self.out is None else (self.out,)
 
 
 def for_ufunc(ufunc: np.ufunc, operands: list[Any], target: DType | None) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from anyarray.native._compute.core import NativeCore, is_subclass
 from anyarray.native._compute.operands import is_packed
 from anyarray.native._copy.assign import require_writable
 from anyarray.native._copy.casting_rules import require_castable
-from anyarray.native._copy.checked_store import converted
+from anyarray.native._copy.checked_store import Locate, converted
 from anyarray.native._copy.convert import unpacked_in_place
 from anyarray.native._io.inputs import read_view
 from anyarray.native._layout.view import View, view_of
@@ -35,18 +35,28 @@ def as_native(like: NativeCore, result: Any) -> Any:
     return like.wrap(result) if isinstance(result, like._view.space.xp.ndarray) else result
 
 
+class Part(NamedTuple):
+    """How a call on one tile relates to the call on the whole arrays."""
+
+    locate: Locate = tuple  # from an index in the tile to one in the whole result
+    writes: bool = True  # or only checks that the result could be stored in `out=`
+
+
 class Outputs:
     """The `out=` of a call: an array, or a tuple of arrays and `None`."""
 
-    def __init__(self, like: NativeCore, out: Any, operands: list[Any], *, in_place: bool) -> None:
+    def __init__(self, like: NativeCore, out: Any, operands: list[Any], in_place: bool) -> None:
         self._like, self._given = like, out if isinstance(out, tuple) else (out,)
         # Arithmetic on packed integers is exact, so it must not wrap in a plain `out=` either.
         is_exact = not in_place and any(is_packed(x) and x.dtype.kind in "iu" for x in operands)
         self._targets = [self._read(target, operands, is_exact) for target in self._given]
         first = self._targets[0]
         self.packed_dtype = first.dtype if is_packed(first) else None
+        self.may_refuse = any(map(is_packed, self._targets))
 
-    def write(self, call: Callable[..., Any], options: dict[str, Any], *, broadcasts: bool) -> Any:
+    def write(
+        self, call: Callable[..., Any], options: dict[str, Any], part: Part, *, broadcasts: bool
+    ) -> Any:
         """`call(**options, out=out)`.
 
         A ufunc `broadcasts` its result to `out`, and writes only where its `where=` is true.
@@ -62,11 +72,11 @@ class Outputs:
             casting = options.get("casting", "same_kind")
             # Nothing is written until every result is known to fit.
             writes = [
-                self._prepare(target, result, mask, casting, broadcasts)
+                self._prepare(target, result, mask, casting, broadcasts, part.locate)
                 for target, result in pending
                 if target is not None
             ]
-            for destination, key, values in writes:
+            for destination, key, values in writes if part.writes else ():
                 destination[key] = values
         if is_single:
             return given[0]
@@ -77,7 +87,9 @@ class Outputs:
         """`target` as an array that NumPy or CuPy can write to, or else as a `View` to store in."""
         if target is None:
             return None
-        if not isinstance(target, NativeCore | np.ndarray | self._like._view.space.xp.ndarray):
+        if not isinstance(
+            target, NativeCore | View | np.ndarray | self._like._view.space.xp.ndarray
+        ):
             raise TypeError(f"cannot write to a {type(target).__name__}; expected an array")
         view = self._like._read(target)
         if is_exact and not is_subclass(view) and view.dtype.kind in "iu" and view.dtype != "int64":
@@ -97,7 +109,7 @@ class Outputs:
         return view if shared is None else shared
 
     def _prepare(
-        self, target: Any, result: Any, mask: Any, casting: Any, broadcasts: bool
+        self, target: Any, result: Any, mask: Any, casting: Any, broadcasts: bool, locate: Locate
     ) -> tuple[Any, Any, NativeCore]:
         """Check and convert one result. Gives the destination, key and values to assign."""
         like, xp, values = self._like, self._like._view.space.xp, read_view(result)
@@ -108,11 +120,16 @@ class Outputs:
         values = values.broadcast(view.shape)
         convert = functools.partial(converted, dtype=view.dtype, conjugated=view.conjugated)
         if mask is None:
-            return like._of(view), ..., like._of(convert(values))
+            return like._of(view), ..., like._of(convert(values, locate=locate))
         mask = xp.broadcast_to(xp.asarray(mask, bool), view.shape)
         chosen = like._of(values)[mask]._view
-        staged = convert(chosen, locate=lambda index: tuple(map(int, xp.argwhere(mask)[index[0]])))
+        staged = convert(chosen, locate=lambda index: locate(nth_true(xp, mask, index[0])))
         return like._of(view), mask, like._of(staged)
+
+
+def nth_true(xp: Any, mask: Any, n: int) -> tuple[int, ...]:
+    """The index of the element that a mask selects in place `n`."""
+    return tuple(map(int, xp.argwhere(mask)[n]))
 
 
 def checked_twin(dtype: DType) -> DType:
