@@ -27,7 +27,15 @@ def measured(work, ours, label, baseline, peers=None, *, rounds=15):
     tracemalloc.stop()
     times = best_times({"ours": ours, "baseline": baseline, **(peers or {})}, rounds=rounds)
     seconds, peer = times["ours"], min(peers or (), key=times.get, default=None)
-    return work, label, seconds, seconds / times["baseline"], peak, peer, peer and seconds / times[peer]
+    return (
+        work,
+        label,
+        seconds,
+        seconds / times["baseline"],
+        peak,
+        peer,
+        peer and seconds / times[peer],
+    )
 
 
 def installed(name):
@@ -50,7 +58,10 @@ def bitwise_and():
 def hamming(row_bytes):
     words = random_bytes(NBYTES, 2).view(np.uint64).reshape(-1, row_bytes // 8)
     query = random_bytes(row_bytes, 3).view(np.uint64)
-    db, q = native.frombuffer(words, "uint1", (-1, 8 * row_bytes)), native.frombuffer(query, "uint1")
+    db, q = (
+        native.frombuffer(words, "uint1", (-1, 8 * row_bytes)),
+        native.frombuffer(query, "uint1"),
+    )
 
     def ours():
         return (db ^ q).sum(axis=1)
@@ -94,7 +105,9 @@ def int4_peers(stored, codes, vector):
                 total = np.float32(0)
                 for j in range(len(even)):
                     low, high = np.int8(stored[i, j] << 4) >> 4, np.int8(stored[i, j]) >> 4
-                    total += np.float32(np.int32(low)) * even[j] + np.float32(np.int32(high)) * odd[j]
+                    total += (
+                        np.float32(np.int32(low)) * even[j] + np.float32(np.int32(high)) * odd[j]
+                    )
                 result[i] = total
             return result
 

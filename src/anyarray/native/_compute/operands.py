@@ -31,11 +31,11 @@ class Call(NamedTuple):
     method: str
     args: list[Any]
     options: dict[str, Any]
-    out: Any
-    engine: Function | None
-    moves: bool
-    stays_narrow: bool  # The operands are not widened.
-    asked: DType | None  # a packed `dtype=`
+    out: Any = None
+    engine: Function | None = None
+    moves: bool = False
+    stays_narrow: bool = False  # The operands are not widened.
+    asked: DType | None = None  # a packed `dtype=`
 
     @property
     def outs(self) -> tuple[Any, ...]:
@@ -46,7 +46,7 @@ class Call(NamedTuple):
 def for_ufunc(ufunc: np.ufunc, operands: list[Any], target: DType | None) -> list[Any]:
     """Unpack and cast a ufunc's operands. `target` is the dtype of `out=`, if that is packed."""
     dtypes = promotion.ufunc_dtypes(ufunc, [*map(promotion.term_of, operands)], target)
-    return [*map(_cast, operands, dtypes)]
+    return [*map(cast, operands, dtypes)]
 
 
 def for_function(function: Function, operands: Any, *, has_dtype: bool) -> Any:
@@ -109,7 +109,8 @@ def _kind(operand: object) -> str:
     return operand.dtype.kind if isinstance(operand, View) else "V"
 
 
-def _cast(operand: Any, dtype: np.dtype[Any] | None) -> Any:
+def cast(operand: Any, dtype: np.dtype[Any] | None) -> Any:
+    """An operand of a ufunc, unpacked and in the dtype that `ufunc_dtypes` names for it."""
     if dtype is None or is_packed(operand):
         return unpacked(operand, dtype)
     values = unpacked(operand)

@@ -52,7 +52,7 @@ class Outputs:
         self._targets = [self._read(target, operands, is_exact) for target in self._given]
         first = self._targets[0]
         self.packed_dtype = first.dtype if is_packed(first) else None
-        self.may_refuse = any(map(is_packed, self._targets))
+        self.may_refuse = any(is_packed(x) and x.dtype.kind != "b" for x in self._targets)
 
     def write(
         self, call: Callable[..., Any], options: dict[str, Any], part: Part, *, broadcasts: bool

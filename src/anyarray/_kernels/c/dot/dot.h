@@ -4,7 +4,7 @@
 
 #include "../loops/paths.h"
 
-enum { CHUNK = 4096 };      /* elements of a line that a loop takes at once */
+enum { CHUNK = 4096 };       /* elements of a line that a loop takes at once */
 enum { SINGLE_TERMS = 512 }; /* the most products that are added in float32 */
 
 /* One operand, as lines of elements. A line is contiguous where the layout allows. */
@@ -33,7 +33,8 @@ static inline Run line_of(const Factor *factor, int64_t line)
 static inline bool has_byte_lines(const Factor *factor)
 {
     Run run = factor->run;
-    return factor->values && is_dense(run) && 8 % run.width == 0 && !((run.bit | factor->pitch) & 7);
+    bool starts_on_bytes = !((run.bit | factor->pitch) & 7);
+    return factor->values && is_dense(run) && 8 % run.width == 0 && starts_on_bytes;
 }
 
 /* Does `b` hold one weight for each term, which all the sums share? */

@@ -1,19 +1,49 @@
-/* Sums of products in float32 with AVX2. Codes go from memory to the multiplier in registers.
+/* Sums of products in float32 with AVX2 and FMA. Codes go from memory to the multiplier in registers.
  *
- * A vector of 32 bytes is 8 words of codes. Each step takes the lowest code of every word and
- * shifts it out, so elements come in a shuffled order. Weights and sums are kept in that order.
+ * A vector of 32 bytes is 8 words of codes. Each step takes the next code of every word, so
+ * elements come in a shuffled order. Weights and sums are kept in that order.
  */
 #include "dot.h"
 
 #ifdef ANYARRAY_AVX2
 #include <immintrin.h>
 
-/* How a code becomes its value: by arithmetic, or from a table in registers or in memory. */
-typedef enum { COUNTING, SMALL_TABLE, LARGE_TABLE } Decoding;
+#if defined(__GNUC__) || defined(__clang__)
+#include <cpuid.h>
+#define FMA __attribute__((target("avx2,fma")))
+#else
+#include <intrin.h>
+#define FMA
+#endif
 
+/* A virtual machine may hide FMA, and makes asking slow. */
+static bool has_fma(void)
+{
+    enum { HAS_FMA = 1 << 12, ASKED = 1 };
+    static _Atomic int features;
+    if (!features) {
+        int r[4];
+#if defined(__GNUC__) || defined(__clang__)
+        __cpuid_count(1, 0, r[0], r[1], r[2], r[3]);
+#else
+        __cpuidex(r, 1, 0);
+#endif
+        features = r[2] | ASKED;
+    }
+    return features & HAS_FMA;
+}
+
+/* How a code becomes its value. COUNTING is for consecutive integers of up to 4 bits. */
+typedef enum { COUNTING, COUNTING_BYTES, SMALL_TABLE, LARGE_TABLE } Decoding;
+
+/* To count, a code is left where it lies, in the fraction of a float whose exponent gives its
+ * lowest bit a weight of 1. One AND makes that float, and one subtraction the value. */
 typedef struct {
-    int width, flip, lowest; /* COUNTING: the value is (code ^ flip) + lowest */
-    float values[256];       /* repeated, so that the bits above a code do not matter */
+    int width;
+    int flip;          /* the bits of a byte to invert, so that codes count from the lowest value */
+    int masks[4];      /* for each of the lowest codes of a word: its bits, and that exponent */
+    float biases[4];   /* what to subtract */
+    float values[256]; /* repeated, so that the bits above a code do not matter */
 } Decoder;
 
 enum { AHEAD = 1024 }; /* bytes between what is read and what is prefetched */
@@ -23,16 +53,21 @@ static Decoding prepare(Decoder *decoder, const Factor *factor)
     int width = factor->run.width, codes = 1 << width;
     const double *values = factor->values;
     int flip = values[codes / 2] < values[0] ? codes / 2 : 0;
-    bool counts = values[flip] >= -256 && values[flip] <= 256;
-    int lowest = counts ? (int)values[flip] : 0;
-    for (int code = 0; code < 256; code++) {
-        decoder->values[code] = (float)values[code % codes];
-        counts = counts && values[code % codes] == (code % codes ^ flip) + lowest;
+    int lowest = values[flip] >= -256 && values[flip] <= 256 ? (int)values[flip] : 0;
+    bool counts = true;
+    for (int i = 0; i < 256; i++) {
+        int code = i & (codes - 1);
+        decoder->values[i] = (float)values[code];
+        counts &= values[code] == lowest + (code ^ flip);
+    }
+    for (int i = 0; i < 4; i++) {
+        int place = i * width % 16;
+        decoder->masks[i] = (127 + 23 - place) << 23 | (codes - 1) << place;
+        decoder->biases[i] = (float)((1 << (23 - place)) - lowest);
     }
     decoder->width = width;
-    decoder->flip = flip * (255 / (codes - 1)); /* in every code of a byte */
-    decoder->lowest = lowest;
-    return counts ? COUNTING : width <= 4 ? SMALL_TABLE : LARGE_TABLE;
+    decoder->flip = flip * (255 / (codes - 1));
+    return width == 8 ? counts ? COUNTING_BYTES : LARGE_TABLE : counts ? COUNTING : SMALL_TABLE;
 }
 
 /* For each place in the shuffled order of one vector, the index of its element. */
@@ -43,30 +78,39 @@ static void shuffle(uint8_t *order, Run run)
         order[place] = (uint8_t)(place % 8 * steps + (place / 8 ^ mirror));
 }
 
-AVX2 TEMPLATE __m256i load_codes(const uint8_t *p, const Decoder *decoder, Decoding how)
+FMA TEMPLATE __m256i load_codes(const uint8_t *p, const Decoder *decoder, Decoding how)
 {
     __m256i codes = _mm256_loadu_si256((const __m256i *)p);
     prefetch(p, AHEAD);
-    return how == COUNTING ? _mm256_xor_si256(codes, _mm256_set1_epi8((char)decoder->flip)) : codes;
+    __m256i flip = _mm256_set1_epi8((char)decoder->flip);
+    return how <= COUNTING_BYTES ? _mm256_xor_si256(codes, flip) : codes;
 }
 
-/* The values of the lowest codes, which are then shifted out. */
-AVX2 TEMPLATE __m256 take(__m256i *words, const Decoder *decoder, Decoding how)
+/* The values of the next codes, of which this is step `i` of 4. Used codes are shifted out. */
+FMA TEMPLATE __m256 take(__m256i *words, int i, const Decoder *decoder, Decoding how)
 {
-    __m256i all = *words, codes = _mm256_and_si256(all, _mm256_set1_epi32((1 << decoder->width) - 1));
-    *words = _mm256_srlv_epi32(all, _mm256_set1_epi32(decoder->width));
-    if (how == COUNTING)
-        return _mm256_cvtepi32_ps(_mm256_add_epi32(codes, _mm256_set1_epi32(decoder->lowest)));
-    if (how == LARGE_TABLE)
+    int bits = decoder->width;
+    int at_once = how == COUNTING ? 4 : how == COUNTING_BYTES ? 2 : 1;
+    __m256i all = *words;
+    if ((i + 1) % at_once == 0)
+        *words = _mm256_srlv_epi32(all, _mm256_set1_epi32(at_once * bits));
+    if (how <= COUNTING_BYTES) {
+        all = _mm256_or_si256(all, _mm256_set1_epi32(0xFF << 23));
+        all = _mm256_and_si256(all, _mm256_set1_epi32(decoder->masks[i]));
+        return _mm256_sub_ps(_mm256_castsi256_ps(all), _mm256_set1_ps(decoder->biases[i]));
+    }
+    if (how == LARGE_TABLE) {
+        __m256i codes = _mm256_and_si256(all, _mm256_set1_epi32(255));
         return _mm256_i32gather_ps(decoder->values, codes, 4);
+    }
     __m256 low = _mm256_permutevar8x32_ps(_mm256_loadu_ps(decoder->values), all);
-    if (decoder->width < 4)
+    if (bits < 4)
         return low;
     __m256 high = _mm256_permutevar8x32_ps(_mm256_loadu_ps(decoder->values + 8), all);
     return _mm256_blendv_ps(low, high, _mm256_castsi256_ps(_mm256_slli_epi32(all, 28)));
 }
 
-AVX2 TEMPLATE double sum_of_lanes(__m256 x)
+FMA TEMPLATE double sum_of_lanes(__m256 x)
 {
     double lanes[4];
     _mm256_storeu_pd(lanes, _mm256_add_pd(_mm256_cvtps_pd(_mm256_castps256_ps128(x)),
@@ -76,7 +120,7 @@ AVX2 TEMPLATE double sum_of_lanes(__m256 x)
 
 /* `count` elements from `start`, of lines `first` to `last`. `shuffled` holds the weights if the
  * sums go along lines, and the sums if they go across. */
-AVX2 TEMPLATE void multiply(const Plane *plane, const Decoder *restrict decoder, int64_t first,
+FMA TEMPLATE void multiply(const Plane *plane, const Decoder *restrict decoder, int64_t first,
                             int64_t last, int64_t start, int count, float *restrict shuffled,
                             Decoding how, bool across, bool weighted)
 {
@@ -91,14 +135,14 @@ AVX2 TEMPLATE void multiply(const Plane *plane, const Decoder *restrict decoder,
             __m256i x = load_codes(a, decoder, how), y = weighted ? x : load_codes(b, decoder, how);
             for (int step = 0; step < steps; step += 4) {
                 for (int i = 0; i < 4; i++, p += 8) {
-                    __m256 by = !weighted ? take(&y, decoder, how)
+                    __m256 by = !weighted ? take(&y, i, decoder, how)
                                 : across  ? weight
                                           : _mm256_load_ps(p);
-                    __m256 product = _mm256_mul_ps(take(&x, decoder, how), by);
+                    __m256 value = take(&x, i, decoder, how);
                     if (across)
-                        _mm256_store_ps(p, _mm256_add_ps(_mm256_load_ps(p), product));
+                        _mm256_store_ps(p, _mm256_fmadd_ps(value, by, _mm256_load_ps(p)));
                     else
-                        sums[i] = _mm256_add_ps(sums[i], product);
+                        sums[i] = _mm256_fmadd_ps(value, by, sums[i]);
                 }
             }
         }
@@ -110,19 +154,19 @@ AVX2 TEMPLATE void multiply(const Plane *plane, const Decoder *restrict decoder,
 
 #define MULTIPLY(how, across, weighted) \
     multiply(plane, decoder, first, last, start, count, shuffled, how, across, weighted)
-#define BY_LAYOUT(how)                                                                  \
+#define BY_LAYOUT(how)                                                                 \
     (plane->across ? weighted ? MULTIPLY(how, true, true) : MULTIPLY(how, true, false) \
-     : weighted    ? MULTIPLY(how, false, true)                                         \
+     : weighted    ? MULTIPLY(how, false, true)                                        \
                    : MULTIPLY(how, false, false))
 
-AVX2 static void multiply_block(const Plane *plane, const Decoder *restrict decoder, int64_t first,
+FMA static void multiply_block(const Plane *plane, const Decoder *restrict decoder, int64_t first,
                                 int64_t last, int64_t start, int count, float *restrict shuffled,
-                                Decoding how)
+                                Decoding how, bool weighted)
 {
-    bool weighted = has_weights(plane);
-    how == COUNTING      ? BY_LAYOUT(COUNTING)
-    : how == SMALL_TABLE ? BY_LAYOUT(SMALL_TABLE)
-                         : BY_LAYOUT(LARGE_TABLE);
+    how == COUNTING         ? BY_LAYOUT(COUNTING)
+    : how == COUNTING_BYTES ? BY_LAYOUT(COUNTING_BYTES)
+    : how == SMALL_TABLE    ? BY_LAYOUT(SMALL_TABLE)
+                            : BY_LAYOUT(LARGE_TABLE);
 }
 
 static bool are_alike(const Factor *a, const Factor *b)
@@ -134,7 +178,9 @@ static bool are_alike(const Factor *a, const Factor *b)
 int64_t dot_avx2(const Plane *plane)
 {
     const Factor *a = &plane->a, *b = &plane->b;
-    if (!plane->single || !has_byte_lines(a) || !(has_weights(plane) || are_alike(a, b)))
+    /* Shuffling weights pays only if many lines use them. */
+    bool weighted = has_weights(plane) && !(plane->lines < 32 && are_alike(a, b));
+    if (!plane->single || !has_byte_lines(a) || !(weighted || are_alike(a, b)) || !has_fma())
         return 0;
     Decoder decoder;
     Decoding how = prepare(&decoder, a);
@@ -147,17 +193,19 @@ int64_t dot_avx2(const Plane *plane)
     for (int64_t start = 0; start < length; start += CHUNK) {
         int count = (int)smaller(CHUNK, length - start);
         if (!plane->across) {
-            for (int i = 0; i < count && has_weights(plane); i++)
-                shuffled[i] = (float)value_at(b, b->run, start + (i & -group) + order[i & (group - 1)]);
-            multiply_block(plane, &decoder, 0, plane->lines, start, count, shuffled, how);
+            for (int i = 0; i < count && weighted; i += group)
+                for (int place = 0; place < group; place++)
+                    shuffled[i + place] = (float)value_at(b, b->run, start + i + order[place]);
+            multiply_block(plane, &decoder, 0, plane->lines, start, count, shuffled, how, weighted);
             continue;
         }
         for (int64_t first = 0; first < plane->lines; first += SINGLE_TERMS) {
             int64_t last = smaller(first + SINGLE_TERMS, plane->lines);
             memset(shuffled, 0, sizeof(float) * (size_t)count);
-            multiply_block(plane, &decoder, first, last, start, count, shuffled, how);
-            for (int i = 0; i < count; i++)
-                plane->sums[start + (i & -group) + order[i & (group - 1)]] += shuffled[i];
+            multiply_block(plane, &decoder, first, last, start, count, shuffled, how, weighted);
+            for (int i = 0; i < count; i += group)
+                for (int place = 0; place < group; place++)
+                    plane->sums[start + i + order[place]] += shuffled[i + place];
         }
     }
     return length;

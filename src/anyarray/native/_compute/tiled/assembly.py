@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from anyarray._contract.dtypes.holding import Index
+from anyarray.native._compute.core import NativeCore
 from anyarray.native._compute.operands import Call
 from anyarray.native._compute.outputs import Outputs, Part
 from anyarray.native._copy.assign import duplicate
@@ -21,6 +22,7 @@ from anyarray.native._layout.view import View, allocate, view_of
 AtOnce = Callable[[Call, Part], Any]
 """Makes a call with its operands unpacked whole."""
 
+_ARRAYS = (View, np.ndarray, NativeCore)
 _FLOAT_ERRORS = {
     "divide": "divide by zero",
     "over": "overflow",
@@ -34,6 +36,11 @@ def as_view(operand: Any) -> View | None:
     if type(operand) is np.ndarray and operand.dtype.kind in "biufc":
         return view_of(operand)
     return operand if isinstance(operand, View) else None
+
+
+def size_of(operand: Any) -> int:
+    """The number of elements in an array; 1 for anything else."""
+    return operand.size if isinstance(operand, _ARRAYS) else 1
 
 
 def out_views(call: Call) -> list[View] | None:
@@ -113,10 +120,10 @@ def assembled(
 
     checks = bool(results) and Outputs(like, call.out, operands, call.stays_narrow).may_refuse
     if checks:
-        with _float_errors_once():
+        with float_errors_once():
             for tile in cut():
                 visit(tile, writes=False)
-    with np.errstate(all="ignore") if checks else _float_errors_once():
+    with np.errstate(all="ignore") if checks else float_errors_once():
         for tile in cut():
             pieces = visit(tile, writes=True)
             pieces = pieces if type(pieces) is tuple else (pieces,)
@@ -132,9 +139,9 @@ def assembled(
 
 
 @contextlib.contextmanager
-def _float_errors_once() -> Iterator[None]:
+def float_errors_once() -> Iterator[None]:
     """Hold back NumPy's floating-point warnings and errors, and give each once, at the end."""
-    modes, logged = np.geterr(), dict[str, None]()
+    modes, logged = dict[str, Any](np.geterr()), dict[str, None]()
     if {"call", "log"} & {*modes.values()}:  # The caller's handler would be displaced.
         yield
         return

@@ -4,11 +4,13 @@ They are a matrix by a vector or a thin matrix, the dot products of like vectors
 """
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
 
 from anyarray._contract.dtypes import DType, with_endian
+from anyarray._kernels import cpu
 from anyarray._kernels.interface import Operand
 from anyarray.native._compute.tiled.contraction import Contraction, Labels
 from anyarray.native._copy.assign import assign, duplicate
@@ -17,7 +19,7 @@ from anyarray.native._copy.convert import kernel_kind, unpack
 from anyarray.native._layout.view import View, allocate
 from anyarray.native._memory.space import Space
 
-_THIN = 4  # columns; with more, unpacking the matrix once for BLAS costs less
+_THIN = 6  # columns; with more, unpacking the matrix once for BLAS costs less
 _VECTOR = 256  # bits; the kernel is slow on what is left of a line after whole vectors
 _SINGLE_TERMS = 512  # the most products that the kernel adds in float32
 
@@ -98,9 +100,12 @@ def _sums(product: Contraction, *, single: bool) -> Any:
     if not _has_codes(product.a):
         return None
     space = product.a.space
-    sums, large = space.xp.zeros(product.shape, np.float64), 64 * space.tile_size
-    pieces = product.pieces(large, large if _has_codes(product.b) else space.tile_size)
-    for tile, piece in pieces:
+    # Between two calls of the kernel Ctrl-C can stop the work, and any copies stay small.
+    a_limit, b_limit = 64 * space.tile_size, (64 if _has_codes(product.b) else 1) * space.tile_size
+    if product.a.size <= a_limit and product.b.size <= b_limit:
+        return _piece_sums(product, single)
+    sums = space.xp.zeros(product.shape, np.float64)
+    for tile, piece in product.pieces(a_limit, b_limit):
         if (part := _piece_sums(piece, single)) is None:
             return None
         sums[tile] += part
@@ -109,8 +114,9 @@ def _sums(product: Contraction, *, single: bool) -> Any:
 
 def _piece_sums(product: Contraction, single: bool) -> Any:
     a, b, space = product.a, product.b, product.a.space.workspace
-    repeats = np.prod([*product.sizes.values()], dtype=float) / a.size
-    if repeats > _THIN:
+    is_vectorised = not space.on_host or (single and cpu.current_path() == "avx2")
+    columns = _THIN if is_vectorised and a.dtype.bits < 8 else 1
+    if math.prod(product.sizes.values()) > columns * a.size:
         if not (a.dtype.bits == b.dtype.bits == 1 and len(product.summed) == 1):
             return None
         a = _in_lines(a, product.a_labels, product.summed, a.dtype.endian)
