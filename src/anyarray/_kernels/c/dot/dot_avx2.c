@@ -1,4 +1,4 @@
-/* Sums of products in float32 with AVX2 and FMA. Codes go from memory to the multiplier in registers.
+/* Sums of products in float32 with AVX2 and FMA. Codes are decoded in registers.
  *
  * A vector of 32 bytes is 8 words of codes. Each step takes the next code of every word, so
  * elements come in a shuffled order. Weights and sums are kept in that order.
