@@ -83,8 +83,9 @@ def _as_array(call: Call, name: int | str, operand: Any) -> View | None:
 def _shape(call: Call, views: list[View], targets: list[View]) -> tuple[int, ...] | None:
     """The shape of the result; `None` if there is none, which NumPy is left to explain."""
     spreads_to_out = isinstance(call.function, np.ufunc) or call.function is np.clip
+    shapes = {x.shape for x in views + targets * spreads_to_out}
     try:
-        shape = np.broadcast_shapes(*(x.shape for x in views + targets * spreads_to_out))
+        shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
     except (ValueError, RuntimeError):  # The second is for more than 32 axes.
         return None
     return shape if 0 not in shape and all(x.shape == shape for x in targets) else None

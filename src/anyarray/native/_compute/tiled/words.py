@@ -4,15 +4,16 @@ An operand that is not laid out as the result is, such as one that is broadcast 
 inside a byte, is first copied into that layout, still packed, a tile at a time.
 """
 
+import functools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from anyarray._contract.dtypes import DType
 from anyarray._contract.dtypes.promotion import kept_dtype, term_of
-from anyarray.native._compute.operands import Call
+from anyarray.native._compute.operands import Call, Function
 from anyarray.native._copy.assign import assign, duplicate, require_writable
 from anyarray.native._io.inputs import read_view
 from anyarray.native._layout.tiles import tiles
@@ -40,11 +41,18 @@ def computed(call: Call, shape: tuple[int, ...], order: Sequence[int], targets: 
     target, *sources = (x.broadcast(shape).permuted(order) for x in (result, *operands))
     operate = getattr(space.xp, call.function.__name__)
 
-    is_direct = all(_is_bytes(x, dtype) for x in (target, *sources))
-    limit = target.size if is_direct else _tile_size(target)
+    if all(_is_bytes(x, dtype) for x in (target, *sources)):
+        operate(*_as_words([*sources, target]))
+    else:
+        _by_tiles(operate, target, sources)
+    return call.outs[0] if targets else call.like._of(result)
+
+
+def _by_tiles(operate: Function, target: View, sources: list[View]) -> None:
+    space, dtype = target.space, target.dtype
     # A row that is broadcast gives the same window each time, and so is copied only once.
     copies: list[tuple[object, View]] = [(None, source) for source in sources]
-    for tile in tiles(target.shape, limit):
+    for tile in tiles(target.shape, _tile_size(target)):
         for place, source in enumerate(sources):
             part = source.window(tile)
             if (key := (part.offset, part.shape)) != copies[place][0]:
@@ -56,11 +64,18 @@ def computed(call: Call, shape: tuple[int, ...], order: Sequence[int], targets: 
         operate(*_as_words([*(copy for _, copy in copies), room]))
         if room is not part:
             assign(part, room)
-    return call.outs[0] if targets else call.like._of(result)
 
 
 def _kept(call: Call) -> DType | None:
-    return kept_dtype(call.function, [*map(term_of, call.args)])  # type: ignore[arg-type]
+    first = call.args[0]
+    if all(isinstance(x, View) and x.dtype is first.dtype for x in call.args):
+        return _kept_by_itself(first.dtype)
+    return kept_dtype(cast("np.ufunc", call.function), [*map(term_of, call.args)])
+
+
+@functools.lru_cache(maxsize=256)
+def _kept_by_itself(dtype: DType) -> DType | None:
+    return kept_dtype(np.bitwise_and, [dtype])
 
 
 def _scalar(value: Any, like: View) -> View:
