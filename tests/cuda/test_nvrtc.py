@@ -52,7 +52,7 @@ def table(entries):
 def test_every_kind_of_kernel_compiles(architecture):
     ragged = {"size": LONG + 1}
     found = [
-        "Count",
+        *("Count", "Dot"),
         *works("convert", "f64", "i12be", **ragged),
         *works("translate", "u32", "u2", table(4), **ragged),
         *works("quantize", "i4", "f32", 0.5, **ragged),

@@ -1,5 +1,5 @@
-"""Loops over raw memory. They know no array class.
+"""Loops over raw memory, and the view that says where elements lie.
 
-`interface` and `scan` say what a kernel is given. `cpu` runs those in `c`, and `cuda` and
-`cuda_scan` those in `cu`, once `availability` has found a GPU.
+`interface` and `scan` say what a kernel is given. `cpu` runs those in `c`. `cuda`, `cuda_count`,
+`cuda_dot` and `cuda_scan` run those in `cu`, once `availability` has found a GPU.
 """

@@ -20,6 +20,15 @@ def reduce(
     shape: tuple[int, ...], dst: Operand, src: Operand, op: Literal["sum", "min", "max"]
 ) -> None: ...
 def count(shape: tuple[int, ...], dst: Operand, src: Operand, pitch: int, first: int) -> None: ...
+def dot(
+    shape: tuple[int, ...],
+    a: Operand,
+    b: Operand,
+    a_values: Any,
+    b_values: Any,
+    sums: Any,
+    single: bool,
+) -> None: ...
 def fits(shape: tuple[int, ...], dst: Operand, src: Operand, converts: bool) -> bool:
     """Whether the integers of `dst`, of under 64 bits, can hold each of those of `src`.
 

@@ -81,3 +81,19 @@ class Kernels(Protocol):
         `dst` has a stride of 0 along each axis to count. It holds the totals of the code `first`,
         0 or 1, and each later code's are `pitch` bits on. Ctrl-C does not stop a call.
         """
+
+    def dot(
+        self,
+        shape: tuple[int, ...],
+        a: Operand,
+        b: Operand,
+        a_values: Any,
+        b_values: Any,
+        sums: Any,
+        single: bool,
+    ) -> None:
+        """Add the sum of `a * b` along the last of 3 axes to `sums`, a contiguous float64 array.
+
+        An operand is codes of up to 8 bits, with a float64 value for each, or floats, with `None`.
+        If `single`, products, and sums of up to 512 of them, may be rounded to float32.
+        """
