@@ -8,6 +8,7 @@ import inspect
 from pathlib import Path
 
 SNAPSHOT = Path(__file__).with_name("public_api.txt")
+IN_C = ("__array__", "__getitem__", "__setitem__")  # methods of the native array
 MODULES = ["", ".mypy", ".native", ".native.fft", ".native.linalg", ".testing"]
 
 
@@ -33,7 +34,10 @@ def _class_lines(name, cls):
         function = getattr(value, "__func__", value)
         is_method = inspect.isfunction(function) and _is_ours(function)
         is_special = member.startswith("__") and is_method and member != "__annotate_func__"
-        is_special |= member in ("__array__", "__getitem__", "__setitem__")  # They may be in C.
+        in_c = member in ("__array__", "__getitem__", "__setitem__") and hasattr(
+            value, "__objclass__"
+        )
+        is_special |= in_c
         if is_special or not member.startswith(("_", "test_")):
             yield f"{name}.{member}{_signature(function) if is_method else ''}"
 

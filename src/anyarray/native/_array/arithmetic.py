@@ -29,6 +29,8 @@ from anyarray.native._compute.short import small_reduction, small_ufunc
 from anyarray.native._copy.checked_store import converted, require_storable
 from anyarray.native._io.inputs import read_view
 
+_WRITTEN_IN_TILES = ("clip", "dot")  # the methods whose `out=` `apply` fills a tile at a time
+
 
 class Computing(NativeCore):
     """`ArrayBase`'s hooks, and the operators that write in place."""
@@ -60,6 +62,8 @@ class Computing(NativeCore):
         return result
 
     def _derive(self, name: str, /, *args: Any, out: Any = None, **options: Any) -> Self:
+        if name in _WRITTEN_IN_TILES and isinstance(out, NativeCore):
+            options, out = options | {"out": out}, None
         return self._into(out, apply(self, getattr(np, name), (self, *args), options))
 
     def _move(self, name: str, /, *args: Any, out: Any = None, **options: Any) -> Self:
@@ -74,7 +78,9 @@ class Computing(NativeCore):
             options["dtype"] = asked._computed
         with self._computing():
             for option in options.keys() & {"initial", "mean", "where"}:
-                options[option] = self._operand(self._argument(options[option]))
+                value = self._argument(options[option])
+                stays_packed = option == "where" and isinstance(value, NativeCore)
+                options[option] = self._read(value) if stays_packed else self._operand(value)
             result = self.wrap(reduce(self._view, name, options))
         if asked is not None and asked._is_packed:
             result = self._of(converted(result._view, asked))
@@ -146,7 +152,7 @@ class Computing(NativeCore):
         return cast("Self", apply(self, ufunc, (self, other), {"out": self}))
 
     def __imatmul__(self, other: Operand, /) -> Self:
-        return self._into(self, apply(self, np.matmul, (self, other), {}))
+        return self._update(np.matmul, other)
 
     def __iadd__(self, other: Operand, /) -> Self:
         return self._update(np.add, other)

@@ -91,7 +91,8 @@ def _at_once(call: Call, part: Part) -> Any:
         may_wrap = overflow.may_hide(function, outputs.packed_dtype)
         if may_wrap and is_ufunc_call and not has_subclass:
             run = functools.partial(_without_wrapping, like, function, run, args)
-        return outputs.write(run, options, part, broadcasts=is_ufunc_call or function is np.clip)
+        is_elementwise = (is_ufunc_call and function not in PRODUCTS) or function is np.clip
+        return outputs.write(run, options, part, broadcasts=is_elementwise)
     if "where" in options and isinstance(function, np.ufunc):
         options["out"] = None if function.nout == 1 else (None,) * function.nout
     result = run(**options)

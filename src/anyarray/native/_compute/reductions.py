@@ -27,6 +27,9 @@ _NEVER = np.iinfo(np.intp).max
 
 def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
     """NumPy's reduction `name`, in the dtype that the view computes in."""
+    where = options.get("where")
+    if isinstance(where, View) and (where.dtype.kind != "b" or view.size <= view.space.tile_size):
+        options["where"] = unpack(where)
     if not view.space.on_host:
         # Let NumPy check the axis: CuPy has other errors, and lets no 0-d array have an axis.
         getattr(np, name)(np.ones((1,) * len(view.shape)), axis=options.get("axis"))
@@ -43,10 +46,14 @@ def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
         axis = normalize_axis_index(axis, len(view.shape))
     axes = reduced_axes(axis, len(view.shape))
     where = options.pop("where", None)
-    if where is not None:
-        where = view.space.xp.broadcast_to(view.space.xp.asarray(where), view.shape)
-        if where.dtype != bool:
+    if where is not None and not isinstance(where, View):
+        if (where := view.space.xp.asarray(where)).dtype != bool:
             raise TypeError(f"where= must hold booleans; got {where.dtype}")
+        where = view_of(where, view.space.workspace)
+    if where is not None:
+        if len(where.shape) > len(view.shape):
+            raise ValueError(f"cannot broadcast where=, {where}, to the shape {view.shape}")
+        where = where.broadcast(view.shape)
     result = _Reduction(view, axes, where).compute(
         name, _result_dtype(view, name, options), options
     )
@@ -66,6 +73,8 @@ def _is_done_whole(view: View, name: str, options: dict[str, Any]) -> bool:
     """Whether one call of NumPy or CuPy is better than tiles."""
     if not view.space.on_host and options.keys() & {"ddof", "initial", "mean", "where"}:
         return False  # CuPy lacks three of these, and gives NaN where `ddof` leaves no freedom.
+    if isinstance(options.get("where"), View):
+        return False
     is_plain = not view.dtype._is_packed and unpacked_in_place(view) is not None
     if is_plain and name not in _NEED_TEMPORARIES:
         return True
@@ -88,7 +97,7 @@ class _Reduction(NamedTuple):
 
     view: View
     axes: tuple[int, ...]
-    where: Any  # a mask of the view's shape, or None
+    where: View | None  # a mask of the view's shape
 
     def compute(self, name: str, dtype: np.dtype[Any], options: dict[str, Any]) -> Any:
         """The reduction `name`, in `dtype`, by the quickest way that needs little memory."""
@@ -190,7 +199,7 @@ class _Reduction(NamedTuple):
     def _count(self) -> Any:
         if self.where is None:
             return slice_length(self.view, self.axes)
-        return self.where.sum(axis=self.axes, keepdims=True)
+        return _Reduction(self.where, self.axes, None).count_nonzero()
 
     def _counts_ones(self) -> bool:
         """Whether the elements are single bits, whose ones are quicker to count than to add."""
@@ -201,7 +210,7 @@ class _Reduction(NamedTuple):
     def _call(self, name: str, values: Any, tile: Tile, **options: Any) -> Any:
         xp, along = self.view.space.xp, {"axis": self.axes, "keepdims": True}
         if xp is np:
-            where = {} if self.where is None else {"where": self.where[tile]}
+            where = {} if self.where is None else {"where": unpack(self.where.window(tile))}
             return getattr(np, name)(values, **along, **where, **options)
         # CuPy has neither `where` nor `initial`, which only the extremes are given.
         initial = options.pop("initial", None)
@@ -209,7 +218,8 @@ class _Reduction(NamedTuple):
         if self.where is not None:
             if neutral is None:
                 raise ValueError(f"{name}() with where= needs initial=")
-            values = xp.where(self.where[tile], values, xp.asarray(neutral, values.dtype))
+            mask = unpack(self.where.window(tile))
+            values = xp.where(mask, values, xp.asarray(neutral, values.dtype))
         result = getattr(xp, name)(values, **along, **options)
         if initial is None:
             return result

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from anyarray import DType, native
-from tests.benchmarks.timing import best_times, print_table
+from tests.benchmarks.timing import best_times
 
 NBYTES = 16 << 20
 ROWS = 4096
@@ -96,10 +96,3 @@ def rows():
         yield _to_small_float(name, floats)
     for name in ("uint2", "uint4"):
         yield from _columns(name, rng)
-
-
-if __name__ == "__main__":
-    print_table(
-        ["Work", "Baseline", "Seconds", "Ratio", "Peak MB", "Peer", "Ratio"],
-        ([f"{cell:.3g}" if isinstance(cell, float) else cell for cell in row] for row in rows()),
-    )

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 
 from anyarray import native
-from tests.benchmarks.timing import best_times, print_table
+from tests.benchmarks.timing import best_times
 
 ROWS = [  # our statement, the dtype of `x`, and NumPy's statement if it is another
     ("x + x", "int4", None),
@@ -44,10 +44,3 @@ def rows():
         best = best_times(jobs, number=500, rounds=100, names={"np": np, "x": x, "values": values})
         work, baseline = f"`{ours}`, 64 of `{dtype}`", "`ndarray.copy`" if other else "NumPy"
         yield work, baseline, best["ours"], best["ours"] / best["theirs"], peak, None, None
-
-
-if __name__ == "__main__":
-    table = [
-        (work, base, f"{1e9 * took:.0f}", f"{ratio:.1f}") for work, base, took, ratio, *_ in rows()
-    ]
-    print_table(("Work", "Baseline", "ns", "Ratio"), table)

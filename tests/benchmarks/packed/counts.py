@@ -1,4 +1,4 @@
-"""Statistics from the counts of codes. Run with ANYARRAY_NUM_THREADS=1."""
+"""Statistics from the counts of codes."""
 
 import tempfile
 import tracemalloc
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from anyarray import DType, native
-from tests.benchmarks.timing import best_times, print_table
+from tests.benchmarks.timing import best_times
 
 NBYTES = 16 << 20
 GENOTYPES = DType.lookup([2, np.nan, 1, 0])
@@ -47,20 +47,20 @@ def two_bit_rows(data):
     some = np.asarray(x[:, :64])
     assert np.allclose(np.asarray(x.std(axis=0))[:64], some.std(axis=0))
     assert np.array_equal(np.asarray(np.median(x, axis=0))[:64], np.median(some, axis=0))
-    total = "our sum(axis=0)", lambda: x.sum(axis=0)
-    yield row("std(axis=0), uint2", lambda: x.std(axis=0), *total)
-    yield row("median(axis=0), uint2", lambda: np.median(x, axis=0), *total)
+    total = "our `sum(axis=0)`", lambda: x.sum(axis=0)
+    yield row("`std(axis=0)`, uint2", lambda: x.std(axis=0), *total)
+    yield row("`median(axis=0)`, uint2", lambda: np.median(x, axis=0), *total)
 
     flat, counts = x.reshape(-1), numba_counts()
     assert np.array_equal(np.bincount(flat), counts(data))
-    baseline = "np.bincount of the bytes", lambda: np.bincount(data)
+    baseline = "`np.bincount` of the bytes", lambda: np.bincount(data)
     peer = "Numba", lambda: counts(data)
-    yield row("np.bincount, uint2", lambda: np.bincount(flat), *baseline, *peer, rounds=5)
+    yield row("`np.bincount`, uint2", lambda: np.bincount(flat), *baseline, *peer, rounds=5)
 
     levels = x.view(DType.lookup([-3, -1, 1, 3]))
     assert np.array_equal(levels.sum(axis=1), 2 * x.sum(axis=1) - 3 * 4096)
     baseline = "ours on uint2", lambda: x.sum(axis=1)
-    yield row("sum(axis=1), a 2-bit lookup table", lambda: levels.sum(axis=1), *baseline)
+    yield row("`sum(axis=1)`, a 2-bit lookup table", lambda: levels.sum(axis=1), *baseline)
 
 
 def plink_row(data, variants=10_000, samples=5_000):
@@ -78,15 +78,15 @@ def plink_row(data, variants=10_000, samples=5_000):
                 return np.nanmean(bed.read(), axis=0)
 
         assert np.allclose(ours(), theirs())
-        work = "nanmean(axis=1), a 12.5 MB PLINK file"
+        work = "`nanmean(axis=1)`, a 12.5 MB PLINK file"
         return row(work, ours, "bed-reader and NumPy", theirs, rounds=3)
 
 
 def bit_row(data, bits):
     x, words = native.frombuffer(data, "uint1", (-1, bits)), data.view("u8").reshape(-1, bits // 64)
-    baseline = "np.bitwise_count on the words", lambda: np.bitwise_count(words).sum(axis=1)
+    baseline = "`np.bitwise_count` on the words", lambda: np.bitwise_count(words).sum(axis=1)
     assert np.array_equal(x.sum(axis=1), baseline[1]())
-    return row(f"sum(axis=1), rows of {bits} uint1", lambda: x.sum(axis=1), *baseline)
+    return row(f"`sum(axis=1)`, rows of {bits} uint1", lambda: x.sum(axis=1), *baseline)
 
 
 def rows():
@@ -95,8 +95,3 @@ def rows():
     yield plink_row(data)
     for bits in (64, 256, 1024, 4096):
         yield bit_row(data, bits)
-
-
-if __name__ == "__main__":
-    header = "Work", "Baseline", "Seconds", "Ratio", "Peak MB", "Peer", "Ratio to it"
-    print_table(header, [[f"{x:.3g}" if isinstance(x, float) else x for x in r] for r in rows()])

@@ -1,7 +1,4 @@
-"""Bitwise operators and products on packed arrays, beside their baselines and peers.
-
-ANYARRAY_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 python -m tests.benchmarks.packed_dot
-"""
+"""Bitwise operators and products on packed arrays, beside their baselines and peers."""
 
 import importlib.util
 import tracemalloc
@@ -9,7 +6,7 @@ import tracemalloc
 import numpy as np
 
 from anyarray import native
-from tests.benchmarks.timing import best_times, print_table
+from tests.benchmarks.timing import best_times
 
 NBYTES = 1 << 24
 SIDE = 4096
@@ -165,8 +162,3 @@ def rows():
     yield from int4_by_vector()
     yield power()
     yield bits_by_bits()
-
-
-if __name__ == "__main__":
-    header = ["Work", "Baseline", "Seconds", "Ratio", "Peak MB", "Peer", "Ratio"]
-    print_table(header, [[f"{x:.3g}" if type(x) is float else x for x in row] for row in rows()])
