@@ -93,6 +93,52 @@ def test_an_open_file_gets_the_same_bytes(path):
     assert file.getvalue() == path.read_bytes()
 
 
+def test_an_open_file_is_flushed(path):
+    with path.open("wb") as file:
+        native.save(file, CALLS)
+        assert_same(native.load(path), CALLS)
+    with path.open("wb") as file:
+        native.frombuffer(b"bare", "uint4").tofile(file)
+        assert path.read_bytes() == b"bare"
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda path: native.save(path, native.zeros((2, 3), DType.lookup(np.arange(256) / 7))),
+        lambda path: native.save(path, native.zeros((2, 3), DType.lookup([2, 3, 1, 0]))),
+        lambda path: native.save(path, native.zeros((3, 2), GENOTYPE)),
+        lambda path: native.zeros(1000, "uint8").tofile(path),
+    ],
+    ids=["longer header", "dtype", "shape", "no header"],
+)
+@pytest.mark.parametrize("mode", ["r", "r+", "c"])
+def test_an_open_files_header_does_not_change_under_a_map(path, write, mode):
+    x, before = native.load(path, mode), path.read_bytes()
+    with path.open("rb") as file:
+        with pytest.raises(OSError, match="cannot change its header"):
+            write(path)
+        assert path.read_bytes() == before
+        del x
+        write(path)
+        assert file.read() == path.read_bytes() != before
+
+
+def test_an_open_bare_file_gains_no_header_under_a_map(path):
+    path.write_bytes(b"bare")
+    x = native.memmap(path, "uint8")
+    with path.open("rb"), pytest.raises(OSError, match="cannot change its header"):
+        native.save(path, x)
+    assert x.tobytes() == b"bare"
+
+
+def test_a_map_of_an_open_file_sees_a_save_of_the_same_dtype_and_shape(path):
+    x = native.load(path)
+    with path.open("rb"):
+        native.save(path, x[::-1])
+    assert_same(x, CALLS[::-1], GENOTYPE)
+
+
 @pytest.mark.parametrize(("mode", "after"), [("r+", 2), ("c", 0)])
 def test_the_mode_says_whether_a_write_reaches_the_file(path, mode, after):
     native.load(path, mode=mode)[0, 0] = 2

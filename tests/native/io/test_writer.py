@@ -4,6 +4,7 @@ import contextlib
 import io
 import itertools
 import os
+import textwrap
 import threading
 
 import numpy as np
@@ -12,7 +13,7 @@ import safetensors.numpy
 from hypothesis import given, settings
 
 from anyarray import DType, native
-from anyarray.native._io import packing, saved
+from anyarray.native._io import packing, replacing, saved
 from tests.libraries import run_python
 from tests.native.cases import assert_same, cases, decode, randoms
 
@@ -284,15 +285,76 @@ def test_a_second_writer_is_refused(path, append):
     assert native.load(path).tolist() == [1, 2]
 
 
-@pytest.mark.parametrize("renames", [False, True])
-def test_a_writer_leaves_alone_a_file_that_was_saved_over(path, renames):
-    with native.Writer(path, "int4") as writer:
+REPLACEMENTS = [
+    "native.Writer(path, 'uint2').close()",
+    "native.save(path, native.zeros(1000, 'uint2'))",
+    "native.zeros(3, 'uint2').tofile(path)",
+    "native.memmap(path, 'uint2', 3, mode='w+')",
+]
+
+
+@pytest.mark.parametrize("kind", KINDS[:2])
+def test_no_process_replaces_a_writers_file(kind, path):
+    script = f"""
+        from anyarray import native
+        path = {str(path)!r}
+        for replacement in {REPLACEMENTS}:
+            try:
+                eval(replacement)
+            except OSError as error:
+                assert "another writer" in str(error), error
+            else:
+                raise AssertionError(replacement)
+    """
+    with writing(kind, path, "uint2") as writer:
+        writer.write([1, 2, 3])
+        run_python(script)
+        exec(textwrap.dedent(script), {})
         writer.write(1)
-        native.save(other := path.with_name("other") if renames else path, np.int8([5]))
-        other.replace(path)
-        with pytest.raises(OSError, match="changed or replaced"):
-            writer.write(2)
-    assert_same(native.load(path), np.int8([5]))
+    assert (elements(kind, path), os.listdir(path.parent)) == (b"\x79", ["samples"])
+
+
+def test_a_save_gives_way_to_a_writer_that_opened_meanwhile(path):
+    with contextlib.ExitStack() as stack:
+        with pytest.raises(OSError, match="another writer"), replacing.replacing(path):
+            writer = stack.enter_context(native.Writer(path, "int4"))
+        writer.write(1)
+    assert native.load(path).tolist() == [1]
+
+
+@pytest.mark.parametrize("kind", KINDS[:2])
+@pytest.mark.parametrize("change", ["overwritten", "removed", "replaced", "linked and replaced"])
+def test_a_writer_reports_a_file_that_was_taken_from_it_and_leaves_it_alone(kind, path, change):
+    writer = native.Writer(path, "int4", bare=kind == "bare")
+    writer.write(1)
+    if "linked" in change:
+        os.link(path, path.with_name("link"))
+    if change != "overwritten":
+        path.unlink()
+    if change != "removed":
+        path.write_bytes(b"theirs")
+    for step in (lambda: writer.write(2), writer.close):
+        with pytest.raises(OSError, match="changed, replaced or removed"):
+            step()
+    writer.close()
+    assert not path.exists() if change == "removed" else path.read_bytes() == b"theirs"
+
+
+def test_a_writer_follows_its_file_when_that_or_the_process_moves(path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    (path.parent / "folder").mkdir()
+    with native.Writer(path.name, "int4") as writer:
+        monkeypatch.chdir("folder")
+        native.save(path.name, [5])
+        writer.write(1)
+        path.rename("moved")
+        writer.write(2)
+    assert native.load("moved").tolist() == [1, 2]
+
+
+def test_a_writer_that_is_dropped_with_an_unfinished_byte_warns():
+    with pytest.warns(ResourceWarning, match="never closed, so its last 6 bits"):
+        native.Writer(io.BytesIO(), "uint2", bare=True).write([1, 2, 3])
 
 
 def test_the_caller_may_write_between_chunks_but_only_between_bytes():

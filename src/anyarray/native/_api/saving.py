@@ -14,8 +14,9 @@ from anyarray.native._io.saved import Header, read_header
 def save(path: files.FilePath | files.Writable, x: Operand) -> None:
     """Write an array, still packed, to a safetensors file that `load` maps.
 
-    The array may be any library's, larger than memory, or on a GPU. A path is used as it is given,
-    and is replaced only on success. An open binary file will do too.
+    The array may be any library's, a map that is larger than memory, or on a GPU. A lazy one, such
+    as Dask's, is first computed whole; give a `Writer` its blocks instead. A path is used as it is
+    given, and is replaced only on success. An open binary file will do too, and is flushed.
 
     Examples
     --------

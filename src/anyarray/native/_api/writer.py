@@ -107,7 +107,7 @@ class Writer:
             self._sink.append(view)
 
     def close(self) -> None:
-        """Finish the file. If the shape asked for more rows than came, that is then an error."""
+        """Finish the file. It is an error if it has too few rows, or was replaced or removed."""
         if self._close() and self.shape[0] < self._planned[0]:
             raise ValueError(
                 f"the shape is {self._planned}, but only {self.shape[0]} rows were written; "

@@ -2,9 +2,9 @@
 
 import contextlib
 import dataclasses
-import errno
 import fcntl
 import os
+import warnings
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,7 +19,7 @@ class Stream:
 
     def __init__(self, file: Any, contents: Contents, header: bytes, *, closes: bool) -> None:
         self.contents, self._file, self._closes = contents, file, closes
-        self._packer, self._is_torn = Packer(contents), False
+        self._packer, self._is_torn, self._is_closed = Packer(contents), False, False
         files.write_chunks(file, [header])
         self._position = self._tell()
 
@@ -36,12 +36,17 @@ class Stream:
 
     def close(self) -> None:
         """Write the unfinished byte."""
+        self._is_closed = True
         with self._file if self._closes else contextlib.nullcontext():
             if not self._is_torn:
                 self._require_in_place()
                 files.write_chunks(self._file, self._packer.last_byte())
-            if hasattr(self._file, "flush") and not getattr(self._file, "closed", False):
-                self._file.flush()
+            files.flush(self._file)
+
+    def __del__(self) -> None:
+        if (bits := self._packer.phase) and not self._is_closed:
+            message = f"a Writer was never closed, so its last {bits} bits are lost"
+            warnings.warn(message, ResourceWarning, stacklevel=1)
 
     def _tearing(self, chunks: Chunks) -> Chunks:
         """The chunks. From the first of them, a failure leaves the file's end unknown."""
@@ -73,11 +78,11 @@ class OwnFile:
         if not append and not replacing.must_stay(path):
             with replacing.replacing(path):
                 pass  # Maps of the old file keep it, and may be the source of the new one.
-        self._path, self.contents = path, empty
+        self._path, self.contents = path.absolute(), empty
         self._encoded = b""  # a saved file's header, as it was last written
         self._file = open(path, "r+b", buffering=0, opener=_creating)  # noqa: SIM115
         try:
-            self._lock(fcntl.LOCK_EX | fcntl.LOCK_NB)
+            replacing.lock(self._file, path, fcntl.LOCK_EX)
             status = os.fstat(self._file.fileno())
             self._has_name = status.st_nlink > 0
             if append and status.st_size:
@@ -91,8 +96,7 @@ class OwnFile:
 
     def append(self, view: View) -> None:
         """Write `view`, and only then count it in the header."""
-        if not self._is_as_left():
-            raise OSError(f"{str(self._path)!r} has been changed or replaced under its writer")
+        self._require_as_left()
         before = self.contents
         grown = before.with_length(before.shape[0] + view.shape[0])
         whole, phase = divmod(8 * self._start + before.nbits, 8)
@@ -112,9 +116,11 @@ class OwnFile:
     def close(self) -> None:
         """Mark a saved file as finished."""
         with self._file:
-            if self._is_as_left():
+            try:
+                self._require_as_left()
                 self._settle(writing=False)
-            self._lock(fcntl.LOCK_UN)  # A forked child would keep the lock.
+            finally:  # A forked child would keep the lock.
+                replacing.lock(self._file, self._path, fcntl.LOCK_UN)
 
     @property
     def _start(self) -> int:
@@ -145,19 +151,19 @@ class OwnFile:
         if self._file.seek(0, os.SEEK_END) > (size := self._start + self.contents.nbytes):
             self._file.truncate(size)
 
-    def _is_as_left(self) -> bool:
+    def _require_as_left(self) -> None:
         status = os.fstat(self._file.fileno())
-        expected = self._start + self.contents.nbytes, self._has_name
+        expected = self._start + self.contents.nbytes, self._has_name, self._encoded
         start = os.pread(self._file.fileno(), len(self._encoded), 0)
-        return (status.st_size, status.st_nlink > 0) == expected and start == self._encoded
-
-    def _lock(self, operation: int) -> None:
         try:
-            fcntl.flock(self._file, operation)
-        except BlockingIOError:
-            raise OSError(errno.EBUSY, "another writer has the file", str(self._path)) from None
-        except OSError:  # Some network file systems have no locks.
-            pass
+            is_replaced = not os.path.samestat(status, self._path.stat())
+        except OSError:  # A file that was only moved keeps its rows.
+            is_replaced = False
+        if is_replaced or (status.st_size, status.st_nlink > 0, start) != expected:
+            raise OSError(
+                f"{str(self._path)!r} has been changed, replaced or removed under its writer, so "
+                f"it may lack the {self.contents.shape[0]} rows that were written"
+            )
 
 
 def _creating(path: str, flags: int) -> int:

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from anyarray._contract.wording import show
 from anyarray.native._io import replacing
 from anyarray.native._io.packing import Chunks, Contents, Packer
+from anyarray.native._io.saved import read_header
 from anyarray.native._layout.bounds import Layout
 from anyarray.native._layout.view import View
 from anyarray.native._memory.file_maps import MappedFile, origin_of
@@ -52,6 +53,7 @@ def map_file(path: FilePath, mode: str, layout: Layout) -> View:
             file.truncate(layout.nbytes())
             return map_open(file, path, "r+", layout)
     layout.within(layout.nbytes(), f"the file {str(path)!r}")  # while nothing is lost yet
+    replacing.require_free(path)
     replacing.require_unmapped(path, "empty it")
     with path.open("w+b") as file:
         file.truncate(layout.nbytes())
@@ -111,17 +113,37 @@ def write(view: View, destination: FilePath | Writable, header: bytes = b"") -> 
     require_destination(destination)
     chunks: _Pieces = itertools.chain([header], packed_chunks(view))
     if isinstance(destination, str | os.PathLike):
-        with _opened_for(view, file_path(destination)) as file:
+        with _opened_for(view, file_path(destination), header) as file:
             write_chunks(file, chunks)
     else:
         write_open(view, destination, chunks)
+        flush(destination)
 
 
-def _opened_for(view: View, path: Path) -> AbstractContextManager[BinaryIO]:
+def flush(file: Any) -> None:
+    """Empty an open file's buffer, if it has one."""
+    if hasattr(file, "flush") and not getattr(file, "closed", False):
+        file.flush()
+
+
+def _opened_for(view: View, path: Path, header: bytes) -> AbstractContextManager[BinaryIO]:
     if is_stream(path):
-        is_source = path.is_file() and _is_map_of(view, path.stat())
-        return replacing.overwriting(path) if is_source else path.open("wb")
-    return replacing.overwriting(path) if replacing.must_stay(path) else replacing.replacing(path)
+        if not (path.is_file() and _is_map_of(view, path.stat())):
+            return path.open("wb")
+    elif not replacing.must_stay(path):
+        return replacing.replacing(path)
+    if _header_of(path) != header:
+        replacing.require_unmapped(path, "change its header")
+    return replacing.overwriting(path)
+
+
+def _header_of(path: Path) -> bytes:
+    """The header of a saved file. Any other file has none."""
+    with path.open("rb") as file:
+        try:
+            return os.pread(file.fileno(), read_header(file, path).nbytes, 0)
+        except ValueError:
+            return b""
 
 
 def write_open(view: View, file: Any, chunks: _Pieces) -> None:

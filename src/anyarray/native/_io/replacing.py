@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import fcntl
 import gc
 import mmap
 import os
@@ -38,6 +39,23 @@ def _writable_maps(status: os.stat_result) -> list[tuple[Memory, MappedFile]]:
     ]
 
 
+def lock(file: BinaryIO, path: Path, operation: int) -> None:
+    """Take or release, without waiting, the `flock` that a `Writer` holds on its file."""
+    try:
+        fcntl.flock(file, operation | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise OSError(errno.EBUSY, "another writer has locked the file", str(path)) from None
+    except OSError:  # Some network file systems have no locks.
+        pass
+
+
+def require_free(path: Path) -> None:
+    """Refuse a file that a `Writer` has, or whose permissions a rename would get round."""
+    with contextlib.suppress(FileNotFoundError), path.open("r+b") as file:
+        lock(file, path, fcntl.LOCK_SH)
+        lock(file, path, fcntl.LOCK_UN)  # A forked child would keep the lock.
+
+
 def must_stay(path: Path) -> bool:
     """Whether the file must be overwritten in place, as handles or exports still refer to it."""
     if not path.exists():
@@ -52,10 +70,12 @@ def must_stay(path: Path) -> bool:
 @contextlib.contextmanager
 def overwriting(path: Path) -> Iterator[BinaryIO]:
     """Yield a draft that is copied into the file at `path` on success, keeping its inode."""
+    require_free(path)
     with path.open("r+b") as file:
         if os.fstat(file.fileno()).st_size:
             with tempfile.TemporaryFile(dir=path.resolve().parent) as draft:
                 yield draft
+                require_free(path)
                 if (nbytes := draft.seek(0, os.SEEK_END)) < path.stat().st_size:
                     require_unmapped(path, f"shorten it to {nbytes} bytes")
                 draft.seek(0)
@@ -70,7 +90,7 @@ def overwriting(path: Path) -> Iterator[BinaryIO]:
 
 
 def require_unmapped(path: Path, action: str) -> None:
-    """Refuse to cut a file under a map, whose reader would find zeros, or be killed."""
+    """Refuse to cut or rearrange a file under a map, which would misread it, or be killed."""
     status = path.stat()
     if not _map_count(status):
         return
@@ -89,9 +109,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` only once all has gone well."""
     path = path.resolve()
     replaced = path.stat() if path.exists() else None
-    if replaced:
-        path.open("r+b").close()  # Renaming would get round the file's own permissions.
-    elif not path.parent.is_dir():
+    require_free(path)
+    if not path.parent.is_dir():
         raise FileNotFoundError(f"cannot write {str(path)!r}: its folder does not exist")
     draft = path.with_name(f".anyarray-{uuid.uuid4().hex}")
     mode = 0o600 if replaced else 0o666  # A killed process leaves the draft behind.
@@ -100,6 +119,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
         if replaced:
             draft.chmod(stat.S_IMODE(replaced.st_mode))
+        require_free(path)  # A writer may have come meanwhile.
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
