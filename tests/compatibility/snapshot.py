@@ -34,10 +34,7 @@ def _class_lines(name, cls):
         function = getattr(value, "__func__", value)
         is_method = inspect.isfunction(function) and _is_ours(function)
         is_special = member.startswith("__") and is_method and member != "__annotate_func__"
-        in_c = member in ("__array__", "__getitem__", "__setitem__") and hasattr(
-            value, "__objclass__"
-        )
-        is_special |= in_c
+        is_special |= member in IN_C and hasattr(value, "__objclass__")
         if is_special or not member.startswith(("_", "test_")):
             yield f"{name}.{member}{_signature(function) if is_method else ''}"
 

@@ -24,7 +24,7 @@ for ask in (
         print(f"{type(error).__name__}: {error}")
 owner = np.uint8([0x21])
 assert native.from_address(owner.ctypes.data, 1, "int4", owner=owner).tolist() == [1, 2]
-main()
+main(["info"])
 """
 _BLOCK = "import sys; sys.modules.update(torch=None, jax=None, dask=None)"
 _NO_NVRTC = """

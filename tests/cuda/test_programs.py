@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from anyarray.__main__ import main as report
+from anyarray.__main__ import main
 from tests.benchmarks import cuda as benchmark
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -70,5 +70,5 @@ def test_the_benchmark_prints_every_row(capsys):
 
 
 def test_the_report_counts_the_gpus(cupy, capsys):
-    report()
+    main(["info"])
     assert f"CUDA: {cupy.cuda.runtime.getDeviceCount()} device(s)" in capsys.readouterr().out

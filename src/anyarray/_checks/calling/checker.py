@@ -26,7 +26,7 @@ class Checker(CallSolver):
         # A wrapper reaches these through the checker, so that cloudpickle leaves them behind.
         # A method's go by the class of `self`, and it has none for a class with fields to check.
         self.tables: Any = self._tables() if self._signature.owner is None else {}
-        self.successors: dict[type, Callable[..., Any]] = {}  # wrappers that check more
+        self.successors: dict[type, Any] = {}  # wrappers that check more
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Checker, (self.signature, self.policy, self._screens)
