@@ -10,7 +10,6 @@ from anyarray._kernels.scan import Scan
 
 try:
     from anyarray._kernels._loops import (
-        View,
         address_of as address_of,
         convert as convert,
         count as count,
@@ -36,8 +35,6 @@ except ModuleNotFoundError as _error:
         "with `--force-reinstall --no-deps --no-cache-dir`."
     ) from _error
 
-
-ViewBase = View  # Imported from here, it comes with the advice above.
 
 _ENOUGH_TO_FILL_MEMORY_BANDWIDTH = 8
 _MOST_THREADS = 1024

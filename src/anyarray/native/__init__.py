@@ -10,6 +10,8 @@ import sys as _sys
 from math import e as e, inf as inf, nan as nan, pi as pi
 from typing import TYPE_CHECKING, Final
 
+# First, as it says what to do if the C extension is missing.
+from anyarray._kernels import cpu as _cpu  # noqa: F401
 from anyarray.native import fft as fft, linalg as linalg
 from anyarray.native._api.counting import count_codes as count_codes
 from anyarray.native._api.creation import from_dlpack as from_dlpack

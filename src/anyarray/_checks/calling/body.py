@@ -31,12 +31,11 @@ class Variables(NamedTuple):
     found: dict[Key, str]
 
 
-class LateResults(NamedTuple):
+class LateResults:
     """Checks the results that come after a wrapper has returned, as those of a generator do."""
 
-    checker: Checker
-    call: Any
-    body: CodeType | None
+    def __init__(self, checker: Checker, call: Any, function: object) -> None:
+        self.checker, self.call, self.function = checker, call, function
 
     def __call__(self, results: Mapping[int, Any]) -> None:
         self.checker.leave(self.call, results)
@@ -70,7 +69,8 @@ def call_around(frame: FrameType) -> Solver | None:
             return _call_in(outer) if body_of(outer.f_globals["function"]) is body else None
         if "late_results" in outer.f_code.co_varnames:
             late = outer.f_locals["late_results"]
-            return late.call if late.body is body and isinstance(late.call, Solver) else None
+            is_its_own = body_of(late.function) is body and isinstance(late.call, Solver)
+            return late.call if is_its_own else None
         outer = outer.f_back
     return None
 

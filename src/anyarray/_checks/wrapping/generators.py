@@ -11,7 +11,6 @@ from typing import Any
 from anyarray._checks.calling.body import LateResults
 from anyarray._checks.calling.checker import Checker
 from anyarray._checks.calling.signature import RETURNED, SENT, WHOLE, YIELDED
-from anyarray._checks.reading.callables import body_of
 
 
 class GeneratorFunction:
@@ -49,7 +48,7 @@ def watch(result: Any, function: object, checker: Checker, call: Any) -> Any:
 
     A decorator may have turned either into something else, which is checked as it is.
     """
-    late_results = LateResults(checker, call, body_of(function))
+    late_results = LateResults(checker, call, function)
     if inspect.isgenerator(result):
         return _relay(result, late_results)
     if inspect.isasyncgen(result):

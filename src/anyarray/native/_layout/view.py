@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from anyarray._contract import dtypes
 from anyarray._contract.dtypes import DType
 from anyarray._contract.dtypes.encoding import Encoding
-from anyarray._kernels.cpu import ViewBase, address_of
+from anyarray._kernels import _loops
+from anyarray._kernels.cpu import address_of
 from anyarray._kernels.interface import Operand
 from anyarray.native._memory.file_maps import origin_of
 from anyarray.native._memory.space import HOST, Memory, Space
@@ -25,7 +26,7 @@ _NOTHING = np.empty(1, np.dtype([]))
 _fields = operator.attrgetter("memory", "offset", "shape", "strides", "dtype", "conjugated")
 
 
-class View(ViewBase):
+class View(_loops.View):
     """The element at index `i` starts at bit `offset + sum(i * strides)` of `memory`.
 
     Its fields, `_replace` and `select` are in C. It unpacks and compares as a tuple of its fields.
