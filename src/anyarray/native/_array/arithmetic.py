@@ -29,7 +29,7 @@ from anyarray.native._compute.short import small_reduction, small_ufunc
 from anyarray.native._copy.checked_store import converted, require_storable
 from anyarray.native._io.inputs import read_view
 
-_WRITTEN_IN_TILES = ("clip", "dot")  # the methods whose `out=` `apply` fills a tile at a time
+_WRITTEN_IN_TILES = ("clip", "dot", "round")  # methods whose `out=` `apply` fills by tiles
 
 
 class Computing(NativeCore):
@@ -62,7 +62,8 @@ class Computing(NativeCore):
         return result
 
     def _derive(self, name: str, /, *args: Any, out: Any = None, **options: Any) -> Self:
-        if name in _WRITTEN_IN_TILES and isinstance(out, NativeCore):
+        is_plain = isinstance(out, NativeCore) or type(out) is np.ndarray
+        if name in _WRITTEN_IN_TILES and is_plain and read_view(out).space is self._view.space:
             options, out = options | {"out": out}, None
         return self._into(out, apply(self, getattr(np, name), (self, *args), options))
 
@@ -152,6 +153,12 @@ class Computing(NativeCore):
         return cast("Self", apply(self, ufunc, (self, other), {"out": self}))
 
     def __imatmul__(self, other: Operand, /) -> Self:
+        # The product with a vector lacks an axis, and `out=` would broadcast it.
+        if len(shape := np.shape(cast("Any", other))) < 2:
+            raise ValueError(f"@= needs two or more axes on its right; got the shape {shape}")
+        spare = len(shape[:-2]) - len(self.shape[:-2])
+        if spare > 0 and {*shape[:spare]} == {1}:  # NumPy lets `out=` lack these axes.
+            other = self._argument(other)[(0,) * spare]
         return self._update(np.matmul, other)
 
     def __iadd__(self, other: Operand, /) -> Self:

@@ -57,7 +57,11 @@ class NativeArray(Exports):
         with self._computing():
             # NumPy checks the range of its own integer scalars too.
             values = values.item() if isinstance(values, np.integer) else values
-            indexing.put(self._view, self._key(key), read_view(values, self.dtype))
+            source, mask = read_view(values, self.dtype), indexing.large_mask(self._view, key)
+            if mask is not None and source.shape in ((), (1,)):
+                indexing.fill(self._view, mask, source)
+            else:
+                indexing.put(self._view, self._key(key), source)
 
     def fill(self, value: Operand, /) -> None:
         """Set every element to `value`."""

@@ -18,7 +18,7 @@ from anyarray.native._compute.apply import apply
 from anyarray.native._compute.core import NativeCore, is_subclass
 from anyarray.native._compute.counting.functions import COUNTED, from_counts
 from anyarray.native._compute.operands import Function
-from anyarray.native._compute.reductions import count_nonzero
+from anyarray.native._compute.reductions import count_nonzero, reduce
 from anyarray.native._copy.assign import assign, conjugated_like
 from anyarray.native._copy.checked_store import store
 from anyarray.native._io.inputs import read_view
@@ -48,6 +48,7 @@ _WITHOUT_NAN = {
     getattr(np, f"nan{name}"): getattr(np, name)
     for name in ("argmax", "argmin", "max", "mean", "min", "prod", "std", "sum", "var")
 }
+_SKIPPING_NAN = in_numpy("nanargmax nanargmin nanmax nanmin nanprod")
 _NO_VALUE = inspect.signature(np.nanmedian).parameters["keepdims"].default
 _METADATA = in_numpy("can_cast common_type iscomplexobj isrealobj")
 _FILLS: dict[Function, int | None] = {
@@ -110,6 +111,15 @@ def _on_first(x: NativeCore, function: Function, args: tuple[Any, ...], options:
         function = _WITHOUT_NAN[function]
     if function in COUNTED and (counted := _counted(x, function, args, options)) is not None:
         return counted
+    is_large = x.dtype._is_packed and x.size > x._view.space.tile_size
+    if function in _SKIPPING_NAN and is_large and x.dtype.kind == "f":
+        named = _by_name(function, args, options)
+        if named.keys() <= {"axis", "keepdims"}:
+            return x.wrap(reduce(x._view, function.__name__, named))
+    if function is np.average and is_large:
+        named = _by_name(function, args, options)
+        if named.pop("weights", None) is None and not named.pop("returned", False):
+            return x.mean(**named)
     if function in _DUCK_TYPED:
         return inspect.unwrap(function)(x, *args, **options)
     if function in _METHODS and "subok" not in options:
@@ -121,10 +131,15 @@ def _on_first(x: NativeCore, function: Function, args: tuple[Any, ...], options:
     return NotImplemented
 
 
+def _by_name(function: Function, args: tuple[Any, ...], options: Any) -> dict[str, Any]:
+    """The arguments after the first."""
+    options = {**dict(zip(_positional_names(function)[1:], args, strict=False)), **options}
+    return {name: value for name, value in options.items() if value is not _NO_VALUE}
+
+
 def _counted(x: Any, function: Function, args: tuple[Any, ...], options: Any) -> Any:
     """The result from the counts of codes, or `None`."""
-    options = {**dict(zip(_positional_names(function)[1:], args, strict=False)), **options}
-    options = {name: value for name, value in options.items() if value is not _NO_VALUE}
+    options = _by_name(function, args, options)
     options.pop("overwrite_input", None)
     out = options.pop("out", None)
     is_plain = isinstance(out, NativeCore | np.ndarray) and not is_subclass(out)
@@ -166,9 +181,13 @@ def _nan_to_num(
     posinf: Any = None,
     neginf: Any = None,
 ) -> Any:
+    if isinstance(x, NativeCore) and x.dtype.kind not in "fc" and not copy:
+        return x
     if isinstance(x, NativeCore) and x.dtype._is_packed and x.dtype.kind in "fc":
         lowest, highest = finite_limits(x.dtype)
         posinf, neginf = highest if posinf is None else posinf, lowest if neginf is None else neginf
+        if not copy:
+            return apply(like, np.nan_to_num, (x, True, nan, posinf, neginf), {"out": x})
     result = apply(like, np.nan_to_num, (x, True, nan, posinf, neginf), {})
     if copy:
         return result

@@ -13,7 +13,7 @@ from anyarray._ops.base.indexing import confine
 from anyarray._ops.base.methods import Casting
 from anyarray._ops.converting.python_data import is_python_data
 from anyarray.native._compute.core import NativeCore
-from anyarray.native._compute.indexing import unravelled
+from anyarray.native._compute.indexing import fill, large_mask, unravelled
 from anyarray.native._compute.outputs import nth_true
 from anyarray.native._compute.tiled.assembly import in_whole, protected
 from anyarray.native._copy.assign import assign, require_writable
@@ -75,6 +75,8 @@ def _put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
 
 
 def _place(arr: Any, mask: Any, vals: Any) -> None:
+    if _filled(arr, mask, vals):
+        return
     positions = _true_positions(arr, mask)
     if positions.size and not read_view(vals, arr.dtype).size:
         raise ValueError("cannot place the values of an empty array")
@@ -82,8 +84,20 @@ def _place(arr: Any, mask: Any, vals: Any) -> None:
 
 
 def _putmask(a: Any, /, mask: Any, values: Any) -> None:
-    positions = _true_positions(a, mask)
-    _put_flat(a, positions, values, picks=positions)
+    if not _filled(a, mask, values):
+        positions = _true_positions(a, mask)
+        _put_flat(a, positions, values, picks=positions)
+
+
+def _filled(x: Any, mask: Any, values: Any) -> bool:
+    """Store a single value through a large mask, and say whether the arguments were such."""
+    if (flags := large_mask(x._view, mask)) is None:
+        return False
+    require_writable(x._view)
+    value = read_view(values, x.dtype)
+    if value.size == 1 and mask.any():
+        fill(x._view, flags, value._replace(shape=(), strides=()))
+    return value.size == 1
 
 
 def _fill_diagonal(a: Any, val: Any, wrap: bool = False) -> None:

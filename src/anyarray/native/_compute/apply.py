@@ -2,7 +2,7 @@
 
 Operators, methods, NumPy's ufuncs and functions, and the namespace all call it. It reads the
 operands, unpacks them to the dtypes that `promotion` names, calls NumPy or CuPy, and delivers.
-For large elementwise operations and products, `tiled` has it do so on one tile at a time.
+For large elementwise operations, products and folds, `tiled` has it do so on one tile at a time.
 """
 
 import functools
@@ -19,8 +19,8 @@ from anyarray.native._compute.core import NativeCore, is_subclass
 from anyarray.native._compute.engine import counterpart
 from anyarray.native._compute.operands import Call, Function, each, leaves, unpacked, widened
 from anyarray.native._compute.outputs import Outputs, Part, as_native
-from anyarray.native._compute.tiled import elementwise, products
-from anyarray.native._compute.tiled.contraction import PRODUCTS
+from anyarray.native._compute.tiled import elementwise, folds, products
+from anyarray.native._compute.tiled.contraction import PRODUCTS, with_subscripts
 from anyarray.native._copy.assign import duplicate
 from anyarray.native._copy.checked_store import converted
 from anyarray.native._memory.space import HOST
@@ -59,10 +59,11 @@ def apply(
     stays_narrow = moves or method == "at" or _updates_plain(args, out)
     with like._computing():
         args, options = each(like._read, [*args]), each(like._read, options)
-        if isinstance(function, np.ufunc):
-            args = [_as_array(like, x) if type(x) in (list, tuple) else x for x in args]
+        args = with_subscripts(args) if function is np.einsum else args
+        for place, x in enumerate(args[: _operand_count(function, args)]):
+            args[place] = _as_array(like, x) if type(x) in (list, tuple) else x
         call = Call(like, function, method, args, options, out, engine, moves, stays_narrow, asked)
-        tiled = products if function in PRODUCTS else elementwise
+        tiled = products if function in PRODUCTS else folds if folds.suit(call) else elementwise
         result = tiled.computed(call, _at_once)
         return _at_once(call, Part()) if result is NotImplemented else result
 
@@ -92,7 +93,9 @@ def _at_once(call: Call, part: Part) -> Any:
         if may_wrap and is_ufunc_call and not has_subclass:
             run = functools.partial(_without_wrapping, like, function, run, args)
         is_elementwise = (is_ufunc_call and function not in PRODUCTS) or function is np.clip
-        return outputs.write(run, options, part, broadcasts=is_elementwise)
+        # NumPy's `dot` would refuse an `out=` of another dtype or layout, which tiles accept.
+        takes_out = function is not np.dot or has_subclass or is_subclass(out)
+        return outputs.write(run, options, part, broadcasts=is_elementwise, takes_out=takes_out)
     if "where" in options and isinstance(function, np.ufunc):
         options["out"] = None if function.nout == 1 else (None,) * function.nout
     result = run(**options)
@@ -154,6 +157,13 @@ def _updates_plain(args: Sequence[Any], out: Any) -> bool:
     """Whether an array of NumPy's dtypes is updated in place, and so keeps NumPy's rules."""
     first = out[0] if isinstance(out, tuple) else out
     return first is not None and bool(args) and args[0] is first and not DType(first)._is_packed
+
+
+def _operand_count(function: Function, args: Sequence[Any]) -> int:
+    """How many of the first arguments are known to stand for arrays, if they are lists."""
+    if function is np.einsum:
+        return len(args) if isinstance(args[0], str) else 0
+    return len(args) if isinstance(function, np.ufunc) else 2 if function in PRODUCTS else 0
 
 
 def _as_array(like: NativeCore, nest: Any) -> Any:

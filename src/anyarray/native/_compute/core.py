@@ -1,6 +1,8 @@
 """The part of `NativeArray` that joins a view to `ArrayBase`: its primitives and its operands."""
 
 import contextlib
+import sys
+import warnings
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
@@ -19,10 +21,21 @@ from anyarray.native._io.inputs import read_view
 from anyarray.native._layout.view import View, allocate, view_of
 from anyarray.native._memory.space import HOST, Memory
 
+# The packages whose frames lie between a warning and the caller.
+_BETWEEN = (__name__.partition(".")[0], "contextlib", "numpy")
+
 
 def is_subclass(operand: object) -> bool:
     """Whether `operand` is an ndarray of a class that may mean more than its numbers."""
     return isinstance(operand, np.ndarray) and type(operand) not in (np.ndarray, np.memmap)
+
+
+def warn(message: str) -> None:
+    """Give a `RuntimeWarning` at the line that called this library."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _BETWEEN:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, RuntimeWarning, stacklevel=level)
 
 
 connect(np, HOST, Memory, View, format_of, unpack)

@@ -11,10 +11,14 @@ import numpy as np
 from anyarray._contract.dtypes.holding import Index
 from anyarray._contract.wording import show
 from anyarray._ops.base.indexing import Key
+from anyarray.native._compute.core import NativeCore
+from anyarray.native._compute.tiled.assembly import needs_unpacking, protected
 from anyarray.native._copy.assign import assign, duplicate, require_writable
 from anyarray.native._copy.checked_store import aligned, require_storable
 from anyarray.native._copy.convert import as_words, unpack
+from anyarray.native._io.inputs import read_view
 from anyarray.native._layout.bounds import read_shape
+from anyarray.native._layout.tiles import tiles
 from anyarray.native._layout.view import View, allocate, dense_strides, view_of
 
 _ALL = slice(None)
@@ -46,6 +50,26 @@ def put(view: View, key: Key, values: View) -> None:
     staged = selection.allocate()
     assign(staged, values)
     selection.scatter(staged)
+
+
+def large_mask(view: View, key: Any) -> View | None:
+    """`key` as a view, if it is a mask of the view's shape that is better taken in tiles."""
+    is_array = isinstance(key, NativeCore) or type(key) is np.ndarray
+    if not is_array or view.size <= view.space.tile_size or key.dtype.kind != "b":
+        return None
+    mask = read_view(key)
+    is_alike = mask.shape == view.shape and mask.space is view.space
+    return mask if is_alike and (needs_unpacking(view) or needs_unpacking(mask)) else None
+
+
+def fill(view: View, mask: View, value: View) -> None:
+    """`view[mask] = value` for a single value, a tile at a time."""
+    require_writable(view)
+    require_storable(view, value, lambda index: _locate(view, (unpack(mask),), value, index))
+    mask, value = protected(mask, [view], in_step=True), duplicate(value)
+    limit = max(view.space.tile_size // 4, 1)  # A mask becomes indices.
+    for tile in tiles(view.shape, limit, view.memory_order()):
+        put(view.window(tile), (unpack(mask.window(tile)),), value)
 
 
 def update(view: View, key: Key, apply: Callable[[Any, Key], object]) -> None:

@@ -55,14 +55,21 @@ class Outputs:
         self.may_refuse = any(is_packed(x) and x.dtype.kind != "b" for x in self._targets)
 
     def write(
-        self, call: Callable[..., Any], options: dict[str, Any], part: Part, *, broadcasts: bool
+        self,
+        call: Callable[..., Any],
+        options: dict[str, Any],
+        part: Part,
+        *,
+        broadcasts: bool,
+        takes_out: bool = True,
     ) -> Any:
         """`call(**options, out=out)`.
 
         A ufunc `broadcasts` its result to `out`, and writes only where its `where=` is true.
+        Unless `call` `takes_out`, its result is stored afterwards.
         """
         given, is_single = self._given, len(self._given) == 1
-        if not any(isinstance(target, View) for target in self._targets):
+        if takes_out and not any(isinstance(target, View) for target in self._targets):
             results = call(**options, out=self._targets[0] if is_single else tuple(self._targets))
         else:
             mask = options.get("where") if broadcasts else None

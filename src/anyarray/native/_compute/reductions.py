@@ -1,7 +1,7 @@
 """Reductions that never unpack a whole array: fused in a kernel, from counts, or tile by tile."""
 
 import functools
-import warnings
+import math
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, cast
 
@@ -10,6 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from anyarray._ops.base.core import given
 from anyarray._ops.base.recipes import FOLDS, reduced_axes
+from anyarray.native._compute.core import warn
 from anyarray.native._compute.counting.codes import counts_by_code, is_counted_by_words, kept_shape
 from anyarray.native._compute.counting.functions import follows_from_counts, moment
 from anyarray.native._compute.counting.moments import MOMENTS
@@ -42,7 +43,7 @@ def reduce(view: View, name: str, options: dict[str, Any]) -> Any:
         return getattr(view.space.xp, name)(unpack(view, view.dtype._computed), **options)
 
     axis, keepdims = options.pop("axis", None), options.pop("keepdims", False)
-    if name in ("argmax", "argmin") and axis is not None:
+    if "arg" in name and axis is not None:
         axis = normalize_axis_index(axis, len(view.shape))
     axes = reduced_axes(axis, len(view.shape))
     where = options.pop("where", None)
@@ -98,10 +99,11 @@ class _Reduction(NamedTuple):
     view: View
     axes: tuple[int, ...]
     where: View | None  # a mask of the view's shape
+    nan: float | None = None  # what stands in for NaN
 
     def compute(self, name: str, dtype: np.dtype[Any], options: dict[str, Any]) -> Any:
         """The reduction `name`, in `dtype`, by the quickest way that needs little memory."""
-        view, axes, where = self
+        view, axes, where, _ = self
         is_moment = name in MOMENTS and where is None and follows_from_counts(options)
         if name in ("sum", "count_nonzero") and is_moment and not options and self._counts_ones():
             return counts_by_code(view, axes, first=1).reshape(kept_shape(view, axes))
@@ -110,14 +112,17 @@ class _Reduction(NamedTuple):
         if is_moment and is_long and not is_added and is_counted_by_words(view):
             return moment(view, name, axes, dtype, **given(ddof=options.get("ddof")))
 
-        def of(view: View) -> Any:
-            reduction = self._replace(view=view)
+        def of(view: View, where: View | None = None) -> Any:
+            reduction = self._replace(view=view, where=where)
             method = getattr(reduction, name, None) or functools.partial(reduction.fold, name)
             return method(**options)
 
-        if is_moment and dtype.kind == "f":  # whose wider temporaries would outgrow the result
-            return by_blocks(view, axes, of, dtype, rows=1)
-        return of(view).astype(dtype, copy=False)
+        # Totals of 64 bits and other temporaries would outgrow a large result.
+        is_total = name == "sum" and dtype == np.int64 and not options
+        is_small = math.prod(kept_shape(view, axes)) <= view.space.tile_size // 8
+        if is_total or is_small or "mean" in options:
+            return of(view, where).astype(dtype, copy=False)
+        return by_blocks(view, axes, of, dtype, rows=1, mask=where)
 
     def fold(self, name: str, dtype: Any = None, initial: Any = None) -> Any:
         """A reduction that is the same operation on the results of tiles as on elements."""
@@ -165,7 +170,7 @@ class _Reduction(NamedTuple):
             return self._call("sum", deviations.real, tile)
 
         if self.where is None and self._count() <= ddof:
-            warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=2)
+            warn("Degrees of freedom <= 0 for slice")
         return self._by_tiles(squares, xp.add) / xp.maximum(self._count() - ddof, 0)
 
     def std(self, **options: Any) -> Any:
@@ -179,6 +184,36 @@ class _Reduction(NamedTuple):
     def argmin(self) -> Any:
         """The index of the first smallest element."""
         return self._find(self.fold("min"))
+
+    def nanprod(self) -> Any:
+        """The product of the elements that are not NaN."""
+        return self._replace(nan=1).fold("prod")
+
+    def nanmax(self) -> Any:
+        """The largest element that is not NaN."""
+        return self._unless_all_nan(self._replace(nan=-np.inf).fold("max"))
+
+    def nanmin(self) -> Any:
+        """The smallest element that is not NaN."""
+        return self._unless_all_nan(self._replace(nan=np.inf).fold("min"))
+
+    def nanargmax(self) -> Any:
+        """The index of the first largest element that is not NaN."""
+        return self._unless_all_nan(self._replace(nan=-np.inf).argmax())
+
+    def nanargmin(self) -> Any:
+        """The index of the first smallest element that is not NaN."""
+        return self._unless_all_nan(self._replace(nan=np.inf).argmin())
+
+    def _unless_all_nan(self, result: Any) -> Any:
+        xp = self.view.space.xp
+        void = self._by_tiles(lambda x, tile: self._call("all", x != x, tile), xp.logical_and)
+        if void.any():
+            if result.dtype.kind != "f":
+                raise ValueError("All-NaN slice encountered")
+            warn("All-NaN slice encountered")
+            result[void] = np.nan
+        return result
 
     def _find(self, extremes: Any) -> Any:
         xp, shape = self.view.space.xp, self.view.shape
@@ -236,7 +271,10 @@ class _Reduction(NamedTuple):
         view, result = self.view, None
         order = None if in_c_order else view.memory_order()
         for tile in tiles(view.shape, view.space.tile_size, order):
-            part = partial(unpack(view.window(tile), dtype), tile)
+            values = unpack(view.window(tile), dtype)
+            if self.nan is not None:
+                values = view.space.xp.where(values != values, values.dtype.type(self.nan), values)
+            part = partial(values, tile)
             if result is None:
                 result = view.space.xp.empty(kept_shape(view, self.axes), part.dtype)
             place = tuple(slice(1) if axis in self.axes else cut for axis, cut in enumerate(tile))

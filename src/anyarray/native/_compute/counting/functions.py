@@ -89,12 +89,10 @@ def _quantile(
     keepdims: bool = False,
     **others: Any,
 ) -> Any:
-    if any(other is not None for other in others.values()):
+    if any(x is not None for x in others.values()) or np.asarray(q).dtype.kind not in "biuf":
         return None
     axes, dtype = _checked(x, function, axis, q=q, method=method)
     q = np.asarray(np.true_divide(q, 100) if "percentile" in function.__name__ else q)
-    if q.dtype.kind not in "biuf":
-        return None
     skips_nan = function in (np.nanquantile, np.nanpercentile)
 
     def of_block(block: View) -> Any:

@@ -1,11 +1,11 @@
 """Sums, means and variances of slices, named as NumPy's are. Floats are added in float64."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from anyarray.native._compute.core import warn
 from anyarray.native._compute.counting.slices import Slices
 
 
@@ -37,7 +37,7 @@ def _squares(slices: Slices, dtype: np.dtype[Any]) -> Any:
 def _var(slices: Slices, dtype: np.dtype[Any], ddof: float = 0) -> Any:
     freedom = slices.lengths() - ddof
     if (freedom <= 0).any():
-        warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=2)
+        warn("Degrees of freedom <= 0 for slice")
     return _squares(slices, dtype) / np.maximum(freedom, 0)
 
 
@@ -56,7 +56,7 @@ def _nanvar(slices: Slices, dtype: np.dtype[Any], ddof: float = 0) -> Any:
 def _unless(is_undefined: Any, warning: str) -> Any:
     """A factor of 1 for each slice, but of NaN, and with a warning, where it has no result."""
     if is_undefined.any():
-        warnings.warn(warning, RuntimeWarning, stacklevel=2)
+        warn(warning)
     return np.where(is_undefined, np.nan, 1.0)
 
 

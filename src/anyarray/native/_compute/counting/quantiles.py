@@ -1,11 +1,11 @@
 """Medians and quantiles of slices. They take NumPy's steps, so as to round as it does."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from anyarray.native._compute.core import warn
 from anyarray.native._compute.counting.slices import Slices
 
 # Hyndman and Fan's alpha and beta.
@@ -25,7 +25,8 @@ def median(slices: Slices, dtype: np.dtype[Any], *, skips_nan: bool) -> Any:
     def middle(at: Callable[[Any], Any], lengths: Any) -> Any:
         is_even = lengths % 2 == 0
         upper = np.where(is_even, at(lengths // 2), 0).astype(dtype)
-        return (at((lengths - 1) // 2).astype(dtype) + upper) / (1 + is_even).astype(dtype)
+        # NumPy's sum starts from 0, so that it is never -0.
+        return (0 + at((lengths - 1) // 2).astype(dtype) + upper) / (1 + is_even).astype(dtype)
 
     return _of_order(slices, middle, skips_nan)
 
@@ -51,7 +52,7 @@ def _of_order(slices: Slices, statistic: Callable[..., Any], skips_nan: bool) ->
     """Call `statistic` with a function from ranks to values, and a row of the slices' lengths."""
     lengths = (slices.without_nan() if skips_nan else slices).lengths()[None]
     if not lengths.all():
-        warnings.warn("All-NaN slice encountered", RuntimeWarning, stacklevel=2)
+        warn("All-NaN slice encountered")
     # A slice of nothing but NaN gives its first element.
     ranked, lengths = slices.ranked(), np.maximum(lengths, 1)
     result = statistic(lambda ranks: ranked(np.clip(ranks, 0, lengths - 1)), lengths)

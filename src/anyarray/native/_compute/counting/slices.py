@@ -78,15 +78,17 @@ def slice_length(view: View, axes: tuple[int, ...]) -> int:
 def by_blocks(
     view: View,
     axes: tuple[int, ...],
-    statistic: Callable[[View], Any],
+    statistic: Callable[..., Any],
     dtype: np.dtype[Any],
     leading: tuple[int, ...] = (),
     rows: int | None = None,
+    mask: View | None = None,
 ) -> Any:
     """`statistic` of each block of whole slices, in one array that keeps `axes`.
 
     The result has the `leading` axes first, for a statistic that gives a slice several numbers.
     `rows` is how many it holds for each slice as it works, if not as many as `Slices` does.
+    The block of a `mask` is its second argument.
     """
     space, shape, each = view.space, kept_shape(view, axes), math.prod(leading)
     result = space.xp.empty((*leading, *shape), dtype)
@@ -98,5 +100,6 @@ def by_blocks(
     for tile in tiles(shape, max(space.tile_size // room, 1), view.memory_order()):
         whole = [slice(0, view.shape[a]) if a in axes else cut for a, cut in enumerate(tile)]
         place = result[(..., *tile)]
-        place[...] = space.xp.asarray(statistic(view.window(whole))).reshape(place.shape)
+        blocks = (x.window(whole) for x in (view, mask) if x is not None)
+        place[...] = space.xp.asarray(statistic(*blocks)).reshape(place.shape)
     return result

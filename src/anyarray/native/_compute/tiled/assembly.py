@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import operator
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from anyarray._contract.dtypes.holding import Index
-from anyarray.native._compute.core import NativeCore
+from anyarray.native._compute.core import NativeCore, warn
 from anyarray.native._compute.operands import Call
 from anyarray.native._compute.outputs import Outputs, Part
 from anyarray.native._copy.assign import duplicate
@@ -54,6 +53,16 @@ def out_views(call: Call) -> list[View] | None:
 def needs_unpacking(view: View) -> bool:
     """Whether NumPy or CuPy cannot compute on a view as it is."""
     return view.dtype._is_packed or unpacked_in_place(view) is None
+
+
+def asked_order(call: Call, views: Sequence[View], ndim: int) -> Sequence[int] | None:
+    """The result's axes from the outermost, if `order=` decides them."""
+    order, axes = call.options.get("order"), range(ndim)
+    letter = (order.decode() if isinstance(order, bytes) else str(order)).upper()
+    if letter == "A":
+        are_fortran = all(x.permuted(range(len(x.shape))[::-1]).is_dense() for x in views)
+        letter = "F" if are_fortran else "C"
+    return {"C": axes, "F": axes[::-1]}.get(letter)
 
 
 def common_order(views: Sequence[View], shape: tuple[int, ...]) -> Sequence[int]:
@@ -153,4 +162,4 @@ def float_errors_once() -> Iterator[None]:
         for message in (x for x in messages if x.startswith(_FLOAT_ERRORS[kind])):
             if mode == "raise":
                 raise FloatingPointError(message)
-            warnings.warn(message, RuntimeWarning, stacklevel=1)
+            warn(message)

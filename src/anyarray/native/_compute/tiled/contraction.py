@@ -5,6 +5,7 @@ import itertools
 import math
 import operator
 import re
+import string
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from anyarray._contract.dtypes.promotion import in_numpy
+from anyarray.native._layout.reshape import reshaped
 from anyarray.native._layout.tiles import Tile
 from anyarray.native._layout.view import View
 
@@ -21,6 +23,8 @@ Spans = dict[Hashable, slice]
 
 CONJUGATING = in_numpy("linalg.vecdot vdot vecdot vecmat")
 """The products that conjugate their first operand."""
+_KEPT = "kept"  # the label of the axis that `keepdims` leaves in a result
+_LETTERS = dict[Any, str]([(..., "..."), *enumerate(string.ascii_letters.swapcase())])
 
 
 class Contraction(NamedTuple):
@@ -90,8 +94,24 @@ def _grid(sizes: dict[Hashable, int], steps: dict[Hashable, int]) -> Iterator[Sp
         yield {x: slice(start, min(start + steps[x], sizes[x])) for x, start in corner}
 
 
+def with_subscripts(args: list[Any]) -> list[Any]:
+    """The arguments of `einsum`, with a string in place of valid lists of axes."""
+    lists = args[1::2] + args[-1:] * (len(args) % 2)
+    if isinstance(args[0], str) or not all(type(x) in (list, tuple) for x in lists):
+        return args
+    if not all((x is ... or type(x) is int) and x in _LETTERS for axes in lists for x in axes):
+        return args
+    terms, count = ["".join(_LETTERS[x] for x in axes) for axes in lists], len(args) // 2
+    return ["->".join([",".join(terms[:count]), *terms[count:]]), *args[: 2 * count : 2]]
+
+
 def read(function: Any, a: View, b: View, *args: Any, **options: Any) -> Contraction | None:
     """What one of `PRODUCTS` does with two arrays; `None` if unknown, or for NumPy to refuse."""
+    if function is np.vdot and a.shape != b.shape and a.size == b.size:
+        b = reshaped(b, a.shape) or b
+        a = reshaped(a, b.shape) or a
+    elif function is np.outer:
+        a, b = (reshaped(x, (x.size,)) or x for x in (a, b))
     try:
         a_labels, b_labels, out = PRODUCTS[function](len(a.shape), len(b.shape), *args, **options)
         axes = [*zip(a_labels, a.shape, strict=True), *zip(b_labels, b.shape, strict=True)]
@@ -102,6 +122,7 @@ def read(function: Any, a: View, b: View, *args: Any, **options: Any) -> Contrac
         may_broadcast = isinstance(label, int) and label < 0
         if size == 0 or (size != sizes[label] and not (size == 1 and may_broadcast)):
             return None
+    sizes |= {_KEPT: 1} if _KEPT in out else {}
     is_valid = len({*out} & sizes.keys()) == len(out)
     return Contraction(a, b, a_labels, b_labels, out, sizes) if is_valid else None
 
@@ -121,11 +142,14 @@ def _matmul(a: int, b: int) -> Labelled:
     return _stacked("mk" if a > 1 else "k", "kn" if b > 1 else "k", a, b)
 
 
-def _vecdot(a: int, b: int, *, axis: int = -1) -> Labelled:
+def _vecdot(a: int, b: int, *, axis: int = -1, keepdims: bool = False) -> Labelled:
     first, second = (list[Hashable](range(1 - rank, 0)) for rank in (a, b))
     first.insert(normalize_axis_index(axis, a), "k")
     second.insert(normalize_axis_index(axis, b), "k")
-    return first, second, range(1 - max(a, b), 0)
+    out = list[Hashable](range(1 - max(a, b), 0))
+    if keepdims:
+        out.insert(normalize_axis_index(axis, max(a, b)), _KEPT)
+    return first, second, out
 
 
 def _tensordot(a: int, b: int, axes: Any = 2) -> Labelled:
@@ -151,6 +175,8 @@ def _einsum(a: int, b: int, subscripts: str, optimize: Any = False) -> Labelled:
     if out is None:
         letters = (first + second).replace(".", "")
         out = "..." + "".join(sorted(x for x in letters if letters.count(x) == 1))
+    elif max(spares) > 0 and "..." not in out:
+        raise ValueError(subscripts)
     return labels(first, spares[0]), labels(second, spares[1]), labels(out, max(spares))
 
 

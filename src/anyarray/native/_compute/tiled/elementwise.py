@@ -56,8 +56,7 @@ def computed(call: Call, at_once: AtOnce) -> Any:
     given |= {n: assembly.protected(view, targets, in_step=True) for n, view in views.items()}
     args = [given.pop(place) for place in range(len(call.args))]
     call = call._replace(method="__call__", args=args, options=call.options | given)
-    axes = range(len(shape))
-    chosen = {"C": axes, "F": axes[::-1]}.get(call.options.get("order", "K"))
+    chosen = assembly.asked_order(call, [*views.values()], len(shape))
     order = chosen or assembly.common_order(targets or [*views.values()], shape)
     if fits_words:
         return words.computed(call, shape, order, targets)

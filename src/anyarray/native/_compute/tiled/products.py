@@ -38,6 +38,8 @@ def computed(call: Call, at_once: AtOnce) -> Any:
     is_ufunc = isinstance(call.function, np.ufunc)
     settings = ("casting", "dtype") if is_ufunc or lead else ()
     options = {name: x for name, x in call.options.items() if name not in settings}
+    if (is_ufunc or lead) and options.get("order") in [*"ACFKacfk"]:
+        del options["order"]
     whole = contraction.read(call.function, a, b, *before, *after, **options)
     if whole is None or math.prod(whole.sizes.values()) <= limit:
         return NotImplemented
@@ -49,7 +51,7 @@ def computed(call: Call, at_once: AtOnce) -> Any:
     dtype = _result_dtype(at_once, type(like), is_ufunc, a.dtype, b.dtype, call.stays_narrow, given)
     if dtype.kind in "fc" and any(x.dtype._is_packed for x in targets):
         dtype = np.promote_types(dtype, np.float64)  # An overflow must reach the store as a number.
-    safe_a, safe_b = (assembly.protected(x, targets, in_step=False) for x in (a, b))
+    safe_a, safe_b = (assembly.protected(x, targets, in_step=False) for x in (whole.a, whole.b))
     product = whole._replace(a=safe_a, b=safe_b)
     engine = call.engine or counterpart(like._view.space, call.function)
     conjugates = call.function in contraction.CONJUGATING
@@ -63,18 +65,20 @@ def computed(call: Call, at_once: AtOnce) -> Any:
         total = _unpacked_total(piece, dtype, multiply) if total is None else total
         if out is not None:
             outputs = Outputs(like, out, [a, b], call.stays_narrow)
-            rule = {"casting": call.options.get("casting", "same_kind")}
-            deliver = functools.partial(_deliver, like._view.space.xp, total)
+            rule = {name: x for name, x in given if name == "casting"}
+            usual = "safe" if lead else "same_kind"
+            deliver = functools.partial(_deliver, like._view.space.xp, total, casting=usual)
             return outputs.write(deliver, rule, part, broadcasts=False)
         result = like.wrap(total)
         if call.asked is None:
             return result
         return like._of(converted(result._view, call.asked, locate=part.locate))
 
-    if not targets and math.prod(product.shape) <= limit // 2:
+    order = assembly.asked_order(call, [a, b], len(product.shape))
+    if not (targets or order) and math.prod(product.shape) <= limit // 2:
         return work((), None, Part())
     cut = functools.partial(product.result_tiles, limit // 2)
-    return assembly.assembled(call, product.shape, range(len(product.shape)), cut, work)
+    return assembly.assembled(call, product.shape, order or range(len(product.shape)), cut, work)
 
 
 @functools.lru_cache(maxsize=256)
@@ -108,7 +112,7 @@ def _unpacked_total(product: Contraction, dtype: np.dtype[Any], multiply: Functi
         value = multiply(unpack(piece.a, floats or dtype), unpack(piece.b, floats or dtype))
         if floats is not None:
             value = value.astype(np.int64)
-        total[tile] += value.astype(dtype, copy=False)
+        total[*tile, ...] += value.astype(dtype, copy=False)  # A scalar would warn as it wraps.
     return total
 
 
