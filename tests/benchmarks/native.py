@@ -131,12 +131,6 @@ def fused(size):
         yield name, f"{t['ours'] * 1e3:.3g}", f"{t['numpy'] / t['ours']:.1f}"
 
 
-def slicing():
-    names = {"x": native.zeros(100, "int4"), "a": np.zeros(100, np.int8)}
-    t = best_times({"ours": "x[1:5]", "numpy": "a[1:5]"}, number=100_000, names=names)
-    print(f"x[1:5]: {t['ours'] * 1e9:.0f} ns, {t['ours'] / t['numpy']:.1f} times NumPy's time\n")
-
-
 def large_file(folder):
     block = np.random.default_rng(0).bytes(2**26)
     with (folder / "samples").open("wb") as file:
@@ -161,7 +155,6 @@ def main():
     for size in (2**26, 2**18):
         conversions(size)
         print_table([f"{size:,} elements", "ms", "speed-up"], fused(size))
-    slicing()
     with tempfile.TemporaryDirectory() as folder:
         header = ["int4 memmap", "s for 0.5 GB", "s for 2 GB", "MB allocated"]
         print_table(header, large_file(Path(folder)))
