@@ -51,6 +51,10 @@ def the_long_way(function, *args, **options):
         return outcome(function, *args, **options)
 
 
+@pytest.mark.skipif(
+    np.__version__.startswith("2.0."),
+    reason="NumPy 2.0 crashes on comparing a strided array with an integer out of its range",
+)
 @settings(max_examples=150)
 @given(cases(), randoms, st.data())
 def test_a_ufunc_does_what_the_long_way_does(case, choose, data):

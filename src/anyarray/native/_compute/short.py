@@ -66,10 +66,11 @@ def small_reduction(x: _Array, name: str, axis: Any, options: dict[str, Any]) ->
 
 @functools.lru_cache(maxsize=1024)
 def _plan_reduction(name: str, format: Format) -> _Plan:
-    function = _FOLDS[name].reduce if name in _FOLDS else getattr(np.ndarray, name, None)
+    owner = np if name == "ptp" else np.ndarray  # A method is quicker, but this one is gone.
+    function = _FOLDS[name].reduce if name in _FOLDS else getattr(owner, name)
     computed = format.dtype._computed
     total = format_of(computed) if computed == np.int64 else None
-    return function or getattr(np, name), (unpacking(format.dtype, computed),), total
+    return function, (unpacking(format.dtype, computed),), total
 
 
 @functools.lru_cache(maxsize=1024, typed=True)
