@@ -1,11 +1,12 @@
 """The adapter for JAX."""
 
+import gc
+import itertools
 from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
-from jax._src.tree_util import _registry as _nodes  # No public name gives a node's functions.
 from jax.core import ShapedArray, Tracer
 from numpy.typing import NDArray
 
@@ -47,11 +48,14 @@ class JaxBackend(Backend):
         )
 
     def rebuilders(self, cls: type) -> list[Callable[..., Any]]:
-        if cls not in _nodes:
-            return [cls] if issubclass(cls, tuple) and hasattr(cls, "_fields") else []
-        unflatten = _nodes[cls].from_iter
-        is_compiled = getattr(unflatten, "__qualname__", "").startswith("register_dataclass.")
-        return [unflatten, cls] if is_compiled else [unflatten]
+        # The registry has no way to list a node's functions, but it must show them to the
+        # garbage collector, which it does after the class. A dataclass has none.
+        held = gc.get_referents(jax.tree_util.default_registry)
+        rest = [*itertools.dropwhile(lambda one: one is not cls, held)]
+        own = itertools.takewhile(lambda one: one is cls or not isinstance(one, type), rest)
+        functions = [one for one in own if one is not cls and callable(one)]
+        is_node = rest or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
+        return functions or ([cls] if is_node else [])
 
     def children(self, node: Any) -> tuple[Any, dict[str, Any]]:
         registry: Any = jax.tree_util.default_registry

@@ -83,6 +83,7 @@ def test_a_dtype_comes_back_exactly(path, dtype):
 
 @pytest.mark.parametrize("backend", ["numpy", "torch"])
 def test_another_librarys_array_is_saved(path, backend):
+    pytest.importorskip(backend)
     values = np.int16([[1, -2], [3, 4]])
     native.save(path, anyarray.asarray(values, backend=backend))
     assert_same(native.load(path), values)

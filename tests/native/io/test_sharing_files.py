@@ -97,7 +97,7 @@ def test_a_map_of_a_file_that_opening_has_emptied_is_not_read(path):
         x[::-1].tofile(file)
 
 
-@pytest.mark.parametrize("buffering", [0, -1])
+@pytest.mark.parametrize("buffering", [0, 4096])
 def test_a_full_pipe_is_an_error_if_it_does_not_block(buffering):
     reading, writing = os.pipe()
     os.set_blocking(writing, False)
