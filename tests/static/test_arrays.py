@@ -10,6 +10,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+import array_api_strict
 import numpy as np
 import pytest
 
@@ -147,7 +148,6 @@ def other_values(name, default):
 def run(suite):
     """The faults for one library, the registry's keys that it has computed, and its classes."""
     backend, text, draws, own = SUITES[suite]
-    pytest.importorskip(re.search(r"import (\w+)", backend.prelude)[1])
     exec(backend.prelude, scope := {})
     xp, library = scope["xp"], backend.library
     array, keys = type(xp.ones((2, 2))), {}
@@ -179,7 +179,6 @@ def test_rules_agree_with_the_library(name):
 @pytest.mark.parametrize("name", OTHERS)
 def test_rules_of_other_modules_agree_with_them(name):
     backend, text, draws, _ = OTHERS[name]
-    pytest.importorskip({"numpy": "scipy"}.get(name, name))
     cases = [case for _, case in named_cases(text)]
     oracle.assert_agrees(backend, cases, draws=draws, respell=respellings, symbols=True)
 
@@ -228,7 +227,7 @@ def test_every_rule_of_another_module_is_tried():
 
 
 def test_every_function_of_the_standard_has_a_rule():
-    xp = pytest.importorskip("array_api_strict")
+    xp = array_api_strict
     names = {
         prefix + name
         for prefix, module in (("", xp), ("linalg.", xp.linalg), ("fft.", xp.fft))

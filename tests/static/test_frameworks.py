@@ -12,9 +12,6 @@ import pytest
 
 from tests.static import oracle
 
-for _package in "torch", "jax", "einops", "equinox", "flax", "optax":
-    pytest.importorskip(_package)
-
 TORCH = oracle.TORCH.having(
     """import einops, torch.nn.functional as F, torch.utils.checkpoint
 from torch import nn
