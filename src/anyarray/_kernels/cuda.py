@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from anyarray._kernels.cu.layout import Axis, Job, grouping
-from anyarray._kernels.cu.program import group_type, launch, words
+from anyarray._kernels.cu.program import address_of, group_type, launch, words
 from anyarray._kernels.cuda_count import count as count
 from anyarray._kernels.cuda_count import in_lanes
 from anyarray._kernels.cuda_dot import dot as dot
@@ -35,7 +35,7 @@ def convert(shape: tuple[int, ...], dst: Operand, src: Operand) -> None:
 def translate(shape: tuple[int, ...], dst: Operand, src: Operand, table: Any) -> None:
     if src.width > 8:
         raise ValueError(f"expected codes of at most 8 bits, got {src.width}")
-    _map("Translate", words(_address(table, 1 << src.width)), _raw_job(shape, dst, src))
+    _map("Translate", words(address_of(table, 1 << src.width)), _raw_job(shape, dst, src))
 
 
 def quantize(shape: tuple[int, ...], dst: Operand, src: Operand, scale: float) -> None:
@@ -51,7 +51,7 @@ def quantize(shape: tuple[int, ...], dst: Operand, src: Operand, scale: float) -
 def encode(shape: tuple[int, ...], dst: Operand, src: Operand, scale: float, steps: Any) -> None:
     if src.kind != "f" or dst.width > 8:
         raise ValueError("expected floats, and codes of at most 8 bits")
-    fields = struct.pack("dq", _in_precision_of(src, scale), _address(steps, 2 << dst.width))
+    fields = struct.pack("dq", _in_precision_of(src, scale), address_of(steps, 2 << dst.width))
     _map("Encode", fields, Job.of(shape, dst._replace(kind="u"), src))
 
 
@@ -66,7 +66,7 @@ def gather(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) -> 
     job = _indexed_job(shape, dst, src)
     if not job.size:
         return
-    fields, (*rest, indexed) = words(_address(offsets, shape[0]), job.shares_bytes), job.axes
+    fields, (*rest, indexed) = words(address_of(offsets, shape[0]), job.shares_bytes), job.axes
     if indexed.dst == dst.width:
         bundle = 64 // dst.width
         job = job._replace(axes=(Axis(-(-indexed.size // bundle), bundle * dst.width, 0), *rest))
@@ -83,7 +83,7 @@ def scatter(shape: tuple[int, ...], dst: Operand, src: Operand, offsets: Any) ->
     if job.size:
         slot_width = (2 * shape[0] - 1).bit_length()
         slots = cupy.zeros(1 << slot_width, np.uint64)
-        last_rows = words(_address(offsets, shape[0]), _address(slots, slots.size), slot_width)
+        last_rows = words(address_of(offsets, shape[0]), address_of(slots, slots.size), slot_width)
         launch("Elect", last_rows, job, shape[0])
         launch("Scatter", last_rows, job, job.size)
 
@@ -142,9 +142,3 @@ def _indexed_job(shape: tuple[int, ...], dst: Operand, src: Operand) -> Job:
         return job
     row = job._replace(axes=job.axes[:-1]).arranged()
     return row._replace(axes=(*row.axes, job.axes[-1]))
-
-
-def _address(array: Any, count: int) -> int:
-    if (array.size, array.itemsize, array.flags.c_contiguous) != (count, 8, True):
-        raise ValueError(f"expected {count} contiguous 64-bit entries")
-    return int(array.data.ptr)

@@ -8,7 +8,7 @@ from anyarray._kernels.interface import Operand
 
 _WARP = 32  # threads
 _REDUCING_THREADS = 1 << 17  # enough to fill a GPU; more would only queue for the same totals
-_READS_PER_ATOMIC = 16  # at least
+_READS_PER_LANE = 16  # at least
 
 
 def count(shape: tuple[int, ...], dst: Operand, src: Operand, pitch: int, first: int) -> None:
@@ -18,6 +18,12 @@ def count(shape: tuple[int, ...], dst: Operand, src: Operand, pitch: int, first:
     if job.size:
         fields, job, items = in_lanes(job)
         launch("Count", fields + words(pitch, first), job, items)
+
+
+def lane_count(totals: int, reads: int, lanes_adjoin: bool) -> int:
+    """How many threads share the `reads` that make up each of some totals."""
+    wanted = max(_REDUCING_THREADS // totals, _WARP if lanes_adjoin else 1)
+    return max(1, min(wanted, reads // _READS_PER_LANE))
 
 
 def in_lanes(job: Job) -> tuple[bytes, Job, int]:
@@ -33,7 +39,6 @@ def in_lanes(job: Job) -> tuple[bytes, Job, int]:
     kept = [axis for axis in job.axes if axis.dst != 0] or [SINGLE]
     totals = math.prod(axis.size for axis in kept)
     bundles = job.size // totals
-    wanted = max(_REDUCING_THREADS // totals, _WARP if lanes_adjoin else 1)
-    lanes = max(1, min(wanted, bundles // _READS_PER_ATOMIC))
+    lanes = lane_count(totals, bundles, lanes_adjoin)
     fields = words(len(folded), bundle, bundles, lanes, totals, lanes_adjoin)
     return fields, job._replace(axes=(*folded, *kept)), totals * lanes

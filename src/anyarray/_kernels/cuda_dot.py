@@ -3,12 +3,9 @@
 from typing import Any
 
 from anyarray._kernels.cu.layout import Job
-from anyarray._kernels.cu.program import launch, words
+from anyarray._kernels.cu.program import address_of, launch, words
+from anyarray._kernels.cuda_count import lane_count
 from anyarray._kernels.interface import Operand
-
-_WARP = 32  # threads
-_THREADS = 1 << 17  # enough to fill a GPU
-_TERMS_PER_LANE = 16  # at least
 
 
 def dot(
@@ -30,8 +27,7 @@ def dot(
     tables = _address(a, a_values), _address(b, b_values)
     terms, totals = job.axes[0], shape[0] * shape[1]
     lanes_adjoin = abs(terms.dst) == a.width
-    wanted = max(_THREADS // totals, _WARP if lanes_adjoin else 1)
-    lanes = max(1, min(wanted, terms.size // _TERMS_PER_LANE))
+    lanes = lane_count(totals, terms.size, lanes_adjoin)
     shares = cupy.empty((lanes, *shape[:2]), cupy.float64)
     launch("Dot", words(*tables, shares.data.ptr, lanes, totals, lanes_adjoin), job, shares.size)
     sums += shares.sum(axis=0)
@@ -42,6 +38,4 @@ def _address(operand: Operand, values: Any) -> int:
         return 0
     if operand.kind == "f" or operand.width > 8:
         raise ValueError("expected floats and None, or codes of at most 8 bits")
-    if (values.size, values.itemsize, values.flags.c_contiguous) != (1 << operand.width, 8, True):
-        raise ValueError(f"expected {1 << operand.width} contiguous 64-bit entries")
-    return int(values.data.ptr)
+    return address_of(values, 1 << operand.width)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 import anyarray
 from anyarray._contract import markers, plugins
 from anyarray._contract.backend.interface import Backend
-from anyarray._contract.backend.registry import backend_for_class, backend_named
+from anyarray._contract.backend.registry import backend_for_class, backend_named, has_dtype
 from anyarray._contract.dtypes import DType
 from anyarray._spec.dtype_families import admits_dtype
 from anyarray._spec.specs import ArraySpec
@@ -55,17 +55,9 @@ def dtypes_for(
     named = [x for spec in specs for x in spec.dtypes if isinstance(x, DType) and x.kind != "V"]
     for tier in (wanted, standard, [*named, *_ALL]):
         fitting = (x for x in dict.fromkeys(tier) if all(admits_dtype(spec, x) for spec in specs))
-        if found := [one for one in fitting if holds(backend, one)]:
+        if found := [one for one in fitting if has_dtype(backend, one)]:
             return found
     return []
-
-
-def holds(backend: Backend, dtype: DType) -> bool:
-    try:
-        backend.own_dtype(dtype)
-    except TypeError:
-        return False
-    return True
 
 
 def make(values: NDArray[Any], dtype: DType, backend: Backend) -> Any:

@@ -11,11 +11,11 @@ import anyarray
 from anyarray._contract.array.annotations import Array
 from anyarray._contract.backend.describe import describe
 from anyarray._contract.backend.interface import Backend
-from anyarray._contract.backend.registry import backend_of
+from anyarray._contract.backend.registry import backend_of, has_dtype
 from anyarray._contract.dtypes import NARROWER, DType, DTypeLike
 from anyarray._contract.wording import show
 from anyarray._spec.specs import Unresolved, walk
-from anyarray.testing._arrays import admits_backend, find_dtypes, holds, make
+from anyarray.testing._arrays import admits_backend, find_dtypes, make
 from anyarray.testing._choices import ByRule
 from anyarray.testing._comparison import Outcome, leaves, require_same
 from anyarray.testing._drawing import Request
@@ -177,7 +177,7 @@ def _copied(value: Any, backend: Backend | None) -> Any:
     if backend is None or backend is own:
         copy = anyarray.asarray(value, copy=True)
         return copy if type(copy) is type(value) else value  # a scalar, or a subclass
-    dtype = dtype if holds(backend, dtype) else DType(NARROWER.get(dtype.name, dtype))
+    dtype = dtype if has_dtype(backend, dtype) else DType(NARROWER.get(dtype.name, dtype))
     return make(own.to_host(value), dtype, backend)
 
 

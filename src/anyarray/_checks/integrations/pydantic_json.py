@@ -16,6 +16,7 @@ from anyarray._contract.backend.registry import (
     backend_for_class,
     backend_named,
     backend_of,
+    has_dtype,
 )
 from anyarray._contract.dtypes import NARROWER, DType
 from anyarray._contract.dtypes.holding import require_held
@@ -204,7 +205,7 @@ def _choose_dtype(kind: str, spec: Spec, backend: Backend) -> DType:
         return listed[0]
     for wide in map(DType, _USUAL[kind]):
         narrow = DType(NARROWER.get(wide.name, wide))
-        for dtype in [backend.default_dtype(wide), wide] if _has(backend, wide) else [narrow]:
+        for dtype in [backend.default_dtype(wide), wide] if has_dtype(backend, wide) else [narrow]:
             if admits(spec, dtype):
                 return dtype
     raise ValueError(
@@ -216,14 +217,6 @@ def _backend(spec: Spec) -> Backend | None:
     """The backend of the first array class that `spec` names, if any."""
     classes = (cls for demand in demands(spec) for cls in demand.classes)
     return next(filter(None, map(backend_for_class, classes)), None)
-
-
-def _has(backend: Backend, dtype: DType) -> bool:
-    try:
-        backend.own_dtype(dtype)
-    except TypeError:
-        return False
-    return True
 
 
 def _build(values: NDArray[Any], dtype: DType, backend: Backend | None) -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 
 from anyarray._contract import plugins
 from anyarray._contract.backend.interface import Backend
+from anyarray._contract.dtypes import DType
 from anyarray._contract.plugins import GENERIC
 from anyarray._contract.torch_compile import constant
 
@@ -87,6 +88,15 @@ def library_name(x: object) -> str:
     if backend is None or backend.name == GENERIC:
         return x.__class__.__module__.partition(".")[0]
     return backend.name
+
+
+def has_dtype(backend: Backend, dtype: DType) -> bool:
+    """Whether a backend's library has a dtype."""
+    try:
+        backend.own_dtype(dtype)
+    except TypeError:
+        return False
+    return True
 
 
 def has_gradient(x: object) -> bool:

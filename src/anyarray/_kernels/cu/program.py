@@ -37,6 +37,13 @@ def launch(work: str, fields: bytes, job: Job, items: int) -> None:
     _kernel(work)(*grid(items), (by_value(_pack(job, items)), by_value(fields)))
 
 
+def address_of(array: Any, count: int) -> int:
+    """Where a table lies, which must have `count` entries of 64 bits."""
+    if (array.size, array.itemsize, array.flags.c_contiguous) != (count, 8, True):
+        raise ValueError(f"expected {count} contiguous 64-bit entries")
+    return int(array.data.ptr)
+
+
 def grid(items: int) -> tuple[tuple[int], tuple[int]]:
     """The blocks to launch for so many items, and the threads in each."""
     return (min(-(-items // _BLOCK), _MOST_BLOCKS),), (_BLOCK,)
